@@ -1,0 +1,33 @@
+//! lit's test language: `RUN:` lines, their substitutions and shell syntax, and the conditions on a test.
+//!
+//! Every `Range<usize>` here is a byte range in the test, unless its documentation says otherwise.
+
+mod arguments;
+mod command;
+mod condition;
+mod conditional;
+mod definition;
+mod edit;
+mod error;
+mod keyword;
+pub mod limits;
+mod run;
+mod script;
+mod shell;
+mod substitution;
+mod text;
+
+pub use arguments::{Argument, arguments, split_flag};
+pub use command::{
+    Command, Connector, Flag, List, Pipeline, Prefix, Redirect, RedirectKind, Word, Wrapper,
+};
+pub use condition::{Condition, Features};
+pub use definition::Definition;
+pub use edit::{Edit, apply};
+pub use error::{ErrorKind, ScriptError};
+pub use keyword::{Keyword, KeywordLine};
+pub use run::{Run, RunIndex};
+pub use script::{Expectation, Script};
+pub use shell::parse_shell;
+pub use substitution::Paths;
+pub use text::Text;

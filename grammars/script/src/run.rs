@@ -1,0 +1,78 @@
+//! One `RUN:` command, with its continuation lines.
+
+use std::ops::Range;
+
+use crate::error::{ScriptError, within};
+use crate::{Command, Condition, Definition, List, Paths, Prefix, Text};
+use crate::{conditional, definition, limits, parse_shell, substitution};
+
+/// The position of a run among those of its test, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RunIndex(pub usize);
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub index: RunIndex,
+    /// From the first `RUN:` to the end of the last continuation line.
+    pub range: Range<usize>,
+    /// The same for each of its lines.
+    pub lines: Vec<Range<usize>>,
+    /// The number of its first line, from 1.
+    pub line: usize,
+    /// The lines joined, with `%(line)` replaced and every other substitution as written.
+    pub text: Text,
+    /// `text` with `DEFINE:` names expanded and each `%if` taken as true. `%s` and `%t` stay.
+    pub defined: Text,
+    /// The parse of `defined`. Empty if that has an error.
+    pub list: List,
+    /// The FileCheck prefixes that it enables, on either side of a `%if`.
+    pub prefixes: Vec<Prefix>,
+}
+
+impl Run {
+    /// The commands as written, with `%s` and `%t` unexpanded.
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.list.commands()
+    }
+
+    /// The first command that runs `tool`.
+    pub fn command(&self, tool: &str) -> Option<&Command> {
+        self.commands().find(|command| command.runs(tool))
+    }
+
+    /// Fills in the fields that derive from `text`.
+    pub(crate) fn analyze(&mut self, definitions: &[Definition]) -> Result<(), ScriptError> {
+        self.defined = expand(&self.text, definitions, &|_| true, None)?;
+        self.list = parse_shell(&self.defined)?;
+        self.prefixes = self.list.commands().flat_map(Command::prefixes).collect();
+        if self.text.contains("%else")
+            && let Ok(list) = expand(&self.text, definitions, &|_| false, None)
+                .and_then(|text| parse_shell(&text))
+        {
+            let others = list.commands().flat_map(Command::prefixes);
+            let others: Vec<Prefix> = others
+                .filter(|prefix| !self.prefixes.contains(prefix))
+                .collect();
+            self.prefixes.extend(others);
+        }
+        Ok(())
+    }
+}
+
+/// Applies the kinds of substitution in lit's order.
+pub(crate) fn expand(
+    text: &Text,
+    definitions: &[Definition],
+    holds: &dyn Fn(&Condition) -> bool,
+    paths: Option<&Paths>,
+) -> Result<Text, ScriptError> {
+    let chosen = conditional::choose_branches(text.with_percents_escaped(), holds)?;
+    let expanded = substitution::expand(&definition::expand(chosen, definitions)?, paths);
+    within(
+        expanded.len(),
+        limits::COMMAND_BYTES,
+        "bytes in one command",
+        text.range(),
+    )?;
+    Ok(expanded.trimmed())
+}

@@ -1,0 +1,138 @@
+//! The substitutions that lit and LLVM's test configuration define: `%s`, `%t` and the rest.
+
+use std::borrow::Cow;
+
+use crate::Text;
+
+/// The absolute paths that substitutions stand for.
+#[derive(Clone, Copy)]
+pub struct Paths<'a> {
+    /// The test: `%s`.
+    pub source: &'a str,
+    /// The directory for the test's temporary files: `%T`.
+    pub temporary: &'a str,
+    /// Resolves symbolic links, for `%{s:real}` and its kin.
+    pub resolve: &'a dyn Fn(&str) -> String,
+}
+
+/// These come before the path substitutions, some of which are their prefixes. The values are shell text.
+const FIXED: [(&str, &str); 18] = [
+    ("%shlibext", ".so"),
+    ("%pluginext", ".so"),
+    ("%exeext", ""),
+    ("%llc_dwarf", "llc"),
+    ("%lli", "lli"),
+    ("%llvm-objcopy", "llvm-objcopy"),
+    ("%llvm-strip", "llvm-strip"),
+    ("%split-file", "split-file"),
+    ("%python", "python3"),
+    ("%errc_ENOENT", "'No such file or directory'"),
+    ("%errc_EISDIR", "'Is a directory'"),
+    ("%errc_EINVAL", "'Invalid argument'"),
+    ("%errc_EACCES", "'Permission denied'"),
+    ("%{pathsep}", ":"),
+    ("%{fs-src-root}", "/"),
+    ("%{fs-tmp-root}", "/"),
+    ("%{fs-sep}", "/"),
+    ("%ProtectFileCheckOutput", "env -u FILECHECK_OPTS"),
+];
+
+const FILE_NAME: [&str; 3] = ["%basename_t", "%{s:basename}", "%{t:stem}"];
+
+#[derive(Clone, Copy)]
+enum Form {
+    Plain,
+    Real,
+    SedReplacement,
+    Relative,
+}
+
+/// What stands before and after the letter that names a path.
+const FORMS: [(&str, &str, Form); 6] = [
+    ("%", "", Form::Plain),
+    ("%/", "", Form::Plain),
+    ("%{", ":real}", Form::Real),
+    ("%{/", ":real}", Form::Real),
+    ("%{/", ":regex_replacement}", Form::SedReplacement),
+    ("%:", "", Form::Relative),
+];
+
+enum Builtin {
+    Fixed(&'static str),
+    FileName,
+    Path(char, Form),
+}
+
+/// The substitution at the start of `text`, and its length.
+fn recognize(text: &str) -> Option<(Builtin, usize)> {
+    if let Some((name, value)) = FIXED.iter().find(|(name, _)| text.starts_with(name)) {
+        return Some((Builtin::Fixed(value), name.len()));
+    }
+    if let Some(name) = FILE_NAME.iter().find(|name| text.starts_with(**name)) {
+        return Some((Builtin::FileName, name.len()));
+    }
+    if text.starts_with("%/et") {
+        return Some((Builtin::Path('t', Form::Plain), "%/et".len()));
+    }
+    FORMS.iter().find_map(|&(before, after, form)| {
+        let rest = text.strip_prefix(before)?;
+        let letter = rest
+            .chars()
+            .next()
+            .filter(|&letter| "sSptT".contains(letter))?;
+        rest[1..]
+            .starts_with(after)
+            .then_some((Builtin::Path(letter, form), before.len() + 1 + after.len()))
+    })
+}
+
+pub(crate) fn is_builtin(name: &str) -> bool {
+    recognize(name).is_some_and(|(_, len)| len == name.len())
+}
+
+impl<'a> Paths<'a> {
+    fn directory_and_name(&self) -> (&'a str, &'a str) {
+        match self.source.rsplit_once('/') {
+            Some(("", name)) => ("/", name),
+            Some(parts) => parts,
+            None => (".", self.source),
+        }
+    }
+
+    fn path(&self, letter: char, form: Form) -> Cow<'a, str> {
+        let (directory, name) = self.directory_and_name();
+        let path: Cow<str> = match letter {
+            's' => self.source.into(),
+            't' => format!("{}/{name}.tmp", self.temporary).into(),
+            'T' => self.temporary.into(),
+            _ => directory.into(),
+        };
+        match form {
+            Form::Plain => path,
+            Form::Real => (self.resolve)(&path).into(),
+            Form::SedReplacement => path.replace('@', "\\@").replace('&', "\\&").into(),
+            Form::Relative => path.trim_start_matches('/').to_owned().into(),
+        }
+    }
+}
+
+/// Replaces the built-in substitutions; those for paths only if `paths` is given.
+///
+/// lit pastes a path in as shell text, so one with a space or a `;` breaks the command.
+/// Here a path stays data, whatever it contains.
+pub(crate) fn expand(text: &Text, paths: Option<&Paths>) -> Text {
+    text.rewrite(|index, result| {
+        let (builtin, len) = recognize(&text[index..])?;
+        let range = text.source_range(index..index + len);
+        match builtin {
+            Builtin::Fixed(value) => result.push_replacement(value, range, false),
+            Builtin::FileName => {
+                result.push_replacement(paths?.directory_and_name().1, range, true)
+            }
+            Builtin::Path(letter, form) => {
+                result.push_replacement(&paths?.path(letter, form), range, true)
+            }
+        }
+        Some(len)
+    })
+}

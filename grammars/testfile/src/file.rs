@@ -1,0 +1,242 @@
+//! One immutable version of a test, and the step from it to the next.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use wavecheck_script::Script;
+
+use crate::directive::{self, Comment, Directive};
+use crate::item::{Item, ItemKind};
+use crate::outline::{self, Context};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Ir,
+    Mir,
+}
+
+impl Language {
+    /// As `llc` decides: MIR for a name that ends in `.mir`, IR for any other.
+    pub fn of_path(path: &Path) -> Language {
+        match path.extension() {
+            Some(extension) if extension == "mir" => Language::Mir,
+            _ => Language::Ir,
+        }
+    }
+
+    fn context(self) -> Context {
+        match self {
+            Language::Ir => Context::Ir,
+            Language::Mir => Context::Yaml,
+        }
+    }
+}
+
+/// A test. Cheap to clone; each part is worked out when it is first asked for.
+#[derive(Clone)]
+pub struct TestFile(Arc<Version>);
+
+struct Version {
+    text: Bytes,
+    language: Language,
+    script: OnceLock<Arc<Script>>,
+    prefixes: OnceLock<Vec<Vec<u8>>>,
+    items: OnceLock<Vec<Item>>,
+}
+
+impl TestFile {
+    pub fn parse(text: Bytes, language: Language) -> TestFile {
+        let (script, prefixes, items) = Default::default();
+        TestFile(Arc::new(Version {
+            text,
+            language,
+            script,
+            prefixes,
+            items,
+        }))
+    }
+
+    /// The test with a new text. Items outside the changed span keep all that is known about them.
+    pub fn edited(&self, text: Bytes) -> TestFile {
+        let edited = TestFile::parse(text, self.language());
+        let (old_text, text) = (self.text(), edited.text());
+        let head = common_prefix(old_text, text);
+        let changed = head..text.len() - common_suffix(&old_text[head..], &text[head..]);
+        if let Some(script) = self
+            .0
+            .script
+            .get()
+            .filter(|script| script.is_unaffected_by(text, changed.clone()))
+        {
+            edited.0.script.get_or_init(|| script.clone());
+        }
+        if let Some(items) = self.0.items.get() {
+            edited.0.items.get_or_init(|| {
+                edited.rescan(
+                    items,
+                    changed,
+                    text.len() as isize - old_text.len() as isize,
+                )
+            });
+        }
+        edited
+    }
+
+    /// The items of this text, given those of one in which `changed` was `shift` bytes shorter.
+    fn rescan(&self, old: &[Item], changed: Range<usize>, shift: isize) -> Vec<Item> {
+        let text = self.text();
+
+        // The edit may undo the start of the item that it is in, so the scan begins one earlier.
+        let started = old.partition_point(|item| item.range().start <= changed.start);
+        let restart = old[..started.saturating_sub(1)]
+            .iter()
+            .rposition(|item| item.kind() != ItemKind::DocumentMarker);
+        let (from, context) = match restart {
+            Some(index) => (old[index].range().start, old[index].context()),
+            None => (0, self.language().context()),
+        };
+        let kept = restart.unwrap_or(0);
+
+        let mut resume = old.len();
+        let entries = outline::scan(text, from, context, |start, context| {
+            if start < changed.end {
+                return false;
+            }
+            match old.binary_search_by_key(&start.wrapping_add_signed(-shift), |item| {
+                item.range().start
+            }) {
+                Ok(index) if old[index].context() == context => resume = index,
+                _ => return false,
+            }
+            true
+        });
+
+        let mut items = Vec::with_capacity(kept + entries.len() + old.len() - resume);
+        items.extend(old[..kept].iter().map(|item| item.moved(text, 0)));
+        items.extend(entries.into_iter().map(|entry| match old.get(kept) {
+            Some(item) if *item.entry() == entry && entry.range.end <= changed.start => {
+                item.moved(text, 0)
+            }
+            _ => Item::new(text, entry),
+        }));
+        items.extend(old[resume..].iter().map(|item| item.moved(text, shift)));
+        items
+    }
+
+    pub fn text(&self) -> &Bytes {
+        &self.0.text
+    }
+
+    pub fn language(&self) -> Language {
+        self.0.language
+    }
+
+    pub fn script(&self) -> &Script {
+        self.0
+            .script
+            .get_or_init(|| Arc::new(Script::parse(self.text())))
+    }
+
+    /// Every check prefix that some RUN line enables, once each, in order of appearance.
+    pub fn prefixes(&self) -> &[Vec<u8>] {
+        self.0
+            .prefixes
+            .get_or_init(|| directive::enabled_prefixes(self.script()))
+    }
+
+    /// The top-level entities in source order. Each line of code lies in exactly one.
+    pub fn items(&self) -> &[Item] {
+        self.0.items.get_or_init(|| {
+            let entries = outline::scan(self.text(), 0, self.language().context(), |_, _| false);
+            entries
+                .into_iter()
+                .map(|entry| Item::new(self.text(), entry))
+                .collect()
+        })
+    }
+
+    /// The items that overlap `range`.
+    pub fn items_in(&self, range: Range<usize>) -> &[Item] {
+        let items = self.items();
+        let items = &items[items.partition_point(|item| item.range().end <= range.start)..];
+        &items[..items.partition_point(|item| item.range().start < range.end)]
+    }
+
+    /// The item whose lines hold `offset`.
+    pub fn item_at(&self, offset: usize) -> Option<&Item> {
+        // A cursor at the end of an unfinished last line is still on that line.
+        let unfinished = offset == self.text().len() && !self.text().ends_with(b"\n");
+        let offset = offset.saturating_sub(usize::from(unfinished));
+        self.items_in(offset..offset.saturating_add(1)).first()
+    }
+
+    /// IR definitions and machine functions, in source order. A MIR test may have one of each under one name.
+    pub fn functions(&self) -> impl DoubleEndedIterator<Item = &Item> + Clone {
+        self.items().iter().filter(|item| item.is_function())
+    }
+
+    pub fn function_at(&self, offset: usize) -> Option<&Item> {
+        self.item_at(offset).filter(|item| item.is_function())
+    }
+
+    /// The line comments on the lines that `range` touches.
+    pub fn comments(&self, range: Range<usize>) -> impl Iterator<Item = Comment> {
+        directive::comments(self.text(), self.language(), range)
+    }
+
+    /// The check directives on the lines that `range` touches, whether or not a RUN line enables them.
+    pub fn directives(&self, range: Range<usize>) -> impl Iterator<Item = Directive> {
+        directive::directives(self.text(), self.language(), self.prefixes(), range)
+    }
+
+    /// Where the grammars fail on this test when they are applied as an editor applies them: to the whole text, to
+    /// the embedded IR and to every comment. This measures the grammars. Errors for users come from LLVM.
+    pub fn syntax_errors(&self) -> Vec<Range<usize>> {
+        crate::syntax::errors(self.text(), self.language())
+    }
+}
+
+impl std::fmt::Debug for TestFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "TestFile({:?}, {} bytes)",
+            self.language(),
+            self.text().len()
+        )
+    }
+}
+
+/// Whole chunks are compared first, as that is `memcmp`.
+const CHUNK: usize = 1024;
+
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let whole = CHUNK
+        * a.chunks_exact(CHUNK)
+            .zip(b.chunks_exact(CHUNK))
+            .take_while(|(a, b)| a == b)
+            .count();
+    whole
+        + a[whole..]
+            .iter()
+            .zip(&b[whole..])
+            .take_while(|(a, b)| a == b)
+            .count()
+}
+
+fn common_suffix(a: &[u8], b: &[u8]) -> usize {
+    let whole = CHUNK
+        * a.rchunks_exact(CHUNK)
+            .zip(b.rchunks_exact(CHUNK))
+            .take_while(|(a, b)| a == b)
+            .count();
+    let (a, b) = (&a[..a.len() - whole], &b[..b.len() - whole]);
+    whole
+        + a.iter()
+            .rev()
+            .zip(b.iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count()
+}

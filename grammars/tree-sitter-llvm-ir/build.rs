@@ -1,0 +1,11 @@
+//! Compiles the generated parser.
+
+fn main() {
+    cc::Build::new()
+        .std("c11")
+        .include("src")
+        .file("src/parser.c")
+        .warnings(false)
+        .compile("tree-sitter-llvm-ir");
+    println!("cargo::rerun-if-changed=src/parser.c");
+}

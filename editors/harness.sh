@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# What the editors' test and lint scripts share: a scratch directory, checks of the environment, a slow compiler.
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# Stops unless all these programs are on PATH.
+need() {
+  local program
+  for program; do
+    if ! command -v "$program" >/dev/null; then
+      echo "$program is not on PATH; scripts/setup installs it" >&2
+      exit 2
+    fi
+  done
+}
+
+# Exports what the tests of every editor use:
+#   WAVECHECK_BIN, WAVECHECK_TEST_LLVM_BIN   as given, but absolute
+#   TEST_SCRATCH    a directory that is removed at the end
+#   TEST_EXAMPLES   the stale tests to copy
+#   TEST_PATH       a PATH with no LLVM on it: only the programs named as arguments
+#   TEST_SLOW_BIN   an LLVM whose llc sleeps for as long as the file $TEST_SLOW_BIN/hold exists
+prepare_tests() {
+  if [[ ! -x ${WAVECHECK_BIN:-} ]]; then
+    echo "set WAVECHECK_BIN to the wavecheck binary" >&2
+    exit 2
+  fi
+  if [[ ! -x ${WAVECHECK_TEST_LLVM_BIN:-}/llc || ! -x $WAVECHECK_TEST_LLVM_BIN/FileCheck ]]; then
+    echo "set WAVECHECK_TEST_LLVM_BIN to a directory with LLVM's llc and FileCheck" >&2
+    exit 2
+  fi
+  need "$@"
+  WAVECHECK_BIN=$(realpath "$WAVECHECK_BIN")
+  WAVECHECK_TEST_LLVM_BIN=$(realpath "$WAVECHECK_TEST_LLVM_BIN")
+  TEST_EXAMPLES=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../examples")
+  export WAVECHECK_BIN WAVECHECK_TEST_LLVM_BIN TEST_EXAMPLES
+  export TEST_SCRATCH=$scratch TEST_PATH=$scratch/path TEST_SLOW_BIN=$scratch/slow
+  export XDG_CONFIG_HOME=$scratch/config XDG_CACHE_HOME=$scratch/cache
+  export XDG_DATA_HOME=$scratch/data XDG_STATE_HOME=$scratch/state
+  unset WAVECHECK_LLVM_BIN WAVECHECK_CACHE_DIR
+
+  mkdir "$TEST_PATH" "$TEST_SLOW_BIN"
+  local program
+  for program; do
+    ln -s "$(command -v "$program")" "$TEST_PATH/"
+  done
+
+  ln -s "$WAVECHECK_TEST_LLVM_BIN"/{FileCheck,opt} "$TEST_SLOW_BIN/"
+  cat >"$TEST_SLOW_BIN/llc" <<WRAPPER
+#!/bin/sh
+case "\$*" in
+  *-mtriple*) while [ -e '$TEST_SLOW_BIN/hold' ]; do '$(command -v sleep)' 0.1; done ;;
+esac
+exec '$WAVECHECK_TEST_LLVM_BIN/llc' "\$@"
+WRAPPER
+  chmod +x "$TEST_SLOW_BIN/llc"
+}

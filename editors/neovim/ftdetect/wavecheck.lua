@@ -1,0 +1,16 @@
+-- Recognises LLVM IR and MIR files.
+
+vim.filetype.add({
+  extension = { mir = 'mir' },
+  pattern = {
+    -- Flex also uses `.ll`, and Neovim knows IR only by its first line. Other files stay Neovim's to decide.
+    ['.*%.ll'] = function(_, buf)
+      local lines = buf and vim.api.nvim_buf_get_lines(buf, 0, 100, false) or {}
+      local is_ir = table.concat(lines) == ''
+        or vim.iter(lines):any(function(line)
+          return line:find('RUN:', 1, true) ~= nil or vim.startswith(line, 'define ')
+        end)
+      return is_ir and 'llvm' or nil
+    end,
+  },
+})

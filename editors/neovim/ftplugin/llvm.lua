@@ -1,0 +1,3 @@
+-- Prepares a buffer of LLVM IR.
+
+require('wavecheck.buffer').open('llvm_ir')

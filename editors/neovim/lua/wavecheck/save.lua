@@ -1,0 +1,166 @@
+-- Regenerates checks on `:write`, also when the compiler answers after the file was written.
+
+local server = require('wavecheck.server')
+
+local M = {}
+
+local group = vim.api.nvim_create_augroup('wavecheck.save', {})
+
+local WRITE_TIMEOUT_MS = 1000
+local EXIT_TIMEOUT_MS = 10 * 60 * 1000
+
+---The version that the server's last edit gave each buffer.
+---@type table<integer, integer>
+local edited = {}
+
+---The version at which a buffer was written while its checks were not ready.
+---@type table<integer, integer>
+local late = {}
+
+local writing_again = false
+
+---Applies a change as an undo step of its own, so that `u` takes back the checks and nothing else.
+---@param buf integer
+---@param change fun()
+local function as_one_undo(buf, change)
+  local function close_undo_step()
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd('let &g:undolevels = &g:undolevels')
+    end)
+  end
+  close_undo_step()
+  change()
+  close_undo_step()
+  edited[buf] = server.version(buf)
+end
+
+---Waits for a request that answers with edits, and applies them unless the text changed meanwhile.
+---@param client vim.lsp.Client
+---@param buf integer
+---@param method 'textDocument/willSaveWaitUntil'|'textDocument/formatting'
+---@param params table
+---@param timeout integer
+---@return boolean applied
+local function regenerate(client, buf, method, params, timeout)
+  local version = server.version(buf)
+  params.textDocument = vim.lsp.util.make_text_document_params(buf)
+  local edits = (client:request_sync(method, params, timeout, buf) or {}).result
+  if not edits or #edits == 0 or version ~= server.version(buf) then
+    return false
+  end
+  as_one_undo(buf, function()
+    vim.lsp.util.apply_text_edits(edits, buf, client.offset_encoding)
+  end)
+  return true
+end
+
+---Whether the write comes from another autocommand, which is how automatic saving is set up.
+---@return boolean
+local function is_automatic()
+  local _, autocommands = vim.fn.expand('<stack>'):gsub(' Autocommands for ', '')
+  return autocommands > 1
+end
+
+---@param buf integer
+local function before_write(buf)
+  local client = server.client(buf)
+  if not client or writing_again or is_automatic() then
+    return
+  end
+  local params = { reason = vim.lsp.protocol.TextDocumentSaveReason.Manual }
+  local applied = regenerate(client, buf, 'textDocument/willSaveWaitUntil', params, WRITE_TIMEOUT_MS)
+  local status = vim.b[buf].wavecheck_status
+  local compiled = status and not status.busy and status.version == server.version(buf)
+  late[buf] = not applied and not compiled and server.version(buf) or nil
+end
+
+---After `:wq` no editor is left to receive late checks, so wait for them.
+---@param buf integer
+local function before_exit(buf)
+  local client = server.client(buf)
+  if
+    not client
+    or late[buf] ~= server.version(buf)
+    or vim.tbl_get(client.settings, 'wavecheck', 'updateOnSave') == 'off'
+  then
+    return
+  end
+  late[buf] = nil
+  vim.api.nvim_echo({ { 'wavecheck: waiting for the new checks. CTRL-C quits without them.' } }, false, {})
+  vim.cmd.redraw()
+  regenerate(
+    client,
+    buf,
+    'textDocument/formatting',
+    { options = { tabSize = 2, insertSpaces = true } },
+    EXIT_TIMEOUT_MS
+  )
+  M.save_again(buf)
+end
+
+---@param client vim.lsp.Client
+---@param buf integer
+function M.attach(client, buf)
+  -- Neovim's own request calls every write manual, and can merge the checks into the user's undo step.
+  local sync = client.server_capabilities.textDocumentSync
+  if type(sync) == 'table' then
+    sync.willSaveWaitUntil = false
+  end
+  vim.api.nvim_clear_autocmds({ group = group, buffer = buf })
+  vim.api.nvim_create_autocmd('BufWritePre', {
+    group = group,
+    buffer = buf,
+    callback = function()
+      before_write(buf)
+    end,
+  })
+end
+
+vim.api.nvim_create_autocmd('ExitPre', {
+  group = group,
+  nested = true,
+  callback = function()
+    vim.iter(vim.tbl_keys(late)):each(before_exit)
+  end,
+})
+
+---Neovim's own handler skips the check of version 0, and reports an edit that it dropped as applied.
+---@param params lsp.ApplyWorkspaceEditParams
+---@param client_id integer
+---@return lsp.ApplyWorkspaceEditResult
+function M.apply_edit(params, client_id)
+  local encoding = assert(vim.lsp.get_client_by_id(client_id)).offset_encoding
+  local changes = params.edit.documentChanges or {} --[[@as lsp.TextDocumentEdit[] ]]
+  for uri, edits in pairs(params.edit.changes or {}) do
+    table.insert(changes, { textDocument = { uri = uri }, edits = edits })
+  end
+  for _, change in ipairs(changes) do
+    local version = change.textDocument.version
+    if type(version) == 'number' and version ~= server.version(vim.uri_to_bufnr(change.textDocument.uri)) then
+      return { applied = false, failureReason = 'the text has changed' }
+    end
+  end
+  for _, change in ipairs(changes) do
+    local buf = vim.uri_to_bufnr(change.textDocument.uri)
+    as_one_undo(buf, function()
+      vim.lsp.util.apply_text_edits(change.edits, buf, encoding)
+    end)
+  end
+  return { applied = true }
+end
+
+---Writes the server's last edit, unless the user has typed since.
+---@param buf integer
+function M.save_again(buf)
+  if not vim.api.nvim_buf_is_loaded(buf) or edited[buf] ~= server.version(buf) then
+    return
+  end
+  writing_again = true
+  local written, problem = pcall(vim.api.nvim_buf_call, buf, vim.cmd.update)
+  writing_again = false
+  if not written then
+    server.complain(('the new checks are in the buffer, but writing it failed: %s'):format(problem))
+  end
+end
+
+return M

@@ -1,0 +1,131 @@
+-- Cases for diagnostics and for regeneration on save.
+
+local Editor = require('editor')
+local has, same, wait = Editor.has, Editor.same, Editor.wait
+
+local cases = {}
+
+local slow = { settings = { llvmBin = vim.env.TEST_SLOW_BIN } }
+
+---Opens the example, and saves an edit while the compiler is stalled.
+---@param command string
+---@return test.Editor
+local function save_slowly(command)
+  local editor = Editor.open(slow)
+  Editor.hold_compiler(true)
+  editor:change('= xor', '= and')
+  editor:type(command)
+  editor:wait_for_file('= and')
+  assert(has(editor:disk(), 'v_xor_b32'), 'the checks cannot be ready yet')
+  return editor
+end
+
+cases['a stale test is diagnosed, hovered, edited and written with checks that pass FileCheck'] = function()
+  local editor = Editor.open()
+  assert(not editor:file_passes(), 'the example must be stale')
+  local errors
+  wait('errors', function()
+    errors = editor:eval('vim.diagnostic.get(1, { severity = vim.diagnostic.severity.ERROR })')
+    return #errors > 0
+  end)
+  table.sort(errors, function(a, b)
+    return a.lnum < b.lnum
+  end)
+  same(errors[1].lnum + 1, editor:line_of('v_add_f32'))
+  assert(has(errors[1].message, 'v_sub_f32'), errors[1].message)
+
+  editor:go_to('define i32 @clamp_index')
+  editor:type('f@lK')
+  editor:wait_for_window('v_min_u32')
+
+  editor:change('= xor', '= and')
+  editor:type(':write<CR>')
+  editor:wait_for_file('v_and_b32')
+  assert(editor:file_passes())
+  editor:wait_for_verdict('pass')
+  same(editor:eval('vim.diagnostic.get(1, { severity = vim.diagnostic.severity.ERROR })'), {})
+end
+
+cases['a MIR test is regenerated'] = function()
+  local editor = Editor.open({ example = 'select.mir' })
+  editor:type(':write<CR>')
+  editor:wait_for_file('V_OR_B32')
+  assert(editor:file_passes())
+end
+
+cases['one undo takes back the checks and keeps the edit, even one made in the same command'] = function()
+  local editor = Editor.open()
+  local expected = editor:text():gsub('= xor', '= and')
+  editor:type(':%s/= xor/= and/ | write<CR>')
+  editor:wait_for_file('v_and_b32')
+  editor:type('u')
+  same(editor:text(), expected)
+end
+
+cases['a slow save is written again when the checks arrive, and one undo takes them back'] = function()
+  local editor = save_slowly(':write<CR>')
+  local saved = editor:disk()
+  Editor.hold_compiler(false)
+  editor:wait_for_file('v_and_b32')
+  assert(editor:file_passes())
+  same(editor:eval('vim.bo.modified'), false)
+  editor:type('u')
+  same(editor:text(), saved)
+end
+
+cases['typing after a slow save keeps the late checks out'] = function()
+  local editor = save_slowly(':write<CR>')
+  local saved = editor:disk()
+  editor:change('= and', '= or')
+  local typed = editor:text()
+  Editor.hold_compiler(false)
+  editor:wait_for_verdict('fail')
+  same(editor:text(), typed)
+  same(editor:disk(), saved)
+end
+
+cases[':wq waits for a slow compiler'] = function()
+  local editor = save_slowly(':wq<CR>')
+  Editor.hold_compiler(false)
+  same(vim.fn.jobwait({ editor.job }, 90 * 1000), { 0 })
+  assert(has(editor:disk(), 'v_and_b32'))
+  assert(editor:file_passes())
+end
+
+cases['an automatic save does not regenerate'] = function()
+  local editor = Editor.open()
+  editor:type(':autocmd InsertLeave * ++nested write<CR>Go; saved<Esc>')
+  editor:wait_for_file('; saved')
+  editor:wait_for_verdict('fail')
+  assert(has(editor:text(), 'v_add_f32'))
+end
+
+cases['with updateOnSave off only :Wavecheck update regenerates'] = function()
+  local editor = Editor.open({ settings = { updateOnSave = 'off' } })
+  editor:change('= xor', '= and')
+  editor:type(':write<CR>')
+  editor:wait_for_file('= and')
+  editor:wait_for_verdict('fail')
+
+  editor:type(':Wavecheck update store_tag<CR>')
+  wait('the new checks', function()
+    return has(editor:text(), 'v_and_b32')
+  end)
+  assert(has(editor:text(), 'v_add_f32'), 'the other stale function must stay')
+  editor:type(':Wavecheck update<CR>')
+  editor:wait_for_verdict('pass')
+  assert(has(editor:disk(), 'v_xor_b32'), 'an update does not write')
+end
+
+cases['a test that does not compile is written as it is'] = function()
+  local editor = Editor.open()
+  editor:change('= xor', '= xyzzy')
+  local typed = editor:text()
+  editor:type(':write<CR>')
+  wait('the syntax error', function()
+    return #editor:eval('vim.diagnostic.get(1, { lnum = ..., severity = 1 })', editor:line_of('xyzzy') - 1) > 0
+  end)
+  same(editor:disk(), typed)
+end
+
+return cases

@@ -1,0 +1,63 @@
+// Keeps the Testing view's tree in step with the test files of the workspace.
+
+import * as vscode from "vscode";
+import { fileName } from "./documents";
+
+const anywhere = "**/*.{ll,mir}";
+const inAmdgpuDirectories = "**/AMDGPU/**/*.{ll,mir}";
+// lit keeps what tests read and write in these.
+const excluded = "**/{Inputs,Output}/**";
+
+export class TestTree {
+  constructor(private readonly controller: vscode.TestController) {}
+
+  /** An LLVM checkout has tens of thousands of tests for other targets, so AMDGPU directories come first. */
+  async discover(): Promise<void> {
+    const amdgpu = await vscode.workspace.findFiles(inAmdgpuDirectories, excluded);
+    for (const uri of amdgpu.length > 0 ? amdgpu : await vscode.workspace.findFiles(anywhere, excluded)) {
+      this.add(uri);
+    }
+  }
+
+  /** The item of a file, under the item of its directory. */
+  add(uri: vscode.Uri): vscode.TestItem {
+    const directory = vscode.Uri.joinPath(uri, "..");
+    const label = vscode.workspace.asRelativePath(directory, vscode.workspace.workspaceFolders?.length !== 1);
+    const isRoot = vscode.workspace.getWorkspaceFolder(uri)?.uri.path === directory.path;
+    const parent = this.child(this.controller.items, directory, isRoot ? fileName(directory.toString()) : label);
+    return this.child(parent.children, uri, fileName(uri.toString()), uri);
+  }
+
+  /** Removes a file, or a directory with all below it. */
+  remove(uri: vscode.Uri): void {
+    const id = uri.toString();
+    for (const [directory, item] of this.controller.items) {
+      item.children.delete(id);
+      if (item.children.size === 0 || `${directory}/`.startsWith(`${id}/`)) {
+        this.controller.items.delete(directory);
+      }
+    }
+  }
+
+  /** The files that a request covers. */
+  files({ include, exclude = [] }: vscode.TestRunRequest): TestFile[] {
+    const itemsOf = (collection: vscode.TestItemCollection) => Array.from(collection, ([, item]) => item);
+    const below = (item: vscode.TestItem): TestFile[] =>
+      exclude.includes(item) ? [] : item.uri ? [{ item, uri: item.uri }] : itemsOf(item.children).flatMap(below);
+    return (include ?? itemsOf(this.controller.items)).flatMap(below);
+  }
+
+  private child(items: vscode.TestItemCollection, id: vscode.Uri, label: string, file?: vscode.Uri): vscode.TestItem {
+    let item = items.get(id.toString());
+    if (!item) {
+      item = this.controller.createTestItem(id.toString(), label, file);
+      items.add(item);
+    }
+    return item;
+  }
+}
+
+export interface TestFile {
+  item: vscode.TestItem;
+  uri: vscode.Uri;
+}

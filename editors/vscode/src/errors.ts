@@ -1,0 +1,17 @@
+// Shows failures to the user.
+
+import * as vscode from "vscode";
+import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+/** Runs an action of the user's, who is told if it fails. */
+export async function reporting(action: () => PromiseLike<unknown>): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    if (!(error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled)) {
+      void vscode.window.showErrorMessage(`wavecheck: ${messageOf(error)}`);
+    }
+  }
+}

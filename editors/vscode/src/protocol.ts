@@ -1,0 +1,78 @@
+// The server's extensions to LSP, as docs/protocol.md describes them.
+
+import { NotificationType, type Position, type Range, RequestType } from "vscode-languageclient/node";
+
+export type Verdict = "pass" | "fail" | "xfail" | "xpass" | "unsupported" | "unresolved";
+
+export interface TestParams {
+  uri: string;
+}
+
+export interface Status extends TestParams {
+  version: number;
+  compiler: string;
+  reason: string;
+  busy: boolean;
+  verdict?: Verdict | null;
+}
+
+export interface Run {
+  run: number;
+  line: number;
+  label: string;
+  command: string;
+}
+
+export interface ViewParams extends TestParams {
+  kind: "assembly" | "output" | "compare" | "preview" | "pass" | "reproducer";
+  position?: Position;
+  run?: number;
+  otherRun?: number;
+  pass?: number;
+}
+
+export interface Pane {
+  title: string;
+  language: "asm" | "llvm" | "mir";
+  text: string;
+  links: [sourceLine: number, paneLine: number][];
+}
+
+export interface View {
+  title: string;
+  version: number;
+  stale: boolean;
+  range?: Range | null;
+  panes: [Pane] | [Pane, Pane];
+}
+
+export interface Failure {
+  range: Range;
+  message: string;
+  expected?: string | null;
+  actual?: string | null;
+}
+
+export const status = new NotificationType<Status>("wavecheck/status");
+export const save = new NotificationType<TestParams>("wavecheck/save");
+export const show = new NotificationType<ViewParams>("wavecheck/show");
+
+export const runs = new RequestType<TestParams, Run[], void>("wavecheck/runs");
+export const view = new RequestType<ViewParams, View, void>("wavecheck/view");
+export const passes = new RequestType<Omit<ViewParams, "kind">, { pass: number; name: string }[], void>(
+  "wavecheck/passes",
+);
+export const checkRanges = new RequestType<TestParams, { startLine: number; endLine: number }[], void>(
+  "wavecheck/checkRanges",
+);
+export const toolchains = new RequestType<
+  TestParams,
+  { label: string; detail: string; llvmBin: string | null }[],
+  void
+>("wavecheck/toolchains");
+export const check = new RequestType<TestParams, { verdict: Verdict; failures: Failure[] }, void>("wavecheck/check");
+export const updateFailing = new RequestType<
+  { uris: string[] },
+  { updated: string[]; left: { uri: string; reason: string }[] },
+  void
+>("wavecheck/updateFailing");

@@ -1,0 +1,152 @@
+// The Testing view: runs tests through the server, marks open ones live, and updates the failing ones.
+
+import { availableParallelism } from "node:os";
+import * as vscode from "vscode";
+import { type TestFile, TestTree } from "./discovery";
+import { fileName } from "./documents";
+import { messageOf } from "./errors";
+import * as protocol from "./protocol";
+import type { Server } from "./server";
+
+function testMessage(uri: vscode.Uri, { range, message, expected, actual }: protocol.Failure): vscode.TestMessage {
+  const result =
+    typeof expected === "string" && typeof actual === "string"
+      ? vscode.TestMessage.diff(message, expected, actual)
+      : new vscode.TestMessage(message);
+  const { start, end } = range;
+  result.location = new vscode.Location(uri, new vscode.Range(start.line, start.character, end.line, end.character));
+  return result;
+}
+
+export class Testing {
+  private readonly controller = vscode.tests.createTestController("wavecheck", "AMDGPU tests");
+  private readonly tree = new TestTree(this.controller);
+  private readonly verdicts = new Map<string, protocol.Verdict>();
+
+  constructor(
+    private readonly server: Server,
+    subscriptions: vscode.ExtensionContext["subscriptions"],
+  ) {
+    this.controller.resolveHandler = this.controller.refreshHandler = () => this.tree.discover();
+    this.controller.createRunProfile(
+      "Check",
+      vscode.TestRunProfileKind.Run,
+      (request, token) => this.run(request, token),
+      true,
+    );
+    const deletions = vscode.workspace.createFileSystemWatcher("**", true, true);
+    subscriptions.push(
+      this.controller,
+      deletions,
+      deletions.onDidDelete((uri) => this.tree.remove(uri)),
+      server.onStatus((status) => this.markLive(status)),
+    );
+  }
+
+  async updateFailing(): Promise<void> {
+    const failing = this.failing();
+    if (failing.length === 0) {
+      void vscode.window.showInformationMessage("No test is known to fail. Run the tests in the Testing view first.");
+      return;
+    }
+    const uris = failing.map(({ item }) => item.id);
+    const { updated, left } = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: "Updating failing tests", cancellable: true },
+      (_, token) => this.server.request(protocol.updateFailing, { uris }, token),
+    );
+    const summary = `Updated ${updated.length} of ${uris.length} failing ${uris.length === 1 ? "test" : "tests"}.`;
+    if (left.length === 0) {
+      void vscode.window.showInformationMessage(summary);
+    } else {
+      void this.explain(
+        summary,
+        left.map(({ uri, reason }) => `${fileName(uri)}: ${reason}\n`),
+      );
+    }
+    await this.run(new vscode.TestRunRequest(failing.map(({ item }) => item)));
+  }
+
+  private async explain(summary: string, reasons: string[]): Promise<void> {
+    if (await vscode.window.showWarningMessage(summary, "Why not the others?")) {
+      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: reasons.join("") }));
+    }
+  }
+
+  private failing(): TestFile[] {
+    return this.tree.files(new vscode.TestRunRequest()).filter(({ item }) => this.verdicts.get(item.id) === "fail");
+  }
+
+  private async run(request: vscode.TestRunRequest, token?: vscode.CancellationToken): Promise<void> {
+    const run = this.controller.createTestRun(request);
+    const cancellation = token ?? run.token;
+    const queue = this.tree.files(request).reverse();
+    queue.forEach(({ item }) => run.enqueued(item));
+    const work = async () => {
+      for (let file = queue.pop(); file && !cancellation.isCancellationRequested; file = queue.pop()) {
+        await this.check(run, file, cancellation);
+      }
+    };
+    await Promise.all(Array.from({ length: availableParallelism() }, work));
+    this.end(run);
+  }
+
+  private async check(run: vscode.TestRun, { item, uri }: TestFile, token: vscode.CancellationToken): Promise<void> {
+    run.started(item);
+    try {
+      const { verdict, failures } = await this.server.request(protocol.check, { uri: item.id }, token);
+      this.record(
+        run,
+        item,
+        verdict,
+        failures.map((failure) => testMessage(uri, failure)),
+      );
+    } catch (error) {
+      if (!token.isCancellationRequested) {
+        this.record(run, item, "unresolved", [new vscode.TestMessage(messageOf(error))]);
+      }
+    }
+  }
+
+  /** The gutter mark of an open test follows its verdict. Diagnostics already carry the messages. */
+  private markLive({ uri, busy, verdict }: protocol.Status): void {
+    if (busy || !verdict) {
+      return;
+    }
+    const item = this.tree.add(vscode.Uri.parse(uri));
+    item.range = new vscode.Range(0, 0, 0, 0);
+    if (this.verdicts.get(uri) !== verdict) {
+      const run = this.controller.createTestRun(new vscode.TestRunRequest([item]), item.label, false);
+      this.record(run, item, verdict, []);
+      this.end(run);
+    }
+  }
+
+  private record(
+    run: vscode.TestRun,
+    item: vscode.TestItem,
+    verdict: protocol.Verdict,
+    messages: vscode.TestMessage[],
+  ): void {
+    this.verdicts.set(item.id, verdict);
+    switch (verdict) {
+      case "pass":
+      case "xfail":
+        run.passed(item);
+        break;
+      case "fail":
+      case "xpass":
+        run.failed(item, messages);
+        break;
+      case "unsupported":
+        run.skipped(item);
+        break;
+      case "unresolved":
+        run.errored(item, messages);
+    }
+  }
+
+  private end(run: vscode.TestRun): void {
+    run.end();
+    void vscode.commands.executeCommand("setContext", "wavecheck.hasFailingTests", this.failing().length > 0);
+  }
+}

@@ -1,0 +1,199 @@
+// Drives VS Code as a user would: code-server on loopback, with no LLVM on its PATH, in Chromium.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import * as path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+
+const timeout = 90_000;
+
+export function environment(name: string): string {
+  const value = process.env[name];
+  if (value === undefined) {
+    throw new Error(`${name} is not set; start the tests with test/run`);
+  }
+  return value;
+}
+
+export async function waitFor(what: string, condition: () => boolean | Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + timeout;
+  while (!(await condition())) {
+    if (Date.now() > deadline) {
+      throw new Error(`timed out waiting for ${what}`);
+    }
+    await delay(100);
+  }
+}
+
+/** What a desktop VS Code does, without the welcome pages, and with no requests to other hosts. */
+const userSettings = {
+  "files.autoSave": "off",
+  "workbench.startupEditor": "none",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.reduceMotion": "on",
+  "workbench.enableExperiments": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "security.workspace.trust.banner": "never",
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid",
+  "editor.quickSuggestions": { other: "off" },
+  "extensions.autoCheckUpdates": false,
+  "telemetry.telemetryLevel": "off",
+  "git.enabled": false,
+};
+
+async function startCodeServer(): Promise<[ChildProcess, string]> {
+  const scratch = environment("TEST_SCRATCH");
+  const data = mkdtempSync(path.join(scratch, "user-"));
+  mkdirSync(path.join(data, "User"));
+  writeFileSync(path.join(data, "User/settings.json"), JSON.stringify(userSettings));
+  const server = spawn(
+    environment("TEST_CODE_SERVER"),
+    [
+      "--auth=none",
+      "--bind-addr=127.0.0.1:0",
+      "--disable-telemetry",
+      "--disable-update-check",
+      "--disable-proxy",
+      `--user-data-dir=${data}`,
+      `--extensions-dir=${scratch}/extensions`,
+    ],
+    {
+      env: { ...process.env, PATH: environment("TEST_PATH"), EXTENSIONS_GALLERY: "{}" },
+      stdio: ["ignore", "pipe", "inherit"],
+      detached: true,
+    },
+  );
+  let log = "";
+  server.stdout.on("data", (chunk: Buffer) => (log += chunk.toString()));
+  const address = () => /listening on (http:\S+)/.exec(log)?.[1];
+  await waitFor("code-server", () => address() !== undefined || server.exitCode !== null);
+  const url = address();
+  if (url === undefined) {
+    throw new Error(`code-server did not start:\n${log}`);
+  }
+  return [server, url];
+}
+
+export class Workbench {
+  private constructor(
+    private readonly server: ChildProcess,
+    private readonly browser: Browser,
+    readonly page: Page,
+  ) {}
+
+  static async start(folder: string): Promise<Workbench> {
+    const browser = await chromium.launch({
+      executablePath: environment("TEST_CHROMIUM"),
+      args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    const [server, url] = await startCodeServer();
+    process.once("exit", () => server.kill());
+    const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+    page.setDefaultTimeout(timeout);
+    await page.goto(`${url}?folder=${encodeURIComponent(folder)}`);
+    await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+    return new Workbench(server, browser, page);
+  }
+
+  async stop(): Promise<void> {
+    await this.browser.close();
+    if (this.server.pid !== undefined) {
+      // The whole group, which has the extension host and the language server too.
+      process.kill(-this.server.pid);
+      await once(this.server, "exit");
+    }
+  }
+
+  async press(...keys: string[]): Promise<void> {
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+    }
+  }
+
+  /** Chooses an entry of the quick pick that is open or about to open. */
+  async pick(label: string): Promise<void> {
+    await this.page
+      .locator(".quick-input-list .monaco-list-row", { has: this.page.locator(".label-name", { hasText: label }) })
+      .first()
+      .click();
+  }
+
+  /** The palette lists only what applies when it opens, so it is opened until the command is there. */
+  async command(title: string): Promise<void> {
+    const entry = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
+    await waitFor(`the command ${title}`, async () => {
+      await this.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`);
+      return entry.click({ timeout: 5000 }).then(
+        () => true,
+        () => this.press("Escape").then(() => false),
+      );
+    });
+  }
+
+  async open(name: string): Promise<void> {
+    await this.press("Control+p");
+    await this.page.locator(".quick-input-box input").fill(name);
+    await this.pick(name);
+    await this.editor(name).waitFor();
+  }
+
+  /** Closes every editor and drops unsaved changes. */
+  async closeEditors(): Promise<void> {
+    await this.press("Escape", "Escape");
+    await this.command("View: Close All Editors");
+    const dontSave = this.page.getByRole("button", { name: "Don't Save" });
+    await waitFor("the editors to close", async () => {
+      if (await dontSave.isVisible()) {
+        await dontSave.click();
+      }
+      return (await this.page.locator(".tabs-container .tab").count()) === 0;
+    });
+  }
+
+  /** The visible editor whose URI ends with `name`. */
+  editor(name: string): Locator {
+    return this.page.locator(`.editor-instance .monaco-editor[data-uri$="${name}"]`);
+  }
+
+  /** A visible line of an editor. Monaco draws spaces as no-break spaces. */
+  line(editor: Locator, text: string): Locator {
+    return editor.locator(".view-line", { hasText: text }).first();
+  }
+
+  /** Puts the cursor of the active editor at a line and column, counted from 1. */
+  async goTo(line: number, column: number): Promise<void> {
+    await this.press("Control+g");
+    await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
+    await this.page.locator(".quick-input-list", { hasText: new RegExp(`line ${line}\\b`) }).waitFor();
+    await this.press("Enter");
+    await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col ${column}` }).waitFor();
+  }
+
+  /** Waits until a decoration lies on the line with `text`. */
+  async waitForDecoration(editor: Locator, selector: string, text: string): Promise<void> {
+    await waitFor(`${selector} at ${text}`, async () => {
+      const line = await this.line(editor, text).boundingBox();
+      for (const decoration of await editor.locator(selector).all()) {
+        const box = await decoration.boundingBox({ timeout: 1000 }).catch(() => null);
+        if (line && box && Math.abs(box.y - line.y) < line.height / 2) {
+          return true;
+        }
+      }
+      return false;
+    });
+  }
+
+  get compilerItem(): Locator {
+    return this.page.locator('[id="wavecheck.wavecheck.compiler"]');
+  }
+
+  async waitForVerdict(icon: "pass" | "error" | "loading"): Promise<void> {
+    await this.compilerItem.locator(`.codicon-${icon}`).waitFor();
+  }
+}

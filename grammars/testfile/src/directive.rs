@@ -126,16 +126,7 @@ fn comment(text: &[u8], language: Language, line: Line) -> Option<Comment> {
     })
 }
 
-pub(crate) fn directives<'a>(
-    text: &'a [u8],
-    language: Language,
-    enabled: &'a [Vec<u8>],
-    range: Range<usize>,
-) -> impl Iterator<Item = Directive> {
-    comments(text, language, range).filter_map(move |comment| directive(text, enabled, &comment))
-}
-
-fn directive(text: &[u8], enabled: &[Vec<u8>], comment: &Comment) -> Option<Directive> {
+pub(crate) fn directive(text: &[u8], enabled: &[Vec<u8>], comment: &Comment) -> Option<Directive> {
     let text = &text[..comment.range.end];
     let mut word = comment.first_word.clone();
     let mut disabled = None;

@@ -9,6 +9,7 @@ use wavecheck_script::Script;
 
 use crate::directive::{self, Comment, Directive};
 use crate::item::{Item, ItemKind};
+use crate::line::line_at;
 use crate::outline::{self, Context};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -188,7 +189,28 @@ impl TestFile {
 
     /// The check directives on the lines that `range` touches, whether or not a RUN line enables them.
     pub fn directives(&self, range: Range<usize>) -> impl Iterator<Item = Directive> {
-        directive::directives(self.text(), self.language(), self.prefixes(), range)
+        self.comments(range)
+            .filter_map(|comment| self.directive_in(&comment))
+    }
+
+    pub fn directive_in(&self, comment: &Comment) -> Option<Directive> {
+        directive::directive(self.text(), self.prefixes(), comment)
+    }
+
+    /// The directive on the line that holds `offset`.
+    pub fn directive_on_line(&self, offset: usize) -> Option<Directive> {
+        self.directives(line_at(self.text(), offset)).next()
+    }
+
+    /// The directives whose lines hold `needle`. Other lines are passed at the speed of a search.
+    pub fn directives_with<'a>(&'a self, needle: &'a [u8]) -> impl Iterator<Item = Directive> {
+        let (text, finder, mut from) = (self.text(), memchr::memmem::Finder::new(needle), 0);
+        let lines = std::iter::from_fn(move || {
+            let line = line_at(text, from + finder.find(text.get(from..)?)?);
+            from = line.end + 1;
+            Some(line)
+        });
+        lines.filter_map(|line| self.directives(line).next())
     }
 
     /// Where the grammars fail on this test when they are applied as an editor applies them: to the whole text, to

@@ -201,6 +201,11 @@ impl Item {
         symbol::symbols(self)
     }
 
+    /// Only the globals, attribute groups, metadata and comdats among [`Item::symbols`], at a fraction of the cost.
+    pub fn module_symbols(&self) -> Vec<Symbol> {
+        symbol::module_symbols(self)
+    }
+
     /// The module-level names that the item uses, sorted and once each.
     pub fn references(&self) -> &[Reference] {
         self.facts
@@ -209,8 +214,11 @@ impl Item {
     }
 
     /// Whether the item is one whole entity, so that it means the same when it is cut out of the test.
-    /// It may still be invalid.
+    /// It may still be invalid, and a machine function may lack its `---` or its `...`.
     pub fn is_well_formed(&self) -> bool {
+        if self.kind() == ItemKind::MachineFunction && !self.starts_document() {
+            return false;
+        }
         *self.facts.well_formed.get_or_init(|| match self.kind() {
             ItemKind::DocumentMarker => true,
             ItemKind::MachineFunction => self.is_one_document(),
@@ -225,12 +233,18 @@ impl Item {
         })
     }
 
+    /// YAML needs no `---` at the start of a file or after a `...`.
+    fn starts_document(&self) -> bool {
+        let before = self.source[..self.range().start].rsplit(|&byte| byte == b'\n');
+        let mut code = before.filter(|line| !matches!(line.trim_ascii_start(), [] | [b'#', ..]));
+        self.text().starts_with(b"---") || code.next().is_none_or(|line| line.starts_with(b"..."))
+    }
+
     fn is_one_document(&self) -> bool {
         let text = self.source();
         let body_end = self.body_range().map_or(usize::MAX, |body| body.end);
         let after_body = self.code().find(|line| line.start >= body_end);
-        self.text().starts_with(b"---")
-            && after_body.is_none_or(|line| !is_blank(text[line.start]) && text[line.start] != b';')
+        after_body.is_none_or(|line| !is_blank(text[line.start]) && text[line.start] != b';')
     }
 
     fn is_one_entity(&self) -> bool {

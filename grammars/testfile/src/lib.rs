@@ -27,4 +27,4 @@ pub use item::{Item, ItemKind, Reference};
 pub use line::line_at;
 pub use pattern::{Piece, PieceKind, Variable};
 pub use symbol::{Symbol, SymbolKind};
-pub use token::{Token, TokenKind, is_name_byte, unquote};
+pub use token::{Token, TokenKind, is_machine_namespace, is_name_byte, unquote};

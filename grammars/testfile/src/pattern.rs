@@ -30,6 +30,7 @@ pub struct Variable {
     /// The name, with the `$` of a global variable.
     pub range: Range<usize>,
     pub is_definition: bool,
+    pub is_numeric: bool,
 }
 
 impl Directive {
@@ -71,14 +72,29 @@ impl Directive {
         pieces
     }
 
+    /// The variables in the order in which FileCheck binds them: `[[#N:N+1]]` uses `N` before it defines it.
     pub fn variables(&self, text: &[u8]) -> Vec<Variable> {
-        let pieces = self.pieces(text).into_iter();
-        pieces
-            .filter(|piece| matches!(piece.kind, PieceKind::Definition | PieceKind::Use))
-            .map(|piece| Variable {
-                is_definition: piece.kind == PieceKind::Definition,
-                range: piece.range,
-            })
-            .collect()
+        let (mut variables, mut is_numeric, mut definition) = (Vec::new(), false, None);
+        for Piece { kind, range } in self.pieces(text) {
+            match (kind, &text[range.clone()]) {
+                (PieceKind::Punctuation, [b'[', .., last]) => is_numeric = *last == b'#',
+                (PieceKind::Punctuation, b"]]") => variables.extend(definition.take()),
+                (PieceKind::Use, _) => variables.push(Variable {
+                    range,
+                    is_definition: false,
+                    is_numeric,
+                }),
+                (PieceKind::Definition, _) => {
+                    variables.extend(definition.replace(Variable {
+                        range,
+                        is_definition: true,
+                        is_numeric,
+                    }));
+                }
+                _ => {}
+            }
+        }
+        variables.extend(definition);
+        variables
     }
 }

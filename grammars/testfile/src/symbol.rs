@@ -32,6 +32,24 @@ pub enum SymbolKind {
     FixedStackObject,
 }
 
+impl SymbolKind {
+    /// Whether a name of this kind has a sigil of its own and means one thing throughout a module.
+    pub fn is_module_level(self) -> bool {
+        matches!(
+            self,
+            SymbolKind::Global
+                | SymbolKind::AttributeGroup
+                | SymbolKind::Metadata
+                | SymbolKind::Comdat
+        )
+    }
+
+    /// Values and blocks share the namespace of their IR function.
+    pub fn is_local(self) -> bool {
+        matches!(self, SymbolKind::Value | SymbolKind::Block)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
     pub kind: SymbolKind,
@@ -73,10 +91,38 @@ pub(crate) fn symbols(item: &Item) -> Vec<Symbol> {
     }
 }
 
+pub(crate) fn module_symbols(item: &Item) -> Vec<Symbol> {
+    if item.kind() != ItemKind::Function {
+        let mut symbols = symbols(item);
+        symbols.retain(|symbol| symbol.kind.is_module_level());
+        return symbols;
+    }
+    let own_name = item.name_range();
+    let symbols = tokens_near_sigils(item).filter_map(|token| module_symbol(item.source(), &token));
+    symbols
+        .map(|symbol| Symbol {
+            is_definition: symbol.name_range == own_name,
+            ..symbol
+        })
+        .collect()
+}
+
+/// The tokens of the lines that can hold a module-level name. Most instructions have none, and need no lexing.
+fn tokens_near_sigils(item: &Item) -> impl Iterator<Item = Token> {
+    let text = item.source();
+    let comdat = memchr::memmem::Finder::new(b"comdat");
+    let lines = item.code_lines().filter(move |line| {
+        let code = &text[line.range.clone()];
+        memchr::memchr3(b'@', b'#', b'!', code).is_some()
+            || line.syntax == Syntax::Ir && (code.contains(&b'$') || comdat.find(code).is_some())
+    });
+    lines.flat_map(move |line| token::tokens(text, line))
+}
+
 pub(crate) fn references(item: &Item) -> Vec<Reference> {
     let (text, own_name) = (item.source(), item.name_range());
     let mut names = FxHashSet::default();
-    let mut tokens = item.tokens().peekable();
+    let mut tokens = tokens_near_sigils(item).peekable();
     while let Some(token) = tokens.next() {
         if let Some(symbol) =
             module_symbol(text, &token).filter(|symbol| symbol.name_range != own_name)
@@ -187,9 +233,7 @@ fn ir_symbols(item: &Item) -> Vec<Symbol> {
 
 /// Values and blocks share one namespace, and a `phi` names its blocks without `label`.
 fn resolve_blocks(text: &[u8], symbols: &mut [Symbol]) {
-    let is_local = |symbol: &Symbol| {
-        matches!(symbol.kind, SymbolKind::Value | SymbolKind::Block) && symbol.owner.is_none()
-    };
+    let is_local = |symbol: &Symbol| symbol.kind.is_local() && symbol.owner.is_none();
     let definitions = symbols
         .iter()
         .filter(|symbol| is_local(symbol) && symbol.is_definition);

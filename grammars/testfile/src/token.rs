@@ -76,6 +76,13 @@ pub fn unquote(name: &[u8]) -> Cow<'_, [u8]> {
     Cow::Owned(decoded)
 }
 
+/// Whether `%name.` opens something other than a register in MIR, as `%bb.` does.
+pub fn is_machine_namespace(name: &[u8]) -> bool {
+    MACHINE_NAMESPACES
+        .iter()
+        .any(|namespace| namespace.strip_suffix(b".") == Some(name))
+}
+
 /// What may follow `%` in MIR and is not a register. Only these names hold dots.
 const MACHINE_NAMESPACES: [&[u8]; 8] = [
     b"bb.",

@@ -1,0 +1,333 @@
+//! Checking a whole input: cutting it at the labels, and matching or recalling each block.
+
+use std::{ops::Range, sync::Arc};
+
+use bytes::Bytes;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::{
+    Directive, Error, ErrorKind, Failure, FailureKind, Match, Memo, Options, Report,
+    block::{self, BlockResult, Extent, Item},
+    label::{Label, LabelFinder},
+    limits::TooCostly,
+    lines,
+    memo::RunMemo,
+    program::{Block, Entries, Prelude, Program},
+    variables::Outer,
+};
+
+/// Checks `input` against the directives of `check_text`.
+///
+/// Give every RUN line a clone of the same `check_text`, so that `memo` recognises it.
+pub fn check(options: &Options, check_text: &Bytes, input: &Bytes, memo: &Memo) -> Report {
+    check_and_match(options, check_text, input, None, memo).0
+}
+
+/// What the directives that touch `within`, a range of the check text, match.
+pub fn matches(
+    options: &Options,
+    check_text: &Bytes,
+    input: &Bytes,
+    within: Range<usize>,
+    memo: &Memo,
+) -> Vec<Match> {
+    check_and_match(options, check_text, input, Some(within), memo).1
+}
+
+pub(crate) fn check_and_match(
+    options: &Options,
+    check_text: &Bytes,
+    input: &[u8],
+    wanted: Option<Range<usize>>,
+    memo: &Memo,
+) -> (Report, Vec<Match>) {
+    let chunks = memo.chunks(check_text);
+    let run_memo = memo.run(&options.rules);
+    let run_memo = &mut *run_memo.lock();
+    let outcome = Prelude::new(&options.rules)
+        .map_err(|error| vec![error])
+        .and_then(|prelude| {
+            let (program, entries) =
+                Program::read(&prelude, check_text, &chunks, &mut run_memo.summaries);
+            run_memo.summaries.finish_check();
+            let mut errors = program.errors(&options.rules);
+            if errors.is_empty() && input.is_empty() && !options.rules.allow_empty {
+                let message = "the input is empty; if it is meant to be, pass --allow-empty".into();
+                errors.push(Error {
+                    kind: ErrorKind::EmptyInput,
+                    range: None,
+                    message,
+                });
+            }
+            if !errors.is_empty() {
+                return Err(errors);
+            }
+            let mut checker = Checker {
+                prelude: &prelude,
+                check_text,
+                input,
+                entries,
+                outer: Outer::new(prelude.defines.clone(), options.rules.scoping()),
+                memo: run_memo,
+                wanted,
+                failures: Vec::new(),
+                matches: Vec::new(),
+            };
+            let finished = checker.all(&program.blocks());
+            checker.memo.blocks.finish_check();
+            finished
+                .map(|()| (checker.failures, checker.matches))
+                .map_err(|error| vec![error])
+        });
+    match outcome {
+        Ok((failures, matches)) => (
+            Report {
+                errors: Vec::new(),
+                failures,
+            },
+            matches,
+        ),
+        Err(errors) => (
+            Report {
+                errors,
+                failures: Vec::new(),
+            },
+            Vec::new(),
+        ),
+    }
+}
+
+struct Checker<'a> {
+    prelude: &'a Prelude<'a>,
+    check_text: &'a [u8],
+    input: &'a [u8],
+    entries: Entries<'a>,
+    outer: Outer,
+    memo: &'a mut RunMemo,
+    /// The part of the check text whose matches to collect.
+    wanted: Option<Range<usize>>,
+    failures: Vec<Failure>,
+    matches: Vec<Match>,
+}
+
+/// Where a block ends in the input.
+enum Boundary {
+    Label(Range<usize>),
+    /// The label is not after the previous one. Perhaps it is here, before it.
+    Missing(Option<Range<usize>>),
+    EndOfInput,
+}
+
+impl Checker<'_> {
+    fn all(&mut self, blocks: &[Block]) -> Result<(), Error> {
+        let boundaries = self.boundaries(blocks)?;
+        let (mut start, mut opened) = (0, true);
+        let mut opening = None;
+        // The first boundary, from the current one on, that is in its place.
+        let mut sound = 0;
+        for (index, (block, boundary)) in blocks.iter().zip(&boundaries).enumerate() {
+            sound = sound.max(index);
+            let end = loop {
+                match &boundaries[sound] {
+                    Boundary::Label(range) => break range.end,
+                    Boundary::Missing(None) => sound += 1,
+                    Boundary::Missing(Some(_)) | Boundary::EndOfInput => break self.input.len(),
+                }
+            };
+            if let (Boundary::Missing(earlier), Some(closing)) = (boundary, block.closing) {
+                self.report_missing(closing, opening, start..end, earlier.as_ref());
+            }
+            let (extent, region) = match boundary {
+                _ if !opened => (Extent::Absent, start..start),
+                Boundary::Label(_) => (Extent::ToLabel, start..end),
+                Boundary::Missing(_) => (Extent::Unclosed, start..end),
+                Boundary::EndOfInput => (Extent::ToEndOfInput, start..end),
+            };
+            let result = self.result(block, extent, region.clone());
+            self.collect(block, opening, region.start, &result)?;
+            self.outer.finish_block(result.defined.clone());
+            (start, opened) = match boundary {
+                Boundary::Label(range) | Boundary::Missing(Some(range)) => (range.end, true),
+                _ => (start, false),
+            };
+            opening = block.closing;
+        }
+        Ok(())
+    }
+
+    fn boundaries(&self, blocks: &[Block]) -> Result<Vec<Boundary>, Error> {
+        let finder = LabelFinder::new(self.input, self.prelude.rules);
+        let mut boundaries = Vec::with_capacity(blocks.len());
+        let mut from = 0;
+        for closing in blocks.iter().filter_map(|block| block.closing) {
+            let find = |from| {
+                finder
+                    .find(closing.0, from)
+                    .map_err(|TooCostly| too_costly(&self.label(closing)))
+            };
+            let boundary = match find(from)? {
+                Some(range) => Boundary::Label(range),
+                None => Boundary::Missing(find(0)?),
+            };
+            if let Boundary::Label(range) | Boundary::Missing(Some(range)) = &boundary {
+                from = range.end;
+            }
+            boundaries.push(boundary);
+        }
+        boundaries.push(Boundary::EndOfInput);
+        Ok(boundaries)
+    }
+
+    fn result(&mut self, block: &Block, extent: Extent, region: Range<usize>) -> Arc<BlockResult> {
+        let is_idle = block.stretches.is_empty()
+            && block.closing.is_none()
+            && self.prelude.implicit_nots.is_empty();
+        let input = if is_idle { &[] } else { &self.input[region] };
+        let wants_matches = self
+            .wanted
+            .as_ref()
+            .is_some_and(|wanted| block.touches(wanted));
+        let key = (block.hash(extent as u8), xxh3_128(input));
+        if !wants_matches
+            && let Some(known) = self.memo.blocks.get(&key)
+            && self.outer.gives(&known.reads)
+        {
+            return known;
+        }
+        block
+            .stretches
+            .iter()
+            .for_each(|stretch| self.entries.load(stretch));
+        let mut items = Vec::new();
+        for (part, stretch) in block.stretches.iter().enumerate() {
+            items.extend(
+                self.entries
+                    .of(stretch)
+                    .iter()
+                    .map(|entry| Item { part, entry }),
+            );
+        }
+        if let (Extent::ToLabel, Some((label, _))) = (extent, block.closing) {
+            items.push(Item {
+                part: block.stretches.len(),
+                entry: &label.entry,
+            });
+        }
+        let result = Arc::new(block::run(
+            self.prelude,
+            &items,
+            input,
+            extent,
+            &mut self.outer,
+            wants_matches,
+        ));
+        if !wants_matches {
+            let weight = 1 + result.failures.len() + result.reads.len() + result.defined.len();
+            self.memo.blocks.insert(key, result.clone(), weight);
+        }
+        result
+    }
+
+    /// Moves a block's findings to their places in the two texts.
+    fn collect(
+        &mut self,
+        block: &Block,
+        opening: Option<(&Label, usize)>,
+        input_origin: usize,
+        result: &BlockResult,
+    ) -> Result<(), Error> {
+        if result.failures.is_empty() && result.matches.is_empty() && result.too_costly.is_none() {
+            return Ok(());
+        }
+        let label = opening.map(|opening| self.label(opening));
+        let place = |part: Option<usize>, directive: &Directive| match part {
+            Some(part) => moved(directive.clone(), block.origin(part)),
+            None => label.as_ref().unwrap_or(directive).clone(),
+        };
+        if let Some((part, directive)) = &result.too_costly {
+            return Err(too_costly(&place(*part, directive)));
+        }
+        let shift = |range: &Range<usize>| input_origin + range.start..input_origin + range.end;
+        for (part, failure) in &result.failures {
+            let directive = place(*part, &failure.directive);
+            self.failures.push(Failure {
+                kind: failure.kind.clone(),
+                expected: match failure.kind {
+                    FailureKind::ImplicitlyExcluded(index) => {
+                        self.prelude.rules.implicit_nots[index].clone()
+                    }
+                    _ => self.check_text[directive.pattern.clone()].into(),
+                },
+                directive,
+                label: label.clone(),
+                searched: shift(&failure.searched),
+                found: failure.found.as_ref().map(shift),
+                // The block's part of the input begins and ends in the middle of a line.
+                actual: failure
+                    .actual
+                    .as_ref()
+                    .map(|line| lines::around(self.input, shift(line).start)),
+                values: failure.values.clone(),
+            });
+        }
+        for (part, found) in &result.matches {
+            let directive = place(Some(*part), &found.directive);
+            let touches = |wanted: &Range<usize>| {
+                directive.range.start <= wanted.end && wanted.start <= directive.range.end
+            };
+            if self.wanted.as_ref().is_some_and(touches) {
+                self.matches.push(Match {
+                    directive,
+                    input: shift(&found.input),
+                    values: found.values.clone(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn report_missing(
+        &mut self,
+        missing: (&Label, usize),
+        opening: Option<(&Label, usize)>,
+        gap: Range<usize>,
+        earlier: Option<&Range<usize>>,
+    ) {
+        let directive = self.label(missing);
+        let words = missing.0.entry.pattern.unbound().literals().concat();
+        let actual = earlier
+            .map(|range| range.start)
+            .or_else(|| lines::most_similar(self.input, gap.clone(), &words));
+        self.failures.push(Failure {
+            kind: FailureKind::NotFound,
+            expected: self.check_text[directive.pattern.clone()].into(),
+            directive,
+            label: opening.map(|opening| self.label(opening)),
+            searched: gap.start..self.input.len(),
+            found: earlier.cloned(),
+            actual: actual.map(|at| lines::around(self.input, at)),
+            values: Vec::new(),
+        });
+    }
+
+    fn label(&self, (label, origin): (&Label, usize)) -> Directive {
+        moved(label.entry.directive(self.prelude.rules), origin)
+    }
+}
+
+fn moved(directive: Directive, origin: usize) -> Directive {
+    let shift = |range: Range<usize>| origin + range.start..origin + range.end;
+    Directive {
+        range: shift(directive.range),
+        pattern: shift(directive.pattern),
+        ..directive
+    }
+}
+
+fn too_costly(directive: &Directive) -> Error {
+    Error {
+        kind: ErrorKind::TooCostly,
+        range: Some(directive.range.clone()),
+        message: TooCostly.message(),
+    }
+}

@@ -1,0 +1,189 @@
+//! A check text in chunks, each of which is parsed and remembered on its own.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::{
+    Directive, DirectiveKind, Error, ErrorKind, canonical,
+    label::Label,
+    lines,
+    options::Rules,
+    pattern::{Pattern, PatternParser},
+    scan::{self, Scanner},
+};
+
+#[derive(Clone)]
+pub(crate) struct Chunk {
+    pub range: Range<usize>,
+    pub hash: u128,
+}
+
+impl Chunk {
+    pub fn new(text: &[u8], range: Range<usize>) -> Chunk {
+        Chunk {
+            hash: xxh3_128(&text[range.clone()]),
+            range,
+        }
+    }
+}
+
+/// Cuts before each line that may hold a label. The cuts suit every run, whatever its prefixes,
+/// and an edit moves none but those near it.
+pub(crate) fn split(text: &[u8]) -> Vec<Chunk> {
+    let finder = memchr::memmem::Finder::new("-LABEL");
+    let mut chunks = Vec::new();
+    let (mut start, mut from) = (0, 0);
+    while let Some(offset) = finder.find(&text[from..]) {
+        let line = lines::around(text, from + offset);
+        from = line.end;
+        if line.start > start && !scan::may_continue_modifiers(&text[line.clone()]) {
+            chunks.push(Chunk::new(text, start..line.start));
+            start = line.start;
+        }
+    }
+    chunks.push(Chunk::new(text, start..text.len()));
+    chunks
+}
+
+/// A parsed directive. Its positions count from an origin that its holder knows.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    prefix: usize,
+    pub kind: DirectiveKind,
+    pub start: usize,
+    pub written: Range<usize>,
+    pub pattern: Pattern,
+}
+
+impl Entry {
+    pub fn directive(&self, rules: &Rules) -> Directive {
+        Directive {
+            prefix: rules.prefixes[self.prefix].clone(),
+            kind: self.kind,
+            range: self.start..self.written.end,
+            pattern: self.written.clone(),
+            plain_text: self.pattern.is_plain_text(),
+        }
+    }
+
+    /// Whether it matches after the previous directive, which `-DAG` and `-NOT` need not.
+    pub fn is_ordered(&self) -> bool {
+        !matches!(self.kind, DirectiveKind::Dag | DirectiveKind::Not)
+    }
+}
+
+/// What is kept of a chunk between checks. The directives are not: they take ten times the
+/// memory of their text, and are needed only when their block has changed.
+#[derive(Default)]
+pub(crate) struct Summary {
+    pub parts: Vec<Part>,
+    pub errors: Vec<Error>,
+    /// Indices of the run's prefixes.
+    pub used_prefixes: Vec<usize>,
+    pub first_ordered: Option<Directive>,
+    /// Whether it has numeric variables or `@LINE`, and so cannot be parsed on its own.
+    pub needs_context: bool,
+}
+
+pub(crate) enum Part {
+    /// Indices of consecutive directives, none of them a label.
+    Directives(Range<usize>),
+    /// A label and its origin in the chunk.
+    Label(Box<Label>, usize),
+}
+
+pub(crate) struct ChunkParser<'a> {
+    pub rules: &'a Rules,
+    pub scanner: Scanner<'a>,
+    pub patterns: PatternParser<'a>,
+}
+
+impl ChunkParser<'_> {
+    pub fn parse(&mut self, text: &[u8]) -> (Summary, Vec<Entry>) {
+        let ChunkParser {
+            rules,
+            scanner,
+            patterns,
+        } = self;
+        let (mut summary, mut entries) = (Summary::default(), Vec::new());
+        let (mut line, mut counted) = (1, 0);
+        let mut source = Vec::new();
+        scanner.scan(text, |sighting| {
+            if !summary.used_prefixes.contains(&sighting.prefix) {
+                summary.used_prefixes.push(sighting.prefix);
+            }
+            let mut reject = |kind, range, message| {
+                summary.errors.push(Error {
+                    kind,
+                    range: Some(range),
+                    message,
+                })
+            };
+            let head = sighting.head;
+            let suffix = match sighting.suffix {
+                Ok(suffix) => suffix,
+                Err(problem) => {
+                    let message = format!("'{}' {problem}", text[head.clone()].as_bstr());
+                    return reject(ErrorKind::BadDirective, head, message);
+                }
+            };
+            let written = sighting.pattern;
+            source.clear();
+            canonical::append(&text[written.clone()], rules.strict_whitespace, &mut source);
+            let line_number = || {
+                line += memchr::memchr_iter(b'\n', &text[counted..head.start]).count();
+                counted = head.start;
+                Some(line)
+            };
+            let (pattern, mistake) =
+                patterns.parse(source[..].into(), suffix.kind, suffix.literal, line_number);
+            if let Some(mistake) = mistake {
+                let original =
+                    canonical::Canonical::new(&text[written.clone()], rules.strict_whitespace);
+                let range = mistake.within.map_or(head.start..written.end, |within| {
+                    let within = original.original(within);
+                    written.start + within.start..written.start + within.end
+                });
+                reject(mistake.kind, range, mistake.message);
+            } else if suffix.kind == DirectiveKind::Label && pattern.has_variables() {
+                let message = "a -LABEL directive may not define or use variables".into();
+                reject(ErrorKind::BadPattern, written.clone(), message);
+            }
+            let entry = Entry {
+                prefix: sighting.prefix,
+                kind: suffix.kind,
+                start: head.start,
+                written,
+                pattern,
+            };
+            if summary.first_ordered.is_none() && entry.is_ordered() {
+                summary.first_ordered = Some(entry.directive(rules));
+            }
+            if entry.kind == DirectiveKind::Label {
+                let hash = xxh3_128(&text[entry.start..entry.written.end]);
+                let written = entry.written.start - head.start..entry.written.end - head.start;
+                let label = Label::new(
+                    Entry {
+                        start: 0,
+                        written,
+                        ..entry
+                    },
+                    hash,
+                    rules,
+                );
+                return summary.parts.push(Part::Label(Box::new(label), head.start));
+            }
+            entries.push(entry);
+            match summary.parts.last_mut() {
+                Some(Part::Directives(indices)) => indices.end = entries.len(),
+                _ => summary
+                    .parts
+                    .push(Part::Directives(entries.len() - 1..entries.len())),
+            }
+        });
+        summary.needs_context = patterns.take_saw_number();
+        (summary, entries)
+    }
+}

@@ -1,0 +1,42 @@
+//! Bounds on what one pattern may cost, far above what real tests need.
+
+/// Elements of one regex, with its counted repetitions written out.
+pub(crate) const REGEX_SIZE: usize = 100_000;
+/// Nested parentheses in a regex, and operators or parentheses in an expression.
+pub(crate) const NESTING: usize = 100;
+/// Digits of a captured number, and of a format's precision.
+pub(crate) const DIGITS: usize = 10_000;
+/// Choices that are open at once while matching a pattern that has a back-reference.
+pub(crate) const OPEN_CHOICES: usize = 1_000;
+
+const STEPS_PER_SEARCH: usize = 50_000_000;
+const STEPS_PER_BYTE: usize = 100;
+
+/// A limit was passed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TooCostly;
+
+impl TooCostly {
+    pub fn message(self) -> String {
+        format!(
+            "this pattern is too costly to match (the limits are {} million steps plus \
+             {STEPS_PER_BYTE} for each byte searched, {OPEN_CHOICES} open choices with a \
+             back-reference, and {DIGITS} digits in a number); simplify it or split it up",
+            STEPS_PER_SEARCH / 1_000_000
+        )
+    }
+}
+
+/// The steps that one search has left.
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    pub fn for_text(text: &[u8]) -> Budget {
+        Budget(STEPS_PER_SEARCH + STEPS_PER_BYTE * text.len())
+    }
+
+    pub fn spend(&mut self, steps: usize) -> Result<(), TooCostly> {
+        self.0 = self.0.checked_sub(steps).ok_or(TooCostly)?;
+        Ok(())
+    }
+}

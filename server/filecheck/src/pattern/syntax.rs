@@ -1,0 +1,333 @@
+//! Parsing patterns, and the definitions of `-D`.
+
+use std::{ops::Range, sync::Arc};
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+
+use super::{
+    Capture, Computed, Form, Mistake, Pattern, Piece, Pieces, Unusable,
+    names::{Names, validate_name},
+    number::{Expression, Format},
+    numeric_syntax,
+};
+use crate::{
+    DirectiveKind, ErrorKind, limits,
+    options::Rules,
+    regex::{Regex, SyntaxError},
+    variables::{Binding, Bindings, Variable},
+};
+
+const LAST_REFERABLE_GROUP: usize = 9;
+
+/// Parses patterns in the order of the file.
+#[derive(Clone)]
+pub(crate) struct PatternParser<'a> {
+    rules: &'a Rules,
+    names: Names,
+    /// A test repeats a few regexes thousands of times.
+    regexes: FxHashMap<Vec<u8>, Arc<Regex>>,
+}
+
+impl<'a> PatternParser<'a> {
+    pub fn new(rules: &'a Rules) -> Self {
+        PatternParser {
+            rules,
+            names: Names::default(),
+            regexes: FxHashMap::default(),
+        }
+    }
+
+    /// Whether a pattern has named a numeric variable or `@LINE` since the last call.
+    pub fn take_saw_number(&mut self) -> bool {
+        std::mem::take(&mut self.names.saw_number)
+    }
+
+    /// Adds the variable of `-DNAME=TEXT` or `-D#NAME=EXPRESSION`.
+    pub fn define(&mut self, definition: &[u8], bindings: &mut Bindings) -> Result<(), Mistake> {
+        let (name, value) = definition.split_once_str("=").ok_or("it has no '='")?;
+        let Some(name) = name.strip_prefix(b"#") else {
+            let variable = self.names.define_string(name)?;
+            bindings
+                .entry(variable)
+                .or_insert_with(|| Binding::Text(value.into()));
+            return Ok(());
+        };
+        let text = [name, b":", value].concat();
+        let block = numeric_syntax::parse_block(&text, None, &mut self.names)?;
+        let (Some(name), Some(expression)) = (block.defines, block.expression) else {
+            return Err("it needs a name and an expression".into());
+        };
+        match expression.evaluate("", &mut |variable| bindings.get(&variable).cloned()) {
+            Ok(Some(number)) => {
+                bindings.insert(Variable::number(name), Binding::Number(number.into()))
+            }
+            Err(Unusable::Undefined(name)) => {
+                return Err(format!("undefined variable: {name}").into());
+            }
+            _ => return Err("it divides by zero".into()),
+        };
+        Ok(())
+    }
+
+    /// With a mistake comes the pattern up to that place, which is what LLVM goes on to use for
+    /// `--implicit-check-not`.
+    pub fn parse(
+        &mut self,
+        source: Box<[u8]>,
+        kind: DirectiveKind,
+        literal: bool,
+        line: impl FnOnce() -> Option<usize>,
+    ) -> (Pattern, Option<Mistake>) {
+        let full_line = self.rules.match_full_lines && kind != DirectiveKind::Not;
+        let (form, mistake) = match (kind == DirectiveKind::Empty, source.is_empty()) {
+            (true, true) => (Form::EmptyLine, None),
+            (true, false) => (
+                Form::Impossible,
+                Some("an -EMPTY directive takes no pattern".into()),
+            ),
+            (false, true) => (
+                Form::Impossible,
+                Some("this directive has no pattern".into()),
+            ),
+            _ if literal || !full_line && next_opener(&source, 0) == source.len() => {
+                (Form::Text, None)
+            }
+            _ => {
+                let mut builder = Builder {
+                    parser: self,
+                    source: &source,
+                    line: line(),
+                    pieces: Pieces::default(),
+                };
+                let mistake = builder.pattern(full_line).err();
+                match builder.pieces.list.last() {
+                    None | Some(Piece::Capture(_) | Piece::Group(_)) => (Form::Impossible, mistake),
+                    _ => (Form::Pieces(Box::new(builder.pieces)), mistake),
+                }
+            }
+        };
+        (
+            Pattern {
+                source,
+                form,
+                ignore_case: self.rules.ignore_case,
+            },
+            mistake,
+        )
+    }
+
+    fn regex(&mut self, source: &[u8]) -> Result<Arc<Regex>, Mistake> {
+        if let Some(regex) = self.regexes.get(source) {
+            return Ok(regex.clone());
+        }
+        let regex = Arc::new(
+            Regex::parse(source, self.rules.ignore_case).map_err(|error| match error {
+                SyntaxError::Invalid(reason) => Mistake::from(format!("invalid regex: {reason}")),
+                SyntaxError::TooLarge => Mistake::too_costly(format!(
+                    "this regex is too large (the limits are {} elements with repetitions written \
+                 out, and {} nested groups); simplify it",
+                    limits::REGEX_SIZE,
+                    limits::NESTING
+                )),
+            })?,
+        );
+        self.regexes.insert(source.to_vec(), regex.clone());
+        Ok(regex)
+    }
+}
+
+/// The position of the next `{{` or `[[`, or else the end. Of `[[[`, the first is plain text.
+fn next_opener(source: &[u8], from: usize) -> usize {
+    memchr::memchr2_iter(b'{', b'[', &source[from..])
+        .map(|offset| from + offset)
+        .find(|&at| source.get(at + 1) == Some(&source[at]) && !source[at..].starts_with(b"[[["))
+        .unwrap_or(source.len())
+}
+
+struct Builder<'a, 'b> {
+    parser: &'a mut PatternParser<'b>,
+    source: &'a [u8],
+    line: Option<usize>,
+    pieces: Pieces,
+}
+
+impl Builder<'_, '_> {
+    fn pattern(&mut self, full_line: bool) -> Result<(), Mistake> {
+        let strict = self.parser.rules.strict_whitespace;
+        if full_line {
+            self.regex(if strict { b"^" } else { b"^ *" })?;
+        }
+        let mut at = 0;
+        while at < self.source.len() {
+            let opener = next_opener(self.source, at);
+            if opener > at {
+                self.push_text(Piece::Text(at..opener));
+                at = opener;
+                continue;
+            }
+            let place = |end: usize| {
+                move |mistake: Mistake| Mistake {
+                    within: Some(at..end),
+                    ..mistake
+                }
+            };
+            let is_regex = self.source[at] == b'{';
+            let rest = &self.source[at + 2..];
+            let length = if is_regex {
+                regex_length(rest)
+            } else {
+                block_length(rest)
+            };
+            let inner = at + 2..at + 2 + length.map_err(place(self.source.len()))?;
+            let end = inner.end + 2;
+            if is_regex {
+                self.inline_regex(inner)
+            } else {
+                self.block(inner)
+            }
+            .map_err(place(end))?;
+            at = end;
+        }
+        if full_line {
+            self.regex(if strict { b"$" } else { b" *$" })?;
+        }
+        Ok(())
+    }
+
+    /// LLVM pastes the pieces into one regex, in which `{{{}}` before a digit starts a count and
+    /// spoils the whole.
+    fn push_text(&mut self, piece: Piece) {
+        let pasted_brace = match &self.pieces.list[..] {
+            [.., Piece::Capture(_) | Piece::Group(_), _] => false,
+            [.., Piece::Regex(regex, _)] => regex.ends_in_brace,
+            _ => false,
+        };
+        if pasted_brace {
+            self.pieces.list.push(Piece::NoDigitNext);
+        }
+        self.pieces.list.push(piece);
+    }
+
+    fn regex(&mut self, source: &[u8]) -> Result<(), Mistake> {
+        let regex = self.parser.regex(source)?;
+        let groups_before = self.pieces.groups;
+        self.pieces.groups += regex.groups;
+        self.pieces.has_backrefs |= regex.has_backrefs;
+        self.pieces.list.push(Piece::Regex(regex, groups_before));
+        Ok(())
+    }
+
+    fn inline_regex(&mut self, inner: Range<usize>) -> Result<(), Mistake> {
+        // LLVM adds a group if a `|` occurs anywhere further on, and that shifts later numbers.
+        let grouped = self.source[inner.start..].contains(&b'|');
+        if grouped {
+            self.pieces.groups += 1;
+            self.pieces.list.push(Piece::Group(self.pieces.groups));
+        }
+        self.regex(&self.source[inner])
+    }
+
+    fn block(&mut self, inner: Range<usize>) -> Result<(), Mistake> {
+        let text = &self.source[inner.clone()];
+        if let Some(numeric) = text.strip_prefix(b"#") {
+            return self.numeric_block(numeric);
+        }
+        if let Some((name, regex)) = text.split_once_str(":") {
+            let variable = self.parser.names.define_string(name)?;
+            self.capture(variable, name, None);
+            if regex.is_empty() {
+                self.pieces.list.push(Piece::Text(0..0));
+                return Ok(());
+            }
+            return self.regex(regex);
+        }
+        if text.starts_with(b"@") && text.find_byteset(b" \t").is_none() {
+            let expression =
+                numeric_syntax::parse_line_offset(text, self.line, &mut self.parser.names)?;
+            self.computed(expression, Format::default(), text);
+            return Ok(());
+        }
+        validate_name(text)?;
+        let variable = Variable::string(text);
+        let own_group = self.pieces.list.iter().rev().find_map(|piece| match piece {
+            Piece::Capture(capture) if capture.variable == variable => Some(capture.group),
+            _ => None,
+        });
+        match own_group {
+            None => self.push_text(Piece::Use(variable, inner)),
+            Some(group) if group <= LAST_REFERABLE_GROUP => {
+                self.pieces.has_backrefs = true;
+                self.pieces.list.push(Piece::Backref(group));
+            }
+            Some(_) => {
+                return Err("only the first 9 groups of a directive can be reused in it".into());
+            }
+        }
+        Ok(())
+    }
+
+    fn numeric_block(&mut self, text: &[u8]) -> Result<(), Mistake> {
+        let block = numeric_syntax::parse_block(text, self.line, &mut self.parser.names)?;
+        if let Some(name) = block.defines {
+            self.capture(Variable::number(name), name, Some(block.format));
+        }
+        match block.expression {
+            Some(expression) => self.computed(expression, block.format, text),
+            None => self.regex(block.format.wildcard().as_bytes())?,
+        }
+        Ok(())
+    }
+
+    fn computed(&mut self, expression: Expression, format: Format, source: &[u8]) {
+        let source = source.to_str_lossy().into_owned();
+        self.push_text(Piece::Number(Box::new(Computed {
+            expression,
+            format,
+            source,
+        })));
+    }
+
+    /// `name` is a part of the source.
+    fn capture(&mut self, variable: Variable, name: &[u8], format: Option<Format>) {
+        self.pieces.groups += 1;
+        let start = name.as_ptr().addr() - self.source.as_ptr().addr();
+        let capture = Capture {
+            variable,
+            name: start..start + name.len(),
+            group: self.pieces.groups,
+            format,
+        };
+        self.pieces.list.push(Piece::Capture(Box::new(capture)));
+    }
+}
+
+fn regex_length(rest: &[u8]) -> Result<usize, Mistake> {
+    rest.windows(2)
+        .position(|pair| pair == b"}}")
+        .ok_or_else(|| "'{{' is not closed by '}}'".into())
+}
+
+/// The length up to the `]]` that is outside all brackets.
+fn block_length(rest: &[u8]) -> Result<usize, Mistake> {
+    let (mut at, mut depth) = (0, 0);
+    while let Some(byte) = rest.get(at) {
+        match byte {
+            b'\\' => at += 1,
+            b'[' => depth += 1,
+            b']' if depth > 0 => depth -= 1,
+            b']' if rest.get(at + 1) == Some(&b']') => return Ok(at),
+            b']' => {
+                let mistake =
+                    Mistake::from("a ']' inside '[[' closes nothing; is one missing from ']]'?");
+                return Err(Mistake {
+                    kind: ErrorKind::StrayBracket,
+                    ..mistake
+                });
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    Err("'[[' is not closed by ']]'".into())
+}

@@ -1,0 +1,197 @@
+//! Seeded comparisons with LLVM's FileCheck.
+
+use wavecheck_filecheck::{FailureKind, Memo, Report};
+
+use crate::{
+    bytes,
+    cases::{self, Case, pick, seeds, soup},
+    line_of, options,
+    oracle::{Oracle, blamed_line},
+};
+
+fn report(
+    oracle: &Oracle,
+    Case {
+        flags,
+        checks,
+        input,
+    }: &Case,
+) -> Report {
+    let options = options(flags).for_llvm(Some(oracle.llvm_major));
+    wavecheck_filecheck::check(&options, &bytes(checks), &bytes(input), &Memo::default())
+}
+
+/// Asserts the same exit code and the same line blamed first. Gives the exit code.
+fn agree(oracle: &Oracle, case: &Case) -> usize {
+    let Case {
+        flags,
+        checks,
+        input,
+    } = case;
+    let (code, messages) = oracle.run(flags, checks, input);
+    let report = report(oracle, case);
+    let explicit = report
+        .failures
+        .first()
+        .filter(|first| !matches!(first.kind, FailureKind::ImplicitlyExcluded(_)));
+    let blamed = report.errors.first().map_or(
+        explicit.map(|first| first.directive.range.clone()),
+        |error| error.range.clone(),
+    );
+    assert_eq!(
+        (
+            report.exit_code(),
+            blamed.map(|range| line_of(checks, range.end))
+        ),
+        (code, blamed_line(&messages)),
+        "{flags:?}\n{checks:?}\n{input:?}\n{messages}\n{:?} {:?}",
+        report.errors.first(),
+        report.failures.first(),
+    );
+    code as usize
+}
+
+fn agree_on_many(count: u64, generate: fn(&mut fastrand::Rng) -> Case) -> [usize; 3] {
+    let oracle = Oracle::new();
+    let mut by_code = [0; 3];
+    seeds(count).for_each(|mut rng| by_code[agree(&oracle, &generate(&mut rng))] += 1);
+    by_code
+}
+
+#[test]
+fn directives_and_flags() {
+    let [passes, failures, _] = agree_on_many(400, cases::directives);
+    assert!(
+        passes > 40 && failures > 40,
+        "{passes} passes, {failures} failures"
+    );
+}
+
+#[test]
+fn malformed_syntax() {
+    let by_code = agree_on_many(400, cases::syntax);
+    assert!(by_code.iter().all(|&count| count > 40), "{by_code:?}");
+}
+
+#[test]
+fn quirks() {
+    let oracle = Oracle::new();
+    let ten_groups = format!("CHECK: {}[[X:a]][[X]]\n", "{{(a)}}".repeat(9));
+    let quirks: [(&[&str], &str, &str); 17] = [
+        (
+            &["--enable-var-scope"],
+            "CHECK-LABEL: f\nCHECK: [[#N:]]\nCHECK-LABEL: g\nCHECK: [[#N]]\n",
+            "f\n1\ng\n1\n",
+        ),
+        (
+            &["--enable-var-scope", "-D#N=1"],
+            "CHECK-LABEL: f\nCHECK: [[#N]]\n",
+            "f\n1\n",
+        ),
+        (&["-DX=a", "-DX=b"], "CHECK: [[X]]\n", "a\n"),
+        (&["-DX="], "CHECK: [[X]]\n", "a\n"),
+        (&["--ignore-case"], "CHECK: [[X:a]] [[X]]\n", "a A\n"),
+        (&["--match-full-lines"], "CHECK{LITERAL}: a\n", "bab\n"),
+        (&[], "CHECK: a\nCHECK-EMPTY:", "a\n\n"),
+        (&[], "CHECK: a{{{}}1\n", "a{1\n"),
+        (&[], "CHECK: [[X:^a]] [[X]]\n", "a a\n"),
+        (&[], "CHECK: a{{[[:>:]].*$}}\n", "a\n"),
+        (
+            &[],
+            "CHECK: {{^[[:<:]]}}a{{[[:>:]]}}\nCHECK-SAME: !\n",
+            "ab\na !\n",
+        ),
+        (&[], "CHECK: {{[[:<:]]}}a\n", "_a ba\n"),
+        (&[], "CHECK: [[X:a]b]]\n", "a\n"),
+        (&[], "CHECK: a\nCHECK{\nLITERAL}: [[f-LABEL\n", "a\n"),
+        (
+            &[],
+            "CHECK: [[#mul(18446744073709551615, 16)]]\n",
+            "295147905179352825840\n",
+        ),
+        (&[], "CHECK-COUNT-1000: {{a*}}\n", "b\n"),
+        (&[], &ten_groups, "aaaaaaaaaaa\n"),
+    ];
+    for (flags, checks, input) in quirks {
+        agree(
+            &oracle,
+            &Case {
+                flags: flags.to_vec(),
+                checks: checks.into(),
+                input: input.into(),
+            },
+        );
+    }
+}
+
+/// Each block has one pattern, then a directive that fails and so prints what was captured.
+#[test]
+fn regex_matches_and_captures() {
+    let oracle = Oracle::new();
+    let mut matched = 0;
+    for mut rng in seeds(30) {
+        let rng = &mut rng;
+        let flags = if rng.usize(..4) == 0 {
+            vec!["--ignore-case"]
+        } else {
+            vec![]
+        };
+        let (mut checks, mut input) = (String::new(), String::new());
+        for block in 0..100 {
+            let depth = rng.usize(..2);
+            let [first, second, third] = [depth, 1, 0].map(|depth| cases::regex(rng, depth));
+            let (glue, reuse) = (
+                pick(rng, &["", "", "a", "b"]),
+                pick(rng, &["", "", "", "[[X]]"]),
+            );
+            checks += &format!(
+                "CHECK-LABEL: #{block}#\nCHECK: [[X:{first}]]{glue}[[Y:{second}]]{reuse}[[Z:{third}]]\nCHECK: ![[X]][[Y]][[Z]]\n"
+            );
+            input += &format!(
+                "#{block}#{}",
+                soup(rng, 14, &["a", "a", "a", "b", "b", "c", " ", "\n", "B"])
+            );
+        }
+        let (_, messages) = oracle.run(&flags, &checks, &input);
+        let mut expected: Vec<(usize, Vec<String>)> = Vec::new();
+        for message in messages.lines() {
+            if let Some(line) = blamed_line(message) {
+                expected.push((line, Vec::new()));
+            } else if let Some((_, value)) = message.split_once("\" equal to ") {
+                expected
+                    .last_mut()
+                    .unwrap()
+                    .1
+                    .push(value.trim_end_matches(" (escaped value)").into());
+            }
+        }
+        let case = Case {
+            flags,
+            checks,
+            input,
+        };
+        let mut failures = report(&oracle, &case).failures;
+        failures.dedup_by_key(|failure| failure.label.clone());
+        assert_eq!(failures.len(), expected.len());
+        for (failure, expected) in failures.iter().zip(expected) {
+            let line = line_of(&case.checks, failure.directive.range.start);
+            let values: Vec<String> = failure
+                .values
+                .iter()
+                .map(|value| format!("{:?}", value.text))
+                .collect();
+            matched += usize::from(!values.is_empty());
+            let (pattern, text) = (
+                case.checks.lines().nth((line - 1) / 3 * 3 + 1),
+                case.input.split('#').nth((line - 1) / 3 * 2 + 2),
+            );
+            assert_eq!(
+                (line, values),
+                expected,
+                "{:?} {pattern:?} in {text:?}",
+                case.flags
+            );
+        }
+    }
+    assert!(matched > 500, "only {matched} patterns matched");
+}

@@ -1,0 +1,50 @@
+//! Costly patterns are refused, and awkward ones are not.
+
+use wavecheck_filecheck::ErrorKind;
+
+use crate::check;
+
+fn assert_refused(pattern: &str, input: &str) {
+    let report = check(&[], &format!("CHECK: {pattern}\n"), input);
+    assert_eq!(
+        report.errors.first().map(|error| &error.kind),
+        Some(&ErrorKind::TooCostly)
+    );
+    assert!(report.errors[0].range.is_some());
+    assert_eq!(report.exit_code(), 2);
+}
+
+#[test]
+fn oversized_patterns_are_refused() {
+    assert_refused("{{(((ab){255}){255}){255} }}", "ab");
+    assert_refused(&format!("{{{{{}}}}}", "(".repeat(100_000)), "a");
+    assert_refused(&format!("[[#{}]]", "(".repeat(100_000)), "1");
+    assert_refused(&format!("[[#1{}]]", "+1".repeat(100_000)), "1");
+    assert_refused("[[#%.4000000000u,1]]", "1");
+}
+
+#[test]
+fn runaway_searches_are_refused() {
+    assert_refused(
+        "[[X:(a|aa)+]]b[[X]]c",
+        &format!("{}b{}c", "a".repeat(90), "a".repeat(91)),
+    );
+    assert_refused("[[X:(ab)+]]c[[X]]", &format!("{0}c{0}", "ab".repeat(5_000)));
+    assert_refused("[[#N:]]", &"7".repeat(100_000));
+}
+
+#[test]
+fn many_wildcards_on_a_long_line_stay_within_the_limits() {
+    let report = check(
+        &[],
+        &format!("CHECK: {}{{{{[b]}}}}\n", "{{.*}}a".repeat(20)),
+        &"a".repeat(200_000),
+    );
+    assert_eq!(report.exit_code(), 1);
+}
+
+#[test]
+fn a_wildcard_may_span_a_large_input() {
+    let input = format!("begin\n{}end\n", "line\n".repeat(200_000));
+    assert!(check(&[], "CHECK: begin{{(.|[[:space:]])*}}end\n", &input).passed());
+}

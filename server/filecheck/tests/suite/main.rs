@@ -1,0 +1,34 @@
+//! Tests of the crate through its public interface.
+
+mod agreement;
+mod cases;
+mod command_line;
+mod limits;
+mod memo;
+mod oracle;
+mod reports;
+
+use bytes::Bytes;
+use wavecheck_filecheck::{Memo, Options, Report};
+
+fn options(flags: &[&str]) -> Options {
+    Options::parse(&[flags, &["-"]].concat(), None).unwrap()
+}
+
+fn bytes(text: &str) -> Bytes {
+    Bytes::copy_from_slice(text.as_bytes())
+}
+
+fn check(flags: &[&str], checks: &str, input: &str) -> Report {
+    wavecheck_filecheck::check(
+        &options(flags),
+        &bytes(checks),
+        &bytes(input),
+        &Memo::default(),
+    )
+}
+
+/// Counts from one.
+fn line_of(text: &str, at: usize) -> usize {
+    1 + text[..at].matches('\n').count()
+}

@@ -1,0 +1,60 @@
+//! LLVM's own FileCheck.
+
+use std::{fs, path::PathBuf, process::Command};
+
+use tempfile::TempDir;
+
+pub struct Oracle {
+    program: PathBuf,
+    directory: TempDir,
+    pub llvm_major: u32,
+}
+
+impl Oracle {
+    pub fn new() -> Oracle {
+        let bin = std::env::var_os("WAVECHECK_TEST_LLVM_BIN")
+            .expect("set WAVECHECK_TEST_LLVM_BIN to a directory that holds LLVM's FileCheck");
+        let program = PathBuf::from(bin).join("FileCheck");
+        let version = Command::new(&program)
+            .arg("--version")
+            .output()
+            .expect("FileCheck should start");
+        let version = String::from_utf8_lossy(&version.stdout);
+        let major = version
+            .split_once("LLVM version ")
+            .and_then(|(_, rest)| rest.split('.').next());
+        Oracle {
+            program,
+            directory: TempDir::new().unwrap(),
+            llvm_major: major.unwrap().parse().unwrap(),
+        }
+    }
+
+    /// The exit code and the messages, in which the check file is called `checks`.
+    pub fn run(&self, flags: &[&str], checks: &str, input: &str) -> (i32, String) {
+        fs::write(self.directory.path().join("checks"), checks).unwrap();
+        fs::write(self.directory.path().join("input"), input).unwrap();
+        let output = Command::new(&self.program)
+            .current_dir(&self.directory)
+            .env_remove("FILECHECK_OPTS")
+            .args(["checks", "--input-file=input", "--dump-input=never"])
+            .args(flags)
+            .output()
+            .unwrap();
+        let code = output
+            .status
+            .code()
+            .unwrap_or_else(|| panic!("FileCheck crashed on\n{checks}"));
+        (code, String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+}
+
+/// The line of the check file that a message blames.
+pub fn blamed_line(message: &str) -> Option<usize> {
+    message
+        .strip_prefix("checks:")?
+        .split(':')
+        .next()?
+        .parse()
+        .ok()
+}

@@ -1,0 +1,38 @@
+//! Runs a test's RUN lines as lit would, without a shell and without trusting them.
+//!
+//! A [`Job`] is one run of one tool, and a pure function of its arguments and inputs: the files that it
+//! reads go in as bytes and those that it writes come out as bytes. That is what lets the [`Runner`]
+//! share, cache and confine jobs. A test's temporary files exist only in memory.
+
+mod blob;
+mod cache;
+mod choice;
+mod dependency;
+mod error;
+mod job;
+mod key;
+mod launch;
+mod outcome;
+mod path;
+mod policy;
+mod runner;
+mod scheduler;
+mod shell;
+mod ticket;
+mod toolchain;
+
+pub use blob::{Blob, Source};
+pub use cache::Cache;
+pub use choice::{Choice, Chooser, Compiler, Consent, Reason, Rejection};
+pub use dependency::Dependency;
+pub use error::{Cancelled, Problem, Refusal, RunError};
+pub use job::{Job, Output, OwnText, Status};
+pub use key::Key;
+pub use launch::Worker;
+pub use outcome::{RunOutcome, Stage, TestOutcome, Verdict};
+pub use path::SCRATCH;
+pub use runner::{Config, Counters, Runner};
+pub use shell::{FileCheckCall, Host};
+pub use ticket::{Priority, Ticket};
+pub use toolchain::{Description, Toolchain, ToolchainError, Version};
+pub use wavecheck_llvm::Limits;

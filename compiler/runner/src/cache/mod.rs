@@ -1,0 +1,87 @@
+//! A bounded store of bytes by key, in memory and on disk.
+
+mod disk;
+mod memory;
+pub(crate) mod record;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+
+use crate::Key;
+use disk::Disk;
+use memory::Memory;
+
+const MEMORY_BYTES: usize = 32 << 20;
+const DISK_BYTES: u64 = 1 << 30;
+
+/// Clones share their contents. An entry may vanish at any time, and a damaged one is a miss.
+#[derive(Clone)]
+pub struct Cache {
+    memory: Arc<Mutex<Memory>>,
+    disk: Option<Arc<Disk>>,
+}
+
+impl Cache {
+    /// A cache that neither reads nor writes the disk, for `--no-cache`.
+    pub fn in_memory() -> Cache {
+        Cache {
+            memory: Arc::new(Mutex::new(Memory::new(MEMORY_BYTES))),
+            disk: None,
+        }
+    }
+
+    /// A cache in `directory`, which is made on the first write.
+    pub fn in_directory(directory: impl Into<PathBuf>) -> Cache {
+        Cache {
+            disk: Some(Arc::new(Disk::new(directory.into(), DISK_BYTES))),
+            ..Cache::in_memory()
+        }
+    }
+
+    /// The cache in [`Cache::user_directory`].
+    pub fn for_user() -> Cache {
+        Cache::user_directory().map_or_else(Cache::in_memory, Cache::in_directory)
+    }
+
+    /// `WAVECHECK_CACHE_DIR`, or else `wavecheck` in the user's cache directory.
+    pub fn user_directory() -> Option<PathBuf> {
+        let chosen =
+            std::env::var_os("WAVECHECK_CACHE_DIR").filter(|directory| !directory.is_empty());
+        chosen
+            .map(PathBuf::from)
+            .or_else(|| user_directory("XDG_CACHE_HOME", ".cache"))
+    }
+
+    pub fn get(&self, key: Key) -> Option<Bytes> {
+        if let Some(value) = self.memory.lock().get(key) {
+            return Some(value);
+        }
+        let value = self.disk.as_ref()?.get(key)?;
+        self.memory.lock().put(key, value.clone());
+        Some(value)
+    }
+
+    /// Stores `value`, in place of any that the key had.
+    pub fn put(&self, key: Key, value: impl Into<Bytes>) {
+        let value = value.into();
+        if let Some(disk) = &self.disk {
+            // A full or read-only disk costs speed, never a result.
+            let _ = disk.put(key, &value);
+        }
+        self.memory.lock().put(key, value);
+    }
+}
+
+/// wavecheck's part of an XDG base directory.
+pub(crate) fn user_directory(variable: &str, in_home: &str) -> Option<PathBuf> {
+    let base = std::env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|base| base.is_absolute());
+    Some(
+        base.or_else(|| Some(std::env::home_dir()?.join(in_home)))?
+            .join("wavecheck"),
+    )
+}

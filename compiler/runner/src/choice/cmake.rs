@@ -1,0 +1,36 @@
+//! The variables in a build directory's `CMakeCache.txt`.
+
+use std::path::Path;
+
+use crate::dependency::read_ordinary_file;
+
+pub(crate) struct CMakeCache(String);
+
+impl CMakeCache {
+    pub(crate) const FILE: &str = "CMakeCache.txt";
+
+    pub(crate) fn read(build: &Path) -> Option<CMakeCache> {
+        let bytes = read_ordinary_file(&build.join(CMakeCache::FILE)).ok()?;
+        Some(CMakeCache(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// The value in the line `NAME:TYPE=VALUE`.
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.lines().find_map(|line| {
+            Some(
+                line.strip_prefix(name)?
+                    .strip_prefix(':')?
+                    .split_once('=')?
+                    .1,
+            )
+        })
+    }
+
+    pub(crate) fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| {
+            ["ON", "1", "TRUE", "YES", "Y"]
+                .iter()
+                .any(|on| value.eq_ignore_ascii_case(on))
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! The user's answers to "may this build be run?", kept outside every workspace.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::Key;
+use crate::cache::user_directory;
+
+/// One small file for each build, so that servers never write the same file. It names the build for the user.
+#[derive(Clone, Debug)]
+pub struct Consent {
+    directory: Option<PathBuf>,
+}
+
+impl Consent {
+    /// The answers in `wavecheck/builds` under the user's state directory.
+    pub fn for_user() -> Consent {
+        Consent {
+            directory: user_directory("XDG_STATE_HOME", ".local/state")
+                .map(|state| state.join("builds")),
+        }
+    }
+
+    pub fn in_directory(directory: impl Into<PathBuf>) -> Consent {
+        Consent {
+            directory: Some(directory.into()),
+        }
+    }
+
+    /// The file that holds the answer for the build whose tools are in `bin`. Deleting it forgets the answer.
+    pub fn file(&self, bin: &Path) -> Option<PathBuf> {
+        let name = Key::of_bytes(bin.as_os_str().as_bytes()).to_string();
+        Some(self.directory.as_ref()?.join(name))
+    }
+
+    pub fn answer(&self, bin: &Path) -> Option<bool> {
+        let stored = fs::read(self.file(bin)?).ok()?;
+        [true, false]
+            .into_iter()
+            .find(|&allowed| stored == record(bin, allowed))
+    }
+
+    pub fn remember(&self, bin: &Path, allowed: bool) -> io::Result<()> {
+        let (directory, file) = self
+            .directory
+            .as_ref()
+            .zip(self.file(bin))
+            .ok_or_else(|| io::Error::other("HOME is not set"))?;
+        fs::create_dir_all(directory)?;
+        fs::write(file, record(bin, allowed))
+    }
+}
+
+fn record(bin: &Path, allowed: bool) -> Vec<u8> {
+    [
+        if allowed { &b"allow "[..] } else { b"deny " },
+        bin.as_os_str().as_bytes(),
+        b"\n",
+    ]
+    .concat()
+}

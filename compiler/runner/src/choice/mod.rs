@@ -1,0 +1,177 @@
+//! Which compiler serves a file, and why. Choosing runs nothing from the workspace.
+
+mod checkout;
+pub(crate) mod cmake;
+mod consent;
+mod tracking;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::Cache;
+pub use checkout::Rejection;
+pub use consent::Consent;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Compiler {
+    Embedded,
+    /// The directory that holds `llc`.
+    Directory(PathBuf),
+}
+
+impl Compiler {
+    /// Reads a value of `--llvm-bin`: a directory, or `embedded`. An empty one chooses nothing.
+    pub fn named(value: &Path) -> Option<Compiler> {
+        match value.to_str() {
+            Some("") => None,
+            Some("embedded") => Some(Compiler::Embedded),
+            _ => Some(Compiler::Directory(
+                match (value.strip_prefix("~"), std::env::home_dir()) {
+                    (Ok(rest), Some(home)) => home.join(rest),
+                    _ => value.to_owned(),
+                },
+            )),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// `--llvm-bin` or `llvmBin`.
+    Setting,
+    /// `WAVECHECK_LLVM_BIN`.
+    Environment,
+    /// The newest build of the checkout that holds the file.
+    Build,
+    Default,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Reason::Setting => "chosen by `--llvm-bin` or the setting `llvmBin`",
+            Reason::Environment => "chosen by WAVECHECK_LLVM_BIN",
+            Reason::Build => "the newest build of the LLVM checkout that holds the file",
+            Reason::Default => "no other compiler was chosen or found",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub compiler: Compiler,
+    pub reason: Reason,
+    /// The root of the LLVM checkout that holds the file. Looked for only when the user chose no compiler.
+    pub checkout: Option<PathBuf>,
+    /// The compiler is a build that was found, and the user has not yet been asked about it.
+    /// Until they agree, a server uses [`Choice::without_build`].
+    pub needs_consent: bool,
+    /// The `bin` directories of the checkout's builds that were passed over.
+    pub rejected: Vec<(PathBuf, Rejection)>,
+}
+
+impl Choice {
+    /// Whether the file is in an LLVM checkout while the compiler is neither its build nor the user's choice.
+    /// Such a compiler's output says little about the checkout's tests.
+    pub fn is_foreign(&self) -> bool {
+        self.checkout.is_some() && self.reason == Reason::Default
+    }
+
+    /// What the choice would be if no build had been found.
+    pub fn without_build(&self) -> Choice {
+        match self.reason {
+            Reason::Build => Choice {
+                compiler: Compiler::Embedded,
+                reason: Reason::Default,
+                needs_consent: false,
+                ..self.clone()
+            },
+            _ => self.clone(),
+        }
+    }
+}
+
+/// Remembers what it finds. Make a new one to look again, as after an answer or a new build.
+pub struct Chooser {
+    chosen: Option<(Compiler, Reason)>,
+    consent: Consent,
+    cache: Cache,
+    by_directory: Mutex<FxHashMap<PathBuf, Choice>>,
+}
+
+impl Chooser {
+    /// `setting` is the value of `--llvm-bin` or `llvmBin`. Without it, `WAVECHECK_LLVM_BIN` is read.
+    pub fn new(setting: Option<&Path>, consent: Consent, cache: &Cache) -> Chooser {
+        let variable = || Compiler::named(Path::new(&std::env::var_os("WAVECHECK_LLVM_BIN")?));
+        let chosen = setting
+            .and_then(Compiler::named)
+            .map(|compiler| (compiler, Reason::Setting));
+        let chosen = chosen.or_else(|| Some((variable()?, Reason::Environment)));
+        Chooser {
+            chosen,
+            consent,
+            cache: cache.clone(),
+            by_directory: Mutex::default(),
+        }
+    }
+
+    /// `path` is a test, which need not exist, or a directory.
+    pub fn choose(&self, path: &Path) -> Choice {
+        let choice = |compiler, reason| Choice {
+            compiler,
+            reason,
+            checkout: None,
+            needs_consent: false,
+            rejected: Vec::new(),
+        };
+        if let Some((compiler, reason)) = self.chosen.clone() {
+            return choice(compiler, reason);
+        }
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let directory = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
+        let mut known = self.by_directory.lock();
+        if let Some(choice) = known.get(directory) {
+            return choice.clone();
+        }
+        let mut found = choice(Compiler::Embedded, Reason::Default);
+        if let Some(root) = checkout::containing(directory) {
+            found = known
+                .entry(root.join("llvm"))
+                .or_insert_with(|| self.in_checkout(root, found))
+                .clone();
+        }
+        known.insert(directory.to_owned(), found.clone());
+        found
+    }
+
+    fn in_checkout(&self, root: PathBuf, mut choice: Choice) -> Choice {
+        for build in checkout::builds(&root) {
+            let bin = build.directory.join("bin");
+            let answer = self.consent.answer(&bin);
+            let rejection = if answer == Some(false) {
+                Some(Rejection::Declined)
+            } else {
+                build.rejection(&self.cache)
+            };
+            match rejection {
+                Some(rejection) => choice.rejected.push((bin, rejection)),
+                None => {
+                    choice = Choice {
+                        compiler: Compiler::Directory(bin),
+                        reason: Reason::Build,
+                        needs_consent: answer.is_none(),
+                        ..choice
+                    };
+                    break;
+                }
+            }
+        }
+        Choice {
+            checkout: Some(root),
+            ..choice
+        }
+    }
+}

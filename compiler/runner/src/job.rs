@@ -1,0 +1,136 @@
+//! One run of one tool, and what comes of it.
+
+use std::fmt;
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use crate::{Blob, SCRATCH};
+
+/// A tool, its arguments and everything that it may read.
+#[derive(Clone, Debug, Hash)]
+pub struct Job {
+    /// A name such as `llc`, never a path.
+    pub tool: String,
+    /// Without the tool's name, and with the test's real path for `%s`.
+    pub args: Vec<String>,
+    pub stdin: Blob,
+    /// As under `2>&1`: both streams arrive in [`Output::stdout`], in the order of writing.
+    pub merge_stderr: bool,
+    /// The files that the arguments name, by absolute path. An LLVM tool can open no others by name.
+    pub files: Vec<(String, Blob)>,
+    /// The directories that the test has made.
+    pub directories: Vec<String>,
+    pub cwd: String,
+    /// Variables that the test sets.
+    pub env: Vec<(String, String)>,
+    /// Where the test's own text enters, if it does so unchanged and in just one place.
+    pub own_text: Option<OwnText>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OwnText {
+    Stdin,
+    /// An index into [`Job::files`].
+    File(usize),
+}
+
+impl Job {
+    pub fn new(
+        tool: &str,
+        args: impl IntoIterator<Item = impl Into<String>>,
+        stdin: impl Into<Blob>,
+    ) -> Job {
+        Job {
+            tool: tool.to_owned(),
+            args: args.into_iter().map(Into::into).collect(),
+            stdin: stdin.into(),
+            merge_stderr: false,
+            files: Vec::new(),
+            directories: Vec::new(),
+            cwd: SCRATCH.to_owned(),
+            env: Vec::new(),
+            own_text: None,
+        }
+    }
+
+    /// Whether the tool is `llc` or `opt`.
+    pub fn is_compiler(&self) -> bool {
+        matches!(self.tool.as_str(), "llc" | "opt")
+    }
+
+    /// The test's own text, if that is what the job reads.
+    pub fn source(&self) -> Option<&Blob> {
+        match self.own_text? {
+            OwnText::Stdin => Some(&self.stdin),
+            OwnText::File(index) => self.files.get(index).map(|(_, text)| text),
+        }
+    }
+
+    /// The same job on other text, under the same path. Without [`Job::own_text`], that is standard input.
+    pub fn with_source(&self, text: impl Into<Blob>) -> Job {
+        let mut job = self.clone();
+        match self.own_text {
+            Some(OwnText::File(index)) => job.files[index].1 = text.into(),
+            Some(OwnText::Stdin) | None => job.stdin = text.into(),
+        }
+        job
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Status {
+    Exited(i32),
+    /// Ended by this signal.
+    Crashed(i32),
+}
+
+impl Status {
+    pub const SUCCESS: Status = Status::Exited(0);
+
+    pub fn is_success(self) -> bool {
+        self == Status::SUCCESS
+    }
+}
+
+impl Default for Status {
+    fn default() -> Status {
+        Status::SUCCESS
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Status::Exited(code) => write!(f, "exit code {code}"),
+            Status::Crashed(libc::SIGABRT) => f.write_str("an abort (SIGABRT)"),
+            Status::Crashed(libc::SIGSEGV) => f.write_str("a segmentation fault (SIGSEGV)"),
+            Status::Crashed(libc::SIGILL) => f.write_str("an illegal instruction (SIGILL)"),
+            Status::Crashed(libc::SIGTRAP) => f.write_str("a trap (SIGTRAP)"),
+            Status::Crashed(libc::SIGFPE) => f.write_str("an arithmetic fault (SIGFPE)"),
+            Status::Crashed(signal) => write!(f, "signal {signal}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    pub status: Status,
+    pub stdout: Bytes,
+    pub stderr: Bytes,
+    /// The scratch files that the tool wrote, by absolute path.
+    pub files: Vec<(String, Bytes)>,
+    /// How long the tool ran, not counting waits. A cached output keeps the time that it first took.
+    pub time: Duration,
+}
+
+impl Output {
+    pub fn new(status: Status, stdout: impl Into<Bytes>, stderr: impl Into<Bytes>) -> Output {
+        Output {
+            status,
+            stdout: stdout.into(),
+            stderr: stderr.into(),
+            ..Output::default()
+        }
+    }
+}

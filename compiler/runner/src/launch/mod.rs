@@ -1,0 +1,278 @@
+//! Starts a job's tool: a worker of the embedded compiler, or a program.
+
+mod janitor;
+mod staging;
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use wavecheck_llvm::{Confinement, Error, Limits, Pool, Reply, Request, Tool};
+
+use crate::policy::{self, Kind, Permit};
+use crate::scheduler::{Order, Slot};
+use crate::toolchain::Executor;
+use crate::{Job, Output, RunError, Status};
+use janitor::ScratchRoot;
+use staging::Staging;
+
+/// The working directory of a tool that has no directory of its own. Not even root can write there.
+const NOWHERE: &str = "/proc/self/fdinfo";
+
+/// How to start a worker of the embedded compiler.
+#[derive(Clone, Debug)]
+pub struct Worker {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+}
+
+pub(crate) struct Launcher {
+    worker: Option<Worker>,
+    /// A worker is confined when it starts, so there is a pool for each kind of confinement.
+    pools: Mutex<Vec<(Limits, bool, Arc<Pool>)>>,
+    root: Mutex<Option<ScratchRoot>>,
+}
+
+impl Launcher {
+    pub(crate) fn new(worker: Option<Worker>) -> Launcher {
+        Launcher {
+            worker,
+            pools: Mutex::default(),
+            root: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn worker(&self) -> Option<&Worker> {
+        self.worker.as_ref()
+    }
+
+    fn root(&self) -> io::Result<PathBuf> {
+        let mut root = self.root.lock();
+        // The system may have cleaned its temporary directory under a server that ran for days.
+        if let Some(existing) = root.as_ref().filter(|root| root.path().is_dir()) {
+            return Ok(existing.path().to_owned());
+        }
+        self.pools.lock().retain(|(_, may_write, _)| !may_write);
+        Ok(root.insert(ScratchRoot::create()?).path().to_owned())
+    }
+
+    pub(crate) fn pool(&self, limits: Limits, may_write: bool) -> io::Result<Arc<Pool>> {
+        let root = may_write.then(|| self.root()).transpose()?;
+        let mut pools = self.pools.lock();
+        if let Some((.., pool)) = pools
+            .iter()
+            .find(|pool| (pool.0, pool.1) == (limits, may_write))
+        {
+            return Ok(pool.clone());
+        }
+        let Worker { program, args } = self
+            .worker
+            .clone()
+            .ok_or_else(|| io::Error::other("the compiler is not the embedded one"))?;
+        let pool = Arc::new(Pool::new(
+            program,
+            args,
+            confinement(root.as_deref(), limits)?,
+        ));
+        pools.push((limits, may_write, pool.clone()));
+        Ok(pool)
+    }
+
+    pub(crate) fn run(
+        &self,
+        job: &Job,
+        kind: Kind,
+        permit: &Permit,
+        executor: &Executor,
+        limits: Limits,
+        slot: &Slot,
+    ) -> Result<Output, RunError> {
+        let failed = |error| convert(&job.tool, error);
+        let is_embedded = matches!(executor, Executor::Embedded(_));
+        let staging = staging::is_needed(job, kind, permit, is_embedded)
+            .then(|| Staging::create(&self.root()?, job, kind))
+            .transpose()
+            .map_err(|error| RunError::io("write the test's scratch files", error))?;
+        let cwd = staging
+            .as_ref()
+            .map_or(Path::new(NOWHERE), |staging| &staging.cwd);
+        let args = staging.as_ref().map_or(&job.args, |staging| &staging.args);
+
+        let clock = Clock::start();
+        let cancelled = || clock.observe(slot.order());
+        let reply = match executor {
+            Executor::Embedded(_) => {
+                let overlays = job.files.iter().filter(|_| staging.is_none());
+                let request = Request {
+                    tool: if job.tool == "opt" {
+                        Tool::Opt
+                    } else {
+                        Tool::Llc
+                    },
+                    args: &args.iter().map(OsString::from).collect::<Vec<_>>(),
+                    stdin: &job.stdin,
+                    overlays: &overlays
+                        .map(|(path, text)| (Path::new(path), &**text))
+                        .collect::<Vec<_>>(),
+                    cwd,
+                    merge_stderr: job.merge_stderr,
+                };
+                self.pool(limits, staging.is_some())
+                    .map_err(Error::Io)
+                    .and_then(|pool| pool.run(&request, &cancelled))
+            }
+            Executor::Program(program) => {
+                let mut command = command(program.path(), &job.tool, job.env.iter().cloned());
+                command
+                    .args(policy::imposed_arguments(&job.tool))
+                    .args(args)
+                    .current_dir(cwd);
+                if let Some(staging) = &staging {
+                    command.env("TMPDIR", staging.path());
+                }
+                confinement(staging.as_ref().map(Staging::path), limits)
+                    .map_err(Error::Io)
+                    .and_then(|confinement| {
+                        confinement.run(command, &job.stdin, job.merge_stderr, &cancelled)
+                    })
+            }
+        };
+        let Reply {
+            status,
+            stdout,
+            stderr,
+        } = reply.map_err(failed)?;
+        Ok(Output {
+            time: clock.elapsed(),
+            status: convert_status(&job.tool, status, limits)?,
+            stdout: staging::restore_paths(stdout),
+            stderr: staging::restore_paths(stderr),
+            files: staging
+                .map_or(Ok(Vec::new()), |staging| {
+                    staging.written_files(job, limits.output)
+                })
+                .map_err(failed)?,
+        })
+    }
+
+    /// Asks a tool about itself. This takes no slot.
+    pub(crate) fn ask_version(&self, executor: &Executor) -> Result<Reply, Error> {
+        let Executor::Program(program) = executor else {
+            let request = Request {
+                tool: Tool::Llc,
+                args: &["--version".into()],
+                stdin: b"",
+                overlays: &[],
+                cwd: Path::new(NOWHERE),
+                merge_stderr: true,
+            };
+            return self
+                .pool(Limits::default(), false)?
+                .run(&request, &|| false);
+        };
+        probe(program.path(), None)
+    }
+}
+
+/// Runs `program --version`, with `variable` set to 1.
+pub(crate) fn probe(program: &Path, variable: Option<&str>) -> Result<Reply, Error> {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    let mut command = command(
+        program,
+        &name,
+        variable.map(|name| (name.to_owned(), "1".to_owned())),
+    );
+    command.arg("--version").current_dir(NOWHERE);
+    run_query(command, true)
+}
+
+/// Runs a quick command of our own that writes nothing.
+pub(crate) fn run_query(command: Command, merge_stderr: bool) -> Result<Reply, Error> {
+    let limits = Limits {
+        time: Duration::from_secs(60),
+        ..Limits::default()
+    };
+    confinement(None, limits)?.run(command, b"", merge_stderr, &|| false)
+}
+
+fn confinement(directory: Option<&Path>, limits: Limits) -> io::Result<Confinement> {
+    Confinement::new(directory.unwrap_or(Path::new("/dev/null")), limits)
+}
+
+/// A command whose messages and behaviour depend neither on where the tool lies nor on the user's environment.
+fn command(program: &Path, name: &str, env: impl IntoIterator<Item = (String, String)>) -> Command {
+    let mut command = Command::new(program);
+    command.arg0(name).env_clear().envs(env);
+    for name in ["PATH", "LD_LIBRARY_PATH"] {
+        command.envs(std::env::var_os(name).map(|value| (name, value)));
+    }
+    // A crashing tool would otherwise start llvm-symbolizer, which takes seconds on a debug build.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    command
+}
+
+/// Measures a job's time without its pauses.
+struct Clock {
+    /// The time counted so far, and when that was.
+    state: std::cell::Cell<(Duration, Instant)>,
+}
+
+impl Clock {
+    fn start() -> Clock {
+        Clock {
+            state: (Duration::ZERO, Instant::now()).into(),
+        }
+    }
+
+    fn observe(&self, order: Order) -> bool {
+        let counted = if matches!(order, Order::Pause) {
+            self.state.get().0
+        } else {
+            self.elapsed()
+        };
+        self.state.set((counted, Instant::now()));
+        matches!(order, Order::Abandon)
+    }
+
+    fn elapsed(&self) -> Duration {
+        let (counted, since) = self.state.get();
+        counted + since.elapsed()
+    }
+}
+
+/// Tells a tool's own crash, which is a result, from an end that came from outside.
+fn convert_status(
+    tool: &str,
+    status: wavecheck_llvm::Status,
+    limits: Limits,
+) -> Result<Status, RunError> {
+    use libc::{SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGXFSZ};
+    match status {
+        wavecheck_llvm::Status::Exit(code) => Ok(Status::Exited(code)),
+        wavecheck_llvm::Status::Signal(
+            signal @ (SIGABRT | SIGFPE | SIGILL | SIGSEGV | SIGTRAP),
+        ) => Ok(Status::Crashed(signal)),
+        wavecheck_llvm::Status::Signal(SIGXFSZ) => Err(convert(tool, Error::Output(limits.output))),
+        wavecheck_llvm::Status::Signal(signal) => Err(RunError::Killed {
+            tool: tool.to_owned(),
+            signal,
+        }),
+    }
+}
+
+pub(crate) fn convert(tool: &str, error: Error) -> RunError {
+    let tool = tool.to_owned();
+    match error {
+        Error::Cancelled => RunError::Cancelled,
+        Error::Time(limit) => RunError::TimeLimit { tool, limit },
+        Error::Memory(limit) => RunError::MemoryLimit { tool, limit },
+        Error::Output(limit) => RunError::OutputLimit { tool, limit },
+        Error::NotEmbedded(what) => RunError::NotEmbedded(what),
+        Error::Io(error) => RunError::io(format!("run `{tool}`"), error),
+    }
+}

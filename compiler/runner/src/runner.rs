@@ -1,0 +1,184 @@
+//! Takes a job through the cache, the safety policy and the scheduler to its tool.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::cache::record;
+use crate::policy::{self, Kind};
+use crate::scheduler::Scheduler;
+use crate::toolchain::Executor;
+use crate::{Cache, Job, Key, Limits, Output, Priority, Refusal, RunError, Ticket, Toolchain};
+
+#[derive(Clone)]
+pub struct Config {
+    /// How many tools run at once.
+    pub jobs: usize,
+    pub cache: Cache,
+    /// Further programs that tests may run. Fill this only from the user's own settings, never from a workspace.
+    pub tools: Vec<String>,
+    /// For each run of a tool. The output limit also bounds what a whole test keeps.
+    pub limits: Limits,
+}
+
+/// One job for each processor, and a cache in memory only.
+impl Default for Config {
+    fn default() -> Config {
+        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        Config {
+            jobs,
+            cache: Cache::in_memory(),
+            tools: Vec::new(),
+            limits: Limits::default(),
+        }
+    }
+}
+
+/// How many `llc` and `opt` jobs were really started, by their priority at that moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    pub cursor: u64,
+    pub foreground: u64,
+    pub background: u64,
+}
+
+/// Cheap to clone. Clones share everything.
+#[derive(Clone)]
+pub struct Runner {
+    toolchain: Toolchain,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    config: Config,
+    scheduler: Scheduler,
+    started: [AtomicU64; 3],
+}
+
+impl Runner {
+    pub fn new(toolchain: Toolchain, config: Config) -> Runner {
+        let scheduler = Scheduler::new(config.jobs);
+        Runner {
+            toolchain,
+            shared: Arc::new(Shared {
+                config,
+                scheduler,
+                started: Default::default(),
+            }),
+        }
+    }
+
+    /// A runner for another toolchain that shares this one's slots, cache and counters.
+    pub fn with_toolchain(&self, toolchain: Toolchain) -> Runner {
+        Runner {
+            toolchain,
+            shared: self.shared.clone(),
+        }
+    }
+
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.toolchain
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.shared.config
+    }
+
+    /// The toolchain's identity.
+    pub fn identity(&self) -> Key {
+        self.toolchain.identity()
+    }
+
+    pub fn slots(&self) -> usize {
+        self.shared.scheduler.slots()
+    }
+
+    /// How many more jobs of this priority would start at once.
+    pub fn idle_slots(&self, priority: Priority) -> usize {
+        self.shared.scheduler.idle_slots(priority)
+    }
+
+    pub fn counters(&self) -> Counters {
+        let count =
+            |priority: Priority| self.shared.started[priority as usize].load(Ordering::Relaxed);
+        Counters {
+            cursor: count(Priority::Cursor),
+            foreground: count(Priority::Foreground),
+            background: count(Priority::Background),
+        }
+    }
+
+    /// The job's output if it is in the cache. Runs nothing.
+    pub fn cached(&self, job: &Job) -> Option<Output> {
+        let executor = self.executor(&job.tool).ok()?;
+        self.lookup(job_key(job, &executor))
+    }
+
+    /// Runs a job, unless its output is cached or an identical one is under way.
+    /// A tool that fails or crashes has an output; an error means that there is no telling what it would do.
+    pub fn run(&self, job: &Job, ticket: &Ticket) -> Result<Output, RunError> {
+        if ticket.is_cancelled() {
+            return Err(RunError::Cancelled);
+        }
+        let kind = self.kind(&job.tool)?;
+        let executor = self.executor(&job.tool)?;
+        let key = job_key(job, &executor);
+        if let Some(output) = self.lookup(key) {
+            return Ok(output);
+        }
+        let permit = policy::check(kind, job).map_err(|refused| refused.refusal)?;
+        ticket.before_wait();
+        self.shared.scheduler.run(key, ticket, |slot| {
+            // An identical job may have finished since the first look.
+            if let Some(output) = self.lookup(key) {
+                return Ok(output);
+            }
+            let unchanged = || {
+                executor
+                    .is_current()
+                    .then_some(())
+                    .ok_or_else(|| RunError::ToolChanged {
+                        tool: job.tool.clone(),
+                    })
+            };
+            unchanged()?;
+            if let Some(priority) = slot.priority().filter(|_| job.is_compiler()) {
+                self.shared.started[priority as usize].fetch_add(1, Ordering::Relaxed);
+            }
+            let output = self.toolchain.launcher().run(
+                job,
+                kind,
+                &permit,
+                &executor,
+                self.config().limits,
+                slot,
+            );
+            unchanged()?;
+            let output = output?;
+            if !output.status.is_success() {
+                // A half-linked tool fails too, and that says nothing about the test.
+                self.toolchain.check_health(&executor, kind)?;
+                policy::check_failure(job, &output)?;
+            }
+            if permit.is_repeatable {
+                self.config().cache.put(key, record::encode(&output));
+            }
+            Ok(output)
+        })
+    }
+
+    pub(crate) fn kind(&self, tool: &str) -> Result<Kind, Refusal> {
+        Kind::of(tool, &self.config().tools)
+    }
+
+    pub(crate) fn executor(&self, tool: &str) -> Result<Executor, RunError> {
+        self.toolchain.executor(tool, self.kind(tool)?)
+    }
+
+    fn lookup(&self, key: Key) -> Option<Output> {
+        self.config().cache.get(key).and_then(record::decode)
+    }
+}
+
+fn job_key(job: &Job, executor: &Executor) -> Key {
+    Key::of(&("job", executor.identity(), job))
+}

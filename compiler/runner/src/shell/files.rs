@@ -1,0 +1,212 @@
+//! The files that a test sees: its scratch directory in memory, its own unsaved text, and the disk to read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::Path;
+
+use parking_lot::Mutex;
+
+use crate::dependency::read_ordinary_file;
+use crate::path::{self, SCRATCH, TEMPORARY};
+use crate::{Blob, Dependency, Source};
+
+/// Files and directories in one scratch directory.
+const MOST_ENTRIES: usize = 10_000;
+
+/// Every path here is resolved, and one that is changed is in the scratch directory.
+pub(super) struct Files<'a> {
+    source: &'a Source,
+    files: BTreeMap<String, Blob>,
+    /// Apart from the two that always exist.
+    directories: BTreeSet<String>,
+    size: u64,
+    limit: u64,
+    pub(super) usage: Mutex<Usage>,
+}
+
+/// What a test used outside itself.
+#[derive(Default)]
+pub(super) struct Usage {
+    pub(super) dependencies: Vec<Dependency>,
+    /// It also used something that no [`Dependency`] describes.
+    pub(super) is_untracked: bool,
+}
+
+impl Usage {
+    pub(super) fn add(&mut self, dependency: &Dependency) {
+        if !self.dependencies.contains(dependency) {
+            self.dependencies.push(dependency.clone());
+        }
+    }
+}
+
+fn error(code: i32) -> io::Error {
+    io::Error::from_raw_os_error(code)
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn new(source: &'a Source, limit: u64) -> Files<'a> {
+        Files {
+            source,
+            files: BTreeMap::new(),
+            directories: BTreeSet::new(),
+            size: 0,
+            limit,
+            usage: Mutex::default(),
+        }
+    }
+
+    pub(super) fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    pub(super) fn read(&self, path: &str) -> io::Result<Blob> {
+        if path == self.source.path() {
+            return Ok(self.source.text().clone());
+        }
+        if path::is_scratch(path) {
+            let missing = || {
+                error(if self.is_directory(path) {
+                    libc::EISDIR
+                } else {
+                    libc::ENOENT
+                })
+            };
+            return self.files.get(path).cloned().ok_or_else(missing);
+        }
+        if path == path::NULL {
+            return Ok(Blob::default());
+        }
+        let real = |path| Path::new(path).canonicalize().ok();
+        if real(path).is_some_and(|file| Some(file) == real(self.source.path())) {
+            return Ok(self.source.text().clone());
+        }
+        let blob = read_ordinary_file(Path::new(path)).map(Blob::from);
+        self.usage.lock().add(&Dependency::File {
+            path: path.to_owned(),
+            content: blob.as_ref().ok().map(Blob::key),
+        });
+        blob
+    }
+
+    pub(super) fn is_directory(&self, path: &str) -> bool {
+        match path {
+            SCRATCH | TEMPORARY => true,
+            _ if path::is_scratch(path) => self.directories.contains(path),
+            _ => Path::new(path).is_dir(),
+        }
+    }
+
+    pub(super) fn directories(&self) -> impl Iterator<Item = &String> {
+        self.directories.iter()
+    }
+
+    /// The scratch files at and below `path`.
+    pub(super) fn within(&self, path: &str) -> impl Iterator<Item = (&String, &Blob)> {
+        self.files
+            .iter()
+            .filter(move |(file, _)| path::is_within(file, path))
+    }
+
+    /// The paths that match a pattern, in order. Outside the scratch directory, only its last part may vary.
+    pub(super) fn matching(&self, directory: &str, pattern: &glob::Pattern) -> Vec<String> {
+        let options = glob::MatchOptions {
+            require_literal_separator: true,
+            require_literal_leading_dot: true,
+            ..glob::MatchOptions::new()
+        };
+        let mut paths: Vec<String> = if path::is_scratch(directory) {
+            self.files
+                .keys()
+                .chain(&self.directories)
+                .cloned()
+                .collect()
+        } else {
+            self.usage.lock().is_untracked = true;
+            let entries = Path::new(directory)
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten();
+            entries
+                .map(|entry| entry.path().to_string_lossy().into_owned())
+                .collect()
+        };
+        paths.retain(|path| pattern.matches_with(path, options));
+        paths.sort();
+        paths
+    }
+
+    fn check_new_entry(&self, path: &str) -> io::Result<()> {
+        if path.len() > libc::PATH_MAX as usize / 2 {
+            Err(error(libc::ENAMETOOLONG))
+        } else if !self.is_directory(path::parent(path)) {
+            Err(error(libc::ENOENT))
+        } else if self.files.len() + self.directories.len() >= MOST_ENTRIES {
+            Err(error(libc::EDQUOT))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn write(&mut self, path: &str, content: Blob) -> io::Result<()> {
+        if self.is_directory(path) {
+            return Err(error(libc::EISDIR));
+        }
+        self.check_new_entry(path)?;
+        let size = self.size + content.len() as u64
+            - self.files.get(path).map_or(0, |old| old.len() as u64);
+        if size > self.limit {
+            return Err(error(libc::EDQUOT));
+        }
+        self.size = size;
+        self.files.insert(path.to_owned(), content);
+        Ok(())
+    }
+
+    /// Writes a file, and makes the directories above it.
+    pub(super) fn write_deep(&mut self, path: &str, content: Blob) -> io::Result<()> {
+        self.create_directories(path::parent(path))?;
+        self.write(path, content)
+    }
+
+    pub(super) fn create_directory(&mut self, path: &str) -> io::Result<()> {
+        if self.is_directory(path) || self.files.contains_key(path) {
+            return Err(error(libc::EEXIST));
+        }
+        self.check_new_entry(path)?;
+        self.directories.insert(path.to_owned());
+        Ok(())
+    }
+
+    pub(super) fn create_directories(&mut self, path: &str) -> io::Result<()> {
+        let ends = path
+            .match_indices('/')
+            .map(|(end, _)| end)
+            .chain([path.len()]);
+        for directory in ends
+            .filter(|&end| end > SCRATCH.len())
+            .map(|end| &path[..end])
+        {
+            if !self.is_directory(directory) {
+                self.create_directory(directory)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a file, or a directory and all in it.
+    pub(super) fn remove(&mut self, path: &str) -> io::Result<()> {
+        if !self.is_directory(path) && !self.files.contains_key(path) {
+            return Err(error(libc::ENOENT));
+        }
+        self.size -= self
+            .within(path)
+            .map(|(_, content)| content.len() as u64)
+            .sum::<u64>();
+        self.files.retain(|file, _| !path::is_within(file, path));
+        self.directories
+            .retain(|directory| !path::is_within(directory, path));
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+//! Gives a compiler's output for a test while compiling only what has changed.
+//!
+//! The compiler never sees comments, so an edit to them is a cache hit for any tool. For llc, the functions that an
+//! edit reaches are cut out as a slice, compiled, and spliced into the previous output. That is done only where the
+//! command line, the code and the output all show that functions are independent; [`Reason`] lists the other cases.
+
+mod chunks;
+mod compilation;
+mod diagnostic;
+mod flags;
+mod incremental;
+mod memory;
+mod need;
+mod output;
+mod reason;
+mod source;
+
+pub use incremental::{Compiled, Confirmation, Incremental, Route};
+pub use need::Need;
+pub use output::{OutputFunction, function_bodies, output_functions};
+pub use reason::Reason;
+pub use source::Slice;

@@ -1,0 +1,205 @@
+//! Chooses, for each compiler job on a document, between reusing, splicing and compiling whole.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bstr::ByteSlice;
+use wavecheck_runner::{Job, Key, Output, Priority, RunError, Runner, Ticket};
+use wavecheck_testfile::TestFile;
+
+use crate::compilation::{Compilation, Stop, run_whole};
+use crate::flags::Flags;
+use crate::memory::{Base, Bases, Versions};
+use crate::source::Code;
+use crate::{Need, Reason, chunks, function_bodies};
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub output: Output,
+    pub route: Route,
+}
+
+/// How an output came about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The code is that of the last output, which was itself `spliced` or not.
+    Reused { spliced: bool },
+    /// Put together from slices, in which this many `functions` were compiled anew. If a slice failed, the output
+    /// is its status and messages, with the test's line numbers.
+    Spliced { functions: usize },
+    /// By one job on all of the code, which the runner may have had in its cache.
+    Whole(Reason),
+}
+
+impl Compiled {
+    /// Whether the output is exact only in the sense of [`Need::FunctionBodies`], and so worth confirming.
+    pub fn is_spliced(&self) -> bool {
+        matches!(
+            self.route,
+            Route::Spliced { .. } | Route::Reused { spliced: true }
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Confirmation {
+    Agreed,
+    /// The spliced output was wrong. This one replaces it, and the document is compiled whole from now on.
+    Corrected(Output),
+}
+
+/// What is remembered about one document. Calls may overlap, also for different versions of its text.
+#[derive(Default)]
+pub struct Incremental {
+    versions: Versions,
+    bases: Bases,
+    disagreed: AtomicBool,
+}
+
+impl Incremental {
+    /// What `runner.run(job, ticket)` would give, as far as `need` goes. `file` is the test that `job` belongs to.
+    pub fn compile(
+        &self,
+        runner: &Runner,
+        file: &TestFile,
+        job: &Job,
+        need: Need,
+        ticket: &Ticket,
+    ) -> Result<Compiled, RunError> {
+        let whole = |output, reason| Compiled {
+            output,
+            route: Route::Whole(reason),
+        };
+        if !reads(job, file) {
+            return Ok(whole(
+                run_on_other_input(runner, file, job, ticket)?,
+                Reason::OtherInput,
+            ));
+        }
+        let Some(code) = self.versions.code(file) else {
+            return Ok(whole(runner.run(job, ticket)?, Reason::SignificantComments));
+        };
+        let flags = match Flags::of(job) {
+            Ok(flags) => flags,
+            Err(reason) => return Ok(whole(run_whole(runner, job, &code, ticket)?, reason)),
+        };
+        let compilation = Compilation {
+            runner,
+            job,
+            ticket,
+            flags,
+            code: &code,
+        };
+        match self.without_whole(&compilation, need) {
+            Ok(compiled) => Ok(compiled),
+            Err(Stop::Error(error)) => Err(error),
+            Err(Stop::Whole(reason)) => {
+                let output = run_whole(runner, job, &code, ticket)?;
+                if let Some(base) = Base::whole(&code, &output) {
+                    self.bases.put(runner.identity(), command(job), base);
+                }
+                Ok(whole(output, reason))
+            }
+        }
+    }
+
+    /// Compares `spliced`, which [`Incremental::compile`] gave for the same `file` and `job`, with a whole
+    /// compilation at background priority.
+    pub fn confirm(
+        &self,
+        runner: &Runner,
+        file: &TestFile,
+        job: &Job,
+        spliced: &Output,
+        ticket: &Ticket,
+    ) -> Result<Confirmation, RunError> {
+        let Some(code) = self.versions.code(file).filter(|_| reads(job, file)) else {
+            return Ok(Confirmation::Agreed);
+        };
+        let whole = run_whole(runner, job, &code, &ticket.child(Priority::Background))?;
+        if let Some(base) = Base::whole(&code, &whole) {
+            self.bases.replace(runner.identity(), command(job), base);
+        }
+        if agree(spliced, &whole) {
+            return Ok(Confirmation::Agreed);
+        }
+        self.disagreed.store(true, Ordering::Relaxed);
+        Ok(Confirmation::Corrected(whole))
+    }
+
+    fn without_whole(&self, compilation: &Compilation, need: Need) -> Result<Compiled, Stop> {
+        let Compilation {
+            runner, job, code, ..
+        } = compilation;
+        let permission = match need {
+            _ if self.disagreed.load(Ordering::Relaxed) => Err(Reason::Disagreed),
+            Need::FunctionBodies => Ok(()),
+            Need::Whole => Err(Reason::NeedsWhole),
+        };
+        let (toolchain, command) = (runner.identity(), command(job));
+        let base = self.bases.get(toolchain, command);
+        if let Some(base) = &base
+            && base.code.hash == code.hash
+            && (permission.is_ok() || !base.is_spliced)
+        {
+            return Ok(Compiled {
+                output: base.output.clone(),
+                route: Route::Reused {
+                    spliced: base.is_spliced,
+                },
+            });
+        }
+        permission?;
+        let spliced = match base {
+            Some(base) => compilation.splice_into(&base)?,
+            None => chunks::compile(compilation)?,
+        };
+        // Code is broken most of the time while it is typed, and the last good base must outlast that.
+        if let Some(layout) = spliced.layout {
+            self.bases.put(
+                toolchain,
+                command,
+                Base::spliced(code, &spliced.output, layout),
+            );
+        }
+        Ok(Compiled {
+            output: spliced.output,
+            route: Route::Spliced {
+                functions: spliced.functions,
+            },
+        })
+    }
+}
+
+fn reads(job: &Job, file: &TestFile) -> bool {
+    let text = &file.text()[..];
+    (job.source()).is_some_and(|source| std::ptr::eq(&source[..], text) || source[..] == *text)
+}
+
+/// Everything about a job but the test's text.
+fn command(job: &Job) -> Key {
+    Key::of(&job.with_source(Vec::new()))
+}
+
+/// A test that has been through `sed` or the like still has its comments, which need not be compiled either.
+fn run_on_other_input(
+    runner: &Runner,
+    file: &TestFile,
+    job: &Job,
+    ticket: &Ticket,
+) -> Result<Output, RunError> {
+    let is_test = job.own_text.is_none() && job.stdin.contains_str("RUN:");
+    let input = TestFile::parse(job.stdin.bytes().clone(), file.language());
+    match is_test.then(|| Code::of(&input, None)).flatten() {
+        Some(code) => run_whole(runner, job, &code, ticket),
+        None => runner.run(job, ticket),
+    }
+}
+
+/// Failures agree whatever their text, as a crash prints addresses and a slice stops at its own first error.
+fn agree(spliced: &Output, whole: &Output) -> bool {
+    if !spliced.status.is_success() || !whole.status.is_success() {
+        return spliced.status.is_success() == whole.status.is_success();
+    }
+    spliced.stderr == whole.stderr
+        && function_bodies(&spliced.stdout) == function_bodies(&whole.stdout)
+}

@@ -1,0 +1,140 @@
+//! What is kept of a document between edits, within bounds: its latest code, and an output for each command.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use wavecheck_runner::{Key, Output};
+use wavecheck_testfile::TestFile;
+
+use crate::output::Layout;
+use crate::source::Code;
+use crate::{Reason, diagnostic};
+
+/// The text being typed, and one that earlier work may still be busy with.
+const VERSIONS: usize = 2;
+const MOST_BASES: usize = 512;
+/// The bases may take this many bytes, or this many times the test's size if that is more.
+const BASE_BYTES: usize = 16 << 20;
+const BASE_BYTES_PER_BYTE: usize = 12;
+
+/// The code of the latest texts, so that all RUN lines share the work on it.
+#[derive(Default)]
+pub(crate) struct Versions(Mutex<VecDeque<(TestFile, Option<Arc<Code>>)>>);
+
+impl Versions {
+    /// `None` if the comments cannot be left out.
+    pub fn code(&self, file: &TestFile) -> Option<Arc<Code>> {
+        let mut versions = self.0.lock();
+        let is_same = |known: &TestFile| {
+            std::ptr::eq(&known.text()[..], &file.text()[..]) && known.language() == file.language()
+        };
+        if let Some((_, code)) = versions.iter().find(|(known, _)| is_same(known)) {
+            return code.clone();
+        }
+        let earlier = versions.iter().find_map(|(_, code)| code.as_deref());
+        let code = Code::of(file, earlier).map(Arc::new);
+        versions.truncate(VERSIONS - 1);
+        versions.push_front((file.clone(), code.clone()));
+        code
+    }
+}
+
+/// A successful output that the next can be built from.
+pub(crate) struct Base {
+    pub code: Arc<Code>,
+    pub output: Output,
+    pub is_spliced: bool,
+    layout: OnceLock<Result<Layout, Reason>>,
+}
+
+impl Base {
+    /// It is cut into pieces only when an edit calls for them. `None` if `output` is no use to other versions.
+    pub fn whole(code: &Arc<Code>, output: &Output) -> Option<Base> {
+        let names_a_line = diagnostic::names_a_line(&output.stderr);
+        (output.status.is_success() && !names_a_line).then(|| Base {
+            code: code.clone(),
+            output: output.clone(),
+            is_spliced: false,
+            layout: OnceLock::new(),
+        })
+    }
+
+    pub fn spliced(code: &Arc<Code>, output: &Output, layout: Layout) -> Base {
+        Base {
+            code: code.clone(),
+            output: output.clone(),
+            is_spliced: true,
+            layout: OnceLock::from(Ok(layout)),
+        }
+    }
+
+    pub fn layout(&self, cut: impl FnOnce() -> Result<Layout, Reason>) -> Result<&Layout, Reason> {
+        self.layout.get_or_init(cut).as_ref().map_err(Reason::clone)
+    }
+}
+
+/// One base for each command, all from one toolchain.
+#[derive(Default)]
+pub(crate) struct Bases(Mutex<Shelf>);
+
+#[derive(Default)]
+struct Shelf {
+    toolchain: Option<Key>,
+    /// The most recently used comes first.
+    bases: VecDeque<(Key, Arc<Base>)>,
+}
+
+impl Shelf {
+    fn take(&mut self, toolchain: Key, command: Key) -> Option<Arc<Base>> {
+        if self.toolchain.replace(toolchain) != Some(toolchain) {
+            self.bases.clear();
+        }
+        let index = self.bases.iter().position(|(known, _)| *known == command)?;
+        self.bases.remove(index).map(|(_, base)| base)
+    }
+}
+
+impl Bases {
+    pub fn get(&self, toolchain: Key, command: Key) -> Option<Arc<Base>> {
+        let mut shelf = self.0.lock();
+        let base = shelf.take(toolchain, command)?;
+        shelf.bases.push_front((command, base.clone()));
+        Some(base)
+    }
+
+    /// Puts `base` only in the place of one for the same code. By the time that background work ends, the user may
+    /// have typed on or the toolchain may have changed, and what is known about those is worth more.
+    pub fn replace(&self, toolchain: Key, command: Key, base: Base) {
+        let mut shelf = self.0.lock();
+        if shelf.toolchain == Some(toolchain)
+            && let Some((_, old)) = (shelf.bases.iter_mut())
+                .find(|(known, old)| *known == command && old.code.hash == base.code.hash)
+        {
+            *old = Arc::new(base);
+        }
+    }
+
+    pub fn put(&self, toolchain: Key, command: Key, base: Base) {
+        let budget = BASE_BYTES.max(BASE_BYTES_PER_BYTE * base.code.file.text().len());
+        let mut shelf = self.0.lock();
+        shelf.take(toolchain, command);
+        shelf.bases.push_front((command, Arc::new(base)));
+
+        // A base also keeps its version of the test alive.
+        let (mut bytes, mut versions) = (0, FxHashSet::default());
+        let fits = |(_, base): &&(Key, Arc<Base>)| {
+            let is_new = versions.insert(Arc::as_ptr(&base.code));
+            bytes += base.output.stdout.len() + base.output.stderr.len();
+            bytes += if is_new {
+                base.code.file.text().len()
+            } else {
+                0
+            };
+            bytes <= budget
+        };
+        let kept = shelf.bases.iter().take(MOST_BASES).take_while(fits).count();
+        shelf.bases.truncate(kept.max(1));
+    }
+}

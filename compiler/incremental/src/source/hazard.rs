@@ -1,0 +1,167 @@
+//! Finds what in a test's code makes one function's output depend on functions that it does not name.
+
+use bstr::ByteSlice;
+use wavecheck_testfile::{Item, ItemKind, TestFile, TokenKind, unquote};
+
+use super::Code;
+use super::graph::{Graph, is_number};
+use crate::Reason;
+
+/// Text that rules slicing out wherever it stands in the code.
+const MARKS: [(&str, Reason); 18] = [
+    ("llvm.dbg.cu", Reason::DebugInfo),
+    ("!DICompileUnit", Reason::DebugInfo),
+    ("absolute_symbol", Reason::SharedLds),
+    ("amdgcn.named.barrier", Reason::SharedLds),
+    ("sanitize_address", Reason::SharedLds),
+    ("blockaddress", Reason::FunctionInData),
+    ("kernel.runtime.handle", Reason::FunctionInData),
+    // The module takes these two settings from the first function that has them.
+    ("xnack", Reason::SharedState("xnack")),
+    ("sramecc", Reason::SharedState("sramecc")),
+    // Format strings are numbered in order of use.
+    ("@printf", Reason::SharedState("printf")),
+    // The strategies keep their findings in static variables.
+    ("iglp.opt", Reason::SharedState("iglp.opt")),
+    ("IGLP_OPT", Reason::SharedState("IGLP_OPT")),
+    // A fence in MIR has a number for its scope, and scopes are numbered as they are met.
+    ("_FENCE", Reason::ModuleNumbers),
+    ("${:", Reason::SharedState("${:")),
+    // Inline assembly that spells one of the compiler's labels must not be renumbered with them.
+    (".LBB", Reason::ModuleNumbers),
+    (".Lfunc_end", Reason::ModuleNumbers),
+    (".Lpost_getpc", Reason::ModuleNumbers),
+    ("uselistorder", Reason::Malformed),
+];
+
+/// A property of one item that matters only together with others.
+#[derive(Clone, Copy)]
+pub(super) enum Trait {
+    Kernel,
+    /// Has `internal` or `private` linkage.
+    Local,
+    /// May be dropped when nothing uses it.
+    Discardable,
+    /// A variable in LDS or GDS.
+    Lds,
+    /// Sets one of the floating-point options that the target machine holds for all functions.
+    FloatOptions,
+}
+
+/// A use of a global name in an IR function.
+pub(super) struct Use {
+    pub name: Vec<u8>,
+    pub is_call: bool,
+}
+
+pub(super) struct Traits {
+    bits: u8,
+    mark: Option<Reason>,
+    /// In source order, without intrinsics.
+    pub uses: Vec<Use>,
+}
+
+impl Traits {
+    pub fn of(file: &TestFile, item: &Item, code: &[u8]) -> Traits {
+        let text = file.text();
+        let mut bits = 0;
+        let mut set = |found: Trait| bits |= 1 << found as u8;
+        match item.kind() {
+            ItemKind::Function => {
+                for token in item
+                    .tokens()
+                    .take_while(|token| token.kind != TokenKind::Global)
+                {
+                    match token.text(text) {
+                        b"amdgpu_kernel" | b"spir_kernel" => set(Trait::Kernel),
+                        b"internal" | b"private" => {
+                            set(Trait::Local);
+                            set(Trait::Discardable);
+                        }
+                        b"linkonce" | b"linkonce_odr" | b"available_externally" => {
+                            set(Trait::Discardable);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            ItemKind::Global => {
+                let mut head = (item.tokens().map(|token| token.text(text)))
+                    .take_while(|&word| word != b"global" && word != b"constant")
+                    .skip_while(|&word| word != b"addrspace");
+                if matches!(head.nth(2), Some(b"2" | b"3")) {
+                    set(Trait::Lds);
+                }
+            }
+            _ => {}
+        }
+        if (code.find_iter("-fp-math\"")).any(|at| !code[..at].ends_with(b"denormal")) {
+            set(Trait::FloatOptions);
+        }
+        let mark = MARKS.iter().find(|(mark, _)| code.contains_str(mark));
+        Traits {
+            bits,
+            mark: mark.map(|(_, reason)| reason.clone()),
+            uses: uses(text, item),
+        }
+    }
+
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.bits & (1 << wanted as u8) != 0
+    }
+}
+
+fn uses(text: &[u8], item: &Item) -> Vec<Use> {
+    let is_intrinsic = |name: &[u8]| name.starts_with(b"llvm.");
+    let mut globals = (item.references().iter())
+        .filter(|reference| reference.kind == wavecheck_testfile::SymbolKind::Global);
+    if item.kind() != ItemKind::Function || globals.all(|global| is_intrinsic(&global.name)) {
+        return Vec::new();
+    }
+    (item
+        .tokens()
+        .filter(|token| token.kind == TokenKind::Global))
+    .skip(1)
+    .map(|token| Use {
+        name: unquote(&token.text(text)[1..]).into_owned(),
+        is_call: text[token.range.end..].trim_ascii_start().starts_with(b"("),
+    })
+    .filter(|found| !is_intrinsic(&found.name))
+    .collect()
+}
+
+pub(super) fn check(code: &Code, graph: &Graph) -> Result<(), Reason> {
+    if graph.has_duplicates {
+        return Err(Reason::DuplicateName);
+    }
+    let items = code.file.items();
+    for (index, item) in items.iter().enumerate() {
+        let traits = code.traits(index);
+        if let Some(reason) = &traits.mark {
+            return Err(reason.clone());
+        }
+        let kind = item.kind();
+        let is_global = matches!(
+            kind,
+            ItemKind::Function | ItemKind::Declaration | ItemKind::Global
+        );
+        if is_global && is_number(&code.file.text()[item.name_range()]) {
+            return Err(Reason::UnnamedGlobal);
+        }
+        if kind == ItemKind::Global && item.name().starts_with(b"llvm.") {
+            return Err(Reason::FunctionInData);
+        }
+        for &target in &graph.needs[index] {
+            if !item.is_function() && items[target].is_function() {
+                return Err(Reason::FunctionInData);
+            }
+            // A variable that only kernels name gets a place in each kernel's own block. Any other
+            // user makes the backend place variables by which kernels can reach them.
+            let is_own_block = traits.has(Trait::Kernel) || kind == ItemKind::MachineFunction;
+            if code.traits(target).has(Trait::Lds) && !is_own_block {
+                return Err(Reason::SharedLds);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! The input side: a test's code without its comments, and which parts of it each function needs.
+
+mod code;
+mod comments;
+mod graph;
+mod hazard;
+mod order;
+mod plan;
+mod slice;
+
+pub(crate) use code::Code;
+use hazard::Trait;
+pub(crate) use order::Order;
+pub(crate) use plan::{Key, Plan};
+pub use slice::Slice;

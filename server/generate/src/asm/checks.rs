@@ -1,0 +1,120 @@
+//! Writes the check lines for one function's assembly.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use crate::{
+    escape::escape,
+    filter::Filters,
+    input::{Input, push_line},
+    output::{Found, Printed},
+    prefixes::{self, Agreement},
+    runs::Run,
+};
+
+/// A function's assembly as checks match it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Body<'a> {
+    label: &'a [u8],
+    /// Each line ends in `\n`.
+    pub lines: Vec<u8>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(function: &Printed<'a>, filters: &Filters) -> Body<'a> {
+        let text = filters.apply(function.text);
+        let mut lines = Vec::with_capacity(text.len() + text.len() / 8);
+        // Stress tests are long by design, so the script checks only how they end.
+        let skipped = if function.name.starts_with(b"stress") {
+            text.lines().count().saturating_sub(1)
+        } else {
+            0
+        };
+        text.lines()
+            .skip(skipped)
+            .for_each(|line| push_scrubbed(&mut lines, line));
+        Body {
+            label: function.label,
+            lines,
+        }
+    }
+}
+
+/// Shrinks each run of blanks to a space. An indent keeps its first character, a tab as two spaces.
+fn push_scrubbed(lines: &mut Vec<u8>, line: &[u8]) {
+    let mut rest = line.trim_ascii_end();
+    if let [first @ (b' ' | b'\t'), after @ ..] = rest {
+        lines.extend_from_slice(if *first == b'\t' { b"  " } else { b" " });
+        rest = after;
+    }
+    let mut after_blank = false;
+    for &byte in rest {
+        let blank = matches!(byte, b' ' | b'\t');
+        if !(blank && after_blank) {
+            lines.push(if blank { b' ' } else { byte });
+        }
+        after_blank = blank;
+    }
+    lines.push(b'\n');
+}
+
+/// What the runs, with one of `found` each, agree on for every prefix.
+pub(super) fn agreements<'a, 'b>(
+    input: &Input,
+    runs: &[Run],
+    found: &[Found],
+    bodies: &'b [Option<Body<'a>>],
+) -> Vec<Agreement<&'b Body<'a>>> {
+    let bodies: Vec<Option<&Body>> = bodies.iter().map(Option::as_ref).collect();
+    let mut agreements =
+        prefixes::agreements(runs, input.prefixes.len(), &bodies, |agreed, body| {
+            agreed == body
+        });
+    for (run, _) in runs
+        .iter()
+        .zip(found)
+        .filter(|(_, found)| matches!(found, Found::Ambiguous))
+    {
+        run.prefixes
+            .iter()
+            .for_each(|&prefix| agreements[prefix] = Agreement::Conflict);
+    }
+    agreements
+}
+
+pub(super) fn bodies<'a>(input: &Input, found: &[Found<'a>]) -> Vec<Option<Body<'a>>> {
+    let body = |found: &Found<'a>| match found {
+        Found::Once(function) => Some(Body::new(function, &input.settings.filters)),
+        _ => None,
+    };
+    found.iter().map(body).collect()
+}
+
+/// What starts each comment that the generator writes. In a `.mir` test, IR is indented.
+pub(super) fn marker(input: &Input) -> &'static [u8] {
+    if input.is_mir { b"  ;" } else { b";" }
+}
+
+/// Writes one prefix's checks.
+pub(super) fn write(input: &Input, text: &mut Vec<u8>, prefix: usize, body: &Body) {
+    let lead = [marker(input), b" ", input.prefixes[prefix].as_bytes()].concat();
+    let literal = |text| {
+        if input.force {
+            Cow::Borrowed(text)
+        } else {
+            escape(text)
+        }
+    };
+    push_line(text, &[&lead, b"-LABEL: ", &literal(body.label), b":"]);
+    let has_gaps = input.settings.filters.leave_gaps();
+    for (index, line) in literal(&body.lines).lines().enumerate() {
+        let directive: &[u8] = match (index, has_gaps) {
+            (0, false) => b":       ",
+            _ if line.is_empty() => b"-EMPTY:",
+            (_, false) => b"-NEXT:  ",
+            (_, true) => b":  ",
+        };
+        push_line(text, &[&lead, directive, line]);
+    }
+}

@@ -1,0 +1,250 @@
+//! The generator for llc's assembly, which stands in for `update_llc_test_checks.py`.
+
+mod checks;
+mod split;
+
+use std::ops::Range;
+
+use bstr::BString;
+use bytes::Bytes;
+
+use self::{checks::Body, split::Leniency};
+use crate::{
+    check::{Check, Place, Suffix},
+    definition::{self, Definition},
+    draft::{Draft, Section},
+    escape::wildcards,
+    frame::Mode,
+    input::{Input, push_line},
+    mir,
+    output::{Functions, Printed},
+    prefixes::{self, Agreement, Coverage},
+    runs::{Format, Run},
+};
+
+/// A function's lines without its generated checks, split where those go.
+struct Template {
+    head: Vec<u8>,
+    /// `None` if the script never reaches the place.
+    tail: Option<Vec<u8>>,
+}
+
+/// A function's checks for all runs.
+struct Block {
+    text: Vec<u8>,
+    coverage: Coverage,
+}
+
+pub(crate) fn draft(input: &Input) -> Draft {
+    let leniency = Leniency::new(input.force, input.release);
+    let outputs: Vec<Vec<Printed>> = input
+        .runs
+        .iter()
+        .zip(input.outputs)
+        .map(|(run, output)| split(run, output, leniency))
+        .collect();
+    let functions = Functions::new(&outputs);
+    if input.settings.include_generated_funcs {
+        return Draft {
+            sections: vec![checks_at_end(input, &outputs, &functions)],
+            stop: None,
+        };
+    }
+    let mut sections = Vec::new();
+    let mut from = input.range.start;
+    while let Some(definition) = definition::next(input, from) {
+        sections.push(Section::copied(input, from..definition.range.start));
+        from = definition.range.end;
+        sections.push(function(input, &definition, &functions));
+    }
+    sections.push(Section::copied(input, from..input.range.end));
+    Draft {
+        sections,
+        stop: None,
+    }
+}
+
+pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
+    let prints_mir = |run: &Run| run.format == Format::Mir && run.prefixes.contains(&check.prefix);
+    if input.runs.iter().any(prints_mir) {
+        return mir::could_write(check, place);
+    }
+    let fits = match check.suffix {
+        Suffix::Label => check.pattern.ends_with(b":"),
+        Suffix::Plain if input.settings.filters.leave_gaps() => place.in_block,
+        // After the label comes one plain directive, which LLVM's script doubles for some prefixes.
+        Suffix::Plain => {
+            !place.follows_next
+                && (place.previous == Some(Suffix::Label)
+                    || place.precedes_next && check.pattern.starts_with(b"; %bb."))
+        }
+        Suffix::Next | Suffix::Empty => true,
+        Suffix::Same | Suffix::Not | Suffix::Dag => false,
+    };
+    fits && (place.in_function || input.settings.include_generated_funcs)
+        && wildcards(check.pattern).next().is_none()
+}
+
+pub(crate) fn bodies(mode: &Mode, run: &Run, output: &[u8]) -> Vec<(BString, Bytes)> {
+    let body = |function: &Printed| {
+        (
+            function.name.into(),
+            Body::new(function, &mode.settings.filters).lines.into(),
+        )
+    };
+    split(run, output, Leniency::of(mode))
+        .iter()
+        .map(body)
+        .collect()
+}
+
+fn split<'a>(run: &Run, output: &'a [u8], leniency: Leniency) -> Vec<Printed<'a>> {
+    match run.format {
+        Format::SelectionDag => split::selection_dags(output),
+        Format::Mir => mir::documents(output, !leniency.any),
+        Format::Assembly | Format::Ir => split::assembly(output, leniency),
+    }
+}
+
+fn function(input: &Input, definition: &Definition, functions: &Functions) -> Section {
+    let range = definition.range.clone();
+    let template = input.memo.get(input.key_of(range.clone()), || {
+        template(input, range.clone())
+    });
+    let Some(tail) = &template.tail else {
+        return Section::rewritten(input.text, range, &[&template.head]);
+    };
+    let block = input
+        .memo
+        .get(input.key.and(functions.key(definition.name)), || {
+            block(input, definition.name, functions)
+        });
+    Section {
+        function: Some(definition.name.into()),
+        coverage: block.coverage.clone(),
+        ..Section::rewritten(input.text, range, &[&template.head, &block.text, tail])
+    }
+}
+
+/// Whether the script drops this line, as one that it has written itself.
+fn is_dropped(input: &Input, line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start(), b";" | b";.") || input.check(line).is_some()
+}
+
+/// The checks go below the comments that open the function.
+fn template(input: &Input, range: Range<usize>) -> Template {
+    let mut head = Vec::new();
+    let mut tail: Option<Vec<u8>> = None;
+    for line in input.lines(range.clone()) {
+        let is_copied = line.start == range.start || input.settings_at(line.start).disabled;
+        if tail.is_none() && !is_copied {
+            if line.text.is_empty() {
+                continue;
+            }
+            if line.text.trim_ascii_start().starts_with(b";") && input.check(line.text).is_none() {
+                push_line(&mut head, &[line.text]);
+                continue;
+            }
+            tail = Some(Vec::new());
+        }
+        if is_copied || !is_dropped(input, line.text) {
+            push_line(tail.as_mut().unwrap_or(&mut head), &[line.text]);
+        }
+    }
+    // A function on one line has nothing for its checks to stand before.
+    Template {
+        head,
+        tail: tail.or_else(|| (!input.force).then(Vec::new)),
+    }
+}
+
+fn block(input: &Input, name: &[u8], functions: &Functions) -> Block {
+    let count = input.runs.partition_point(|run| run.format != Format::Mir);
+    let ((runs, mir_runs), (found, mir_found)) = (
+        input.runs.split_at(count),
+        functions.get(name).split_at(count),
+    );
+    let shared: Vec<usize> = mir_runs
+        .iter()
+        .flat_map(|run| &run.prefixes)
+        .copied()
+        .filter(|prefix| runs.iter().any(|run| run.prefixes.contains(prefix)))
+        .collect();
+
+    let bodies = checks::bodies(input, found);
+    let mut agreements = checks::agreements(input, runs, found, &bodies);
+    shared
+        .iter()
+        .for_each(|&prefix| agreements[prefix] = Agreement::Conflict);
+    let mut text = Vec::new();
+    let mut coverage = prefixes::cover(runs, &agreements, |_, prefix, body| {
+        if !text.is_empty() {
+            push_line(&mut text, &[checks::marker(input)]);
+        }
+        checks::write(input, &mut text, prefix, body);
+        !body.lines.is_empty()
+    });
+
+    if !mir_runs.is_empty() {
+        let mir = mir::Block::within_assembly(input, mir_runs, mir_found, &shared);
+        text.extend_from_slice(&mir.text);
+        coverage.written.extend(mir.coverage.written);
+        coverage
+            .unchecked
+            .extend(mir.coverage.unchecked.iter().map(|run| run + count));
+    }
+    Block { text, coverage }
+}
+
+/// The whole test, then the checks of every function in the output, prefix by prefix.
+fn checks_at_end(input: &Input, outputs: &[Vec<Printed>], functions: &Functions) -> Section {
+    let mut text = Vec::new();
+    for line in input.lines(input.range.clone()) {
+        let is_comment = line.text.trim_ascii_start().starts_with(b";");
+        if input.settings_at(line.start).disabled || !(is_comment && is_dropped(input, line.text)) {
+            push_line(&mut text, &[line.text]);
+        }
+    }
+    let count = input.runs.partition_point(|run| run.format != Format::Mir);
+    let runs = &input.runs[..count];
+    let mut coverage = Coverage::default();
+    let mut written: Vec<(usize, &[u8])> = Vec::new();
+    for (position, run) in runs.iter().enumerate() {
+        for &prefix in &run.prefixes {
+            let first = runs
+                .iter()
+                .position(|run| run.prefixes.contains(&prefix))
+                .unwrap_or(position);
+            for function in &outputs[first] {
+                if written.contains(&(prefix, function.name)) {
+                    continue;
+                }
+                if !written.is_empty() {
+                    push_line(&mut text, &[checks::marker(input)]);
+                }
+                let found = &functions.get(function.name)[..count];
+                let bodies = checks::bodies(input, found);
+                if let Agreement::Agreed(body) =
+                    checks::agreements(input, runs, found, &bodies)[prefix]
+                {
+                    checks::write(input, &mut text, prefix, body);
+                    written.push((prefix, function.name));
+                }
+            }
+        }
+        let is_checked = |function: &Printed| {
+            run.prefixes
+                .iter()
+                .any(|&prefix| written.contains(&(prefix, function.name)))
+        };
+        if !outputs[position].iter().all(is_checked) {
+            coverage.unchecked.push(position);
+        }
+    }
+    coverage.written = written.iter().map(|(prefix, _)| *prefix).collect();
+    coverage.written.dedup();
+    Section {
+        coverage,
+        ..Section::rewritten(input.text, input.range.clone(), &[&text])
+    }
+}

@@ -1,0 +1,69 @@
+//! Finds the definitions of IR functions in a test, by their first and last lines as the scripts do.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use crate::input::{Input, Line, lines_with};
+
+pub(crate) struct Definition<'a> {
+    pub name: &'a [u8],
+    /// From the `define` line through the line with the closing brace.
+    pub range: Range<usize>,
+}
+
+/// The name that a `define` line gives, without quotes, whatever its characters.
+pub(crate) fn any_name(line: &[u8]) -> Option<&[u8]> {
+    let rest = line.trim_ascii_start().strip_prefix(b"define")?;
+    let (_, rest) = rest
+        .first()?
+        .is_ascii_whitespace()
+        .then(|| rest.split_once_str("@"))??;
+    let (name, rest) = match rest.strip_prefix(b"\"") {
+        Some(quoted) => quoted.split_once_str("\"")?,
+        None => rest.split_at(rest.find_byteset(b"( \t")?),
+    };
+    (!name.is_empty() && rest.trim_ascii_start().starts_with(b"(")).then_some(name)
+}
+
+/// The name, if the llc and opt scripts can read it.
+pub(crate) fn name(line: &[u8]) -> Option<&[u8]> {
+    let readable =
+        |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.$-".contains(byte);
+    any_name(line).filter(|name| name.iter().all(readable))
+}
+
+/// The first function at or after `from` that the settings ask to regenerate.
+pub(crate) fn next<'a>(input: &Input<'a>, from: usize) -> Option<Definition<'a>> {
+    let name = if input.force { name } else { any_name };
+    lines_with(input.text, from..input.range.end, "define").find_map(|line| {
+        let settings = input.settings_at(line.start);
+        let name = name(line.text)?;
+        let wanted = settings
+            .function
+            .as_ref()
+            .is_none_or(|function| function.as_bytes() == name);
+        (wanted && !settings.disabled).then(|| Definition {
+            name,
+            range: line.start..end(input, line),
+        })
+    })
+}
+
+/// The end of the function that `first` opens.
+///
+/// The scripts read on to a line that holds only `}`, and so take a function that closes in any other
+/// way to include the next, whose checks they delete. Without `force`, the next `define` ends it too.
+pub(crate) fn end(input: &Input, first: Line) -> usize {
+    let closes = |line: &Line| {
+        line.text.trim_ascii_start() == b"}" && !input.settings_at(line.start).disabled
+    };
+    let last = lines_with(input.text, first.end..input.range.end, "}").find(closes);
+    let end = last.map_or(input.range.end, |line| line.end);
+    if input.force {
+        return end;
+    }
+    let next =
+        lines_with(input.text, first.end..end, "define").find(|line| any_name(line.text).is_some());
+    next.map_or(end, |line| line.start)
+}

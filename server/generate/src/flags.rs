@@ -1,0 +1,336 @@
+//! The flags of the three update scripts, as given on a command line or after `UTC_ARGS:`.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+
+use crate::note::Generator;
+
+/// The scripts' flags in the order given. Flatten it into a clap command to accept them all.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Flags(Vec<(Flag, Vec<String>)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flag {
+    Function,
+    Version,
+    Tool,
+    LlcBinary,
+    ToolBinary,
+    DefaultMarch,
+    ExtraScrub,
+    X86ScrubSp,
+    NoX86ScrubSp,
+    X86ScrubRip,
+    NoX86ScrubRip,
+    NoX86ScrubMemShuffle,
+    PrintFixedStack,
+    PreserveNames,
+    FunctionSignature,
+    ScrubAttributes,
+    CheckAttributes,
+    CheckGlobals,
+    CheckInstComments,
+    ResetVariableNames,
+    Filter,
+    FilterOut,
+    FilterOutAfter,
+    IncludeGeneratedFuncs,
+    Verbose,
+    UpdateOnly,
+    ForceUpdate,
+    Enable,
+    Disable,
+    ReplaceValueRegex,
+    PrefixIrName,
+    GlobalValueRegex,
+    GlobalHexValueRegex,
+    NoBodyForUnusedPrefixes,
+}
+
+#[derive(Clone, Copy)]
+enum Takes {
+    Nothing,
+    One(&'static str),
+    Several,
+    GlobalsMode,
+}
+
+struct Spec {
+    flag: Flag,
+    name: &'static str,
+    takes: Takes,
+    /// The scripts that know the flag.
+    generators: &'static [Generator],
+    /// Empty for a flag that changes nothing in an AMDGPU test, and is left out of `--help`.
+    help: &'static str,
+}
+
+#[rustfmt::skip]
+const SPECS: &[Spec] = {
+    use {Flag::*, Generator::{Asm, Ir, Mir}, Takes::*};
+    const ALL: &[Generator] = &[Asm, Mir, Ir];
+    const fn spec(flag: Flag, name: &'static str, takes: Takes, generators: &'static [Generator], help: &'static str) -> Spec {
+        Spec { flag, name, takes, generators, help }
+    }
+    &[
+        spec(Function, "function", One("NAME"), &[Asm, Ir], "Regenerate only this function"),
+        spec(Version, "version", One("N"), ALL, "The format of the checks, unless the note names one"),
+        spec(Tool, "tool", One("NAME"), &[Asm, Ir], "Take RUN lines of this tool as those of llc or opt"),
+        spec(LlcBinary, "llc-binary", One("PATH"), &[Asm, Mir], "The llc to run"),
+        spec(ToolBinary, "tool-binary", One("PATH"), &[Ir], "The opt to run"),
+        spec(DefaultMarch, "default-march", One("ARCH"), &[Asm], "The target of RUN lines that name none"),
+        spec(ExtraScrub, "extra_scrub", Nothing, &[Asm], ""),
+        spec(X86ScrubSp, "x86_scrub_sp", Nothing, &[Asm], ""),
+        spec(NoX86ScrubSp, "no_x86_scrub_sp", Nothing, &[Asm], ""),
+        spec(X86ScrubRip, "x86_scrub_rip", Nothing, &[Asm], ""),
+        spec(NoX86ScrubRip, "no_x86_scrub_rip", Nothing, &[Asm], ""),
+        spec(NoX86ScrubMemShuffle, "no_x86_scrub_mem_shuffle", Nothing, &[Asm], ""),
+        spec(PrintFixedStack, "print-fixed-stack", Nothing, &[Mir], "MIR: check the fixed stack objects too"),
+        spec(PreserveNames, "preserve-names", Nothing, &[Ir], "IR: match names literally"),
+        spec(FunctionSignature, "function-signature", Nothing, &[Ir], "IR: check each function's signature"),
+        spec(ScrubAttributes, "scrub-attributes", Nothing, &[Ir], "IR: leave out attribute groups at the ends of lines"),
+        spec(CheckAttributes, "check-attributes", Nothing, &[Ir], "IR: check each function's attributes"),
+        spec(CheckGlobals, "check-globals", GlobalsMode, &[Ir], "IR: check globals, attribute groups and metadata"),
+        spec(CheckInstComments, "check-inst-comments", Nothing, &[Ir], "IR: check the comments on instructions"),
+        spec(ResetVariableNames, "reset-variable-names", Nothing, &[Ir], "IR: name variables afresh"),
+        spec(Filter, "filter", One("REGEX"), ALL, "Check only lines that match"),
+        spec(FilterOut, "filter-out", One("REGEX"), ALL, "Do not check lines that match"),
+        spec(FilterOutAfter, "filter-out-after", One("REGEX"), ALL, "In each function, check nothing after a line that matches"),
+        spec(IncludeGeneratedFuncs, "include-generated-funcs", Nothing, ALL, "Check every function of the output, at the end of the test"),
+        spec(Verbose, "verbose", Nothing, ALL, ""),
+        spec(UpdateOnly, "update-only", Nothing, ALL, "Skip tests that have no generator's note"),
+        spec(ForceUpdate, "force-update", Nothing, ALL, "Choose the generator from the RUN lines, whatever the note says"),
+        spec(Enable, "enable", Nothing, ALL, "End a region that --disable began"),
+        spec(Disable, "disable", Nothing, ALL, "Generate nothing until `UTC_ARGS: --enable`"),
+        spec(ReplaceValueRegex, "replace-value-regex", Several, ALL, "IR: match these names by their regex"),
+        spec(PrefixIrName, "prefix-filecheck-ir-name", One("PREFIX"), ALL, "IR: prefix variables that would clash with generated names"),
+        spec(GlobalValueRegex, "global-value-regex", Several, ALL, "IR: check only globals with such a name"),
+        spec(GlobalHexValueRegex, "global-hex-value-regex", Several, ALL, "IR: write the integers of such globals in hexadecimal"),
+        spec(NoBodyForUnusedPrefixes, "no-generate-body-for-unused-prefixes", Nothing, ALL, "Do not list unused prefixes at the end"),
+    ]
+};
+
+impl Spec {
+    fn arg(&self) -> Arg {
+        let arg = Arg::new(self.name)
+            .long(self.name)
+            .action(ArgAction::Append)
+            .help(self.help)
+            .hide(self.help.is_empty())
+            .help_heading("Flags of LLVM's update scripts");
+        let arg = match self.takes {
+            // With a value, clap records where each occurrence stood.
+            Takes::Nothing => arg.num_args(0).default_missing_value(""),
+            Takes::One(name) => arg.value_name(name),
+            Takes::Several => arg.num_args(1..).value_name("REGEX"),
+            Takes::GlobalsMode => arg
+                .num_args(0..=1)
+                .default_missing_value("all")
+                .value_parser(["none", "smart", "all"])
+                .value_name("WHICH"),
+        };
+        match self.flag {
+            Flag::PreserveNames => arg.short('p'),
+            Flag::UpdateOnly => arg.short('u'),
+            Flag::Verbose => arg.short('v'),
+            Flag::ToolBinary => arg.visible_alias("opt-binary"),
+            _ => arg,
+        }
+    }
+}
+
+impl Flag {
+    fn spec(self) -> &'static Spec {
+        &SPECS[self as usize]
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        self.spec().name
+    }
+}
+
+impl Flags {
+    /// Parses flags of any of the scripts. The error is a message for the user.
+    pub fn parse(words: &[impl AsRef<str>]) -> Result<Flags, String> {
+        Flags::parse_among(words, SPECS.iter())
+    }
+
+    /// The program that `--llc-binary` or `--opt-binary` names. Choosing its toolchain is up to the caller.
+    pub fn binary(&self) -> Option<&str> {
+        self.value(Flag::LlcBinary)
+            .or(self.value(Flag::ToolBinary))
+            .filter(|path| !path.is_empty())
+    }
+
+    /// Parses the flags of one script.
+    pub(crate) fn parse_for(generator: Generator, words: &[String]) -> Result<Flags, String> {
+        Flags::parse_among(
+            words,
+            SPECS
+                .iter()
+                .filter(|spec| spec.generators.contains(&generator)),
+        )
+    }
+
+    fn parse_among(
+        words: &[impl AsRef<str>],
+        specs: impl Iterator<Item = &'static Spec>,
+    ) -> Result<Flags, String> {
+        if words.is_empty() {
+            return Ok(Flags::default());
+        }
+        let command = Command::new("UTC_ARGS")
+            .no_binary_name(true)
+            .disable_help_flag(true)
+            .infer_long_args(true);
+        let matches = command
+            .args(specs.map(Spec::arg))
+            .try_get_matches_from(words.iter().map(AsRef::as_ref));
+        matches
+            .map(|matches| Flags::from_matches(&matches))
+            .map_err(|error| {
+                let message = error.to_string();
+                message
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+                    .to_owned()
+            })
+    }
+
+    fn from_matches(matches: &ArgMatches) -> Flags {
+        let mut given = Vec::new();
+        for spec in SPECS {
+            let Ok(Some(occurrences)) = matches.try_get_occurrences::<String>(spec.name) else {
+                continue;
+            };
+            let mut positions = matches.indices_of(spec.name).into_iter().flatten();
+            for values in occurrences {
+                let values: Vec<String> = values.cloned().collect();
+                given.push((
+                    positions.nth(values.len().saturating_sub(1)),
+                    spec.flag,
+                    values,
+                ));
+            }
+        }
+        given.sort_by_key(|(position, ..)| *position);
+        Flags(
+            given
+                .into_iter()
+                .map(|(_, flag, values)| (flag, values))
+                .collect(),
+        )
+    }
+
+    pub(crate) fn version(version: u32) -> Flags {
+        Flags(vec![(Flag::Version, vec![version.to_string()])])
+    }
+
+    /// Those that the generator's script knows.
+    pub(crate) fn known_to(&self, generator: Generator) -> Flags {
+        Flags(
+            self.0
+                .iter()
+                .filter(|(flag, _)| flag.spec().generators.contains(&generator))
+                .cloned()
+                .collect(),
+        )
+    }
+
+    /// These, overridden by `later`.
+    pub(crate) fn then(&self, later: &Flags) -> Flags {
+        Flags([self.0.as_slice(), &later.0].concat())
+    }
+
+    fn last(&self, flag: Flag) -> Option<usize> {
+        self.0.iter().rposition(|(given, _)| *given == flag)
+    }
+
+    pub(crate) fn has(&self, flag: Flag) -> bool {
+        self.last(flag).is_some()
+    }
+
+    /// Whether `flag` is given, and later than its `opposite`.
+    pub(crate) fn overrides(&self, flag: Flag, opposite: Flag) -> bool {
+        self.last(flag) > self.last(opposite)
+    }
+
+    /// The values of the flag's last occurrence.
+    pub(crate) fn values(&self, flag: Flag) -> &[String] {
+        self.last(flag).map_or(&[], |index| &self.0[index].1)
+    }
+
+    pub(crate) fn value(&self, flag: Flag) -> Option<&str> {
+        self.values(flag).first().map(String::as_str)
+    }
+
+    pub(crate) fn filters(&self) -> impl Iterator<Item = (Flag, &str)> {
+        let filters = self.0.iter().filter(|(flag, _)| {
+            matches!(flag, Flag::Filter | Flag::FilterOut | Flag::FilterOutAfter)
+        });
+        filters.filter_map(|(flag, values)| Some((*flag, values.first()?.trim_matches('"'))))
+    }
+}
+
+impl clap::FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Flags, clap::Error> {
+        Ok(Flags::from_matches(matches))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = self.then(&Flags::from_matches(matches));
+        Ok(())
+    }
+}
+
+impl clap::Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        command.args(SPECS.iter().map(Spec::arg))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Flags::augment_args(command)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_flag_indexes_its_own_row() {
+        for (index, spec) in SPECS.iter().enumerate() {
+            assert_eq!(spec.flag as usize, index, "--{}", spec.name);
+        }
+    }
+
+    #[test]
+    fn order_survives_parsing() {
+        let words = [
+            "--filter-out=a",
+            "--enable",
+            "--filter",
+            "b",
+            "--disable",
+            "--filter-out",
+            "c",
+        ];
+        let flags = Flags::parse(&words).unwrap();
+        let filters: Vec<_> = flags.filters().collect();
+        assert_eq!(
+            filters,
+            [
+                (Flag::FilterOut, "a"),
+                (Flag::Filter, "b"),
+                (Flag::FilterOut, "c")
+            ]
+        );
+        assert!(flags.overrides(Flag::Disable, Flag::Enable));
+        assert!(
+            !Flags::parse(&["--disable", "--enable"])
+                .unwrap()
+                .overrides(Flag::Disable, Flag::Enable)
+        );
+    }
+}

@@ -1,0 +1,273 @@
+//! Chooses the names of new variables so that the checks differ little from the old ones.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::align::{Pair, align};
+use super::values::run;
+
+/// Stands for a variable in a `Shape`'s text; no line holds one.
+pub(super) const HOLE: u8 = b'\n';
+
+/// A check line with its variables taken out.
+pub(super) struct Shape<V> {
+    pub text: Vec<u8>,
+    pub variables: Vec<V>,
+}
+
+impl<'a> Shape<&'a [u8]> {
+    /// Reads an existing check's pattern. With `label_marks`, `label %` before a variable and `:`
+    /// after one count as part of it, as they do in new lines.
+    pub fn of_pattern(pattern: &'a [u8], label_marks: bool) -> Self {
+        let mut shape = Shape {
+            text: Vec::new(),
+            variables: Vec::new(),
+        };
+        let (mut copied, mut next) = (0, 0);
+        while let Some(offset) = pattern[next..].find("[[") {
+            let start = next + offset;
+            let Some((name, length)) = variable(&pattern[start..]) else {
+                next = start + 1;
+                continue;
+            };
+            let mut before = &pattern[copied..start];
+            next = start + length;
+            if label_marks {
+                if before.is_empty() && pattern.get(next) == Some(&b':') {
+                    next += 1;
+                }
+                before = before.strip_suffix(b"label %").unwrap_or(before);
+            }
+            shape.text.extend_from_slice(before);
+            shape.text.push(HOLE);
+            shape.variables.push(name);
+            copied = next;
+        }
+        shape.text.extend_from_slice(&pattern[copied..]);
+        shape
+    }
+}
+
+/// The name and length of the variable that starts `text`. The script does not see a definition
+/// whose expression has a bracket, so neither does this.
+fn variable(text: &[u8]) -> Option<(&[u8], usize)> {
+    let inner = &text[2..];
+    let name = run(
+        inner,
+        |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'),
+    );
+    let expression = match inner[name..].strip_prefix(b":") {
+        Some(rest) => 1 + rest.find_byte(b']').filter(|&length| length > 0)?,
+        None => 0,
+    };
+    (name > 0 && inner[name + expression..].starts_with(b"]]"))
+        .then(|| (&inner[..name], name + expression + 4))
+}
+
+/// A variable of the new checks.
+pub(super) struct Wish {
+    /// The name that its value suggests.
+    pub name: Vec<u8>,
+    /// It cannot have that name, which belongs to another variable.
+    pub displaced: bool,
+}
+
+/// The name for each wish. `new` refers to wishes by index. A `reserved` name is already defined
+/// outside these lines: a wish for it is granted, and no other variable may take it.
+pub(super) fn choose(
+    old: &[Shape<&[u8]>],
+    new: &[Shape<usize>],
+    wishes: &[Wish],
+    reserved: &dyn Fn(&[u8]) -> bool,
+) -> Vec<Vec<u8>> {
+    let granted = |wish: &'_ Wish| !wish.displaced && reserved(&wish.name);
+    let mut naming = Naming {
+        old,
+        new,
+        reserved,
+        settled: wishes
+            .iter()
+            .map(|wish| granted(wish).then_some(&wish.name[..]))
+            .collect(),
+        inherited: FxHashSet::default(),
+    };
+    let mut gaps = vec![(0..old.len(), 0..new.len())];
+    while let Some((old, new)) = gaps.pop() {
+        if !old.is_empty() && !new.is_empty() {
+            gaps.extend(naming.inherit(old, new).into_iter().rev());
+        }
+    }
+
+    for (index, wish) in wishes.iter().enumerate() {
+        if naming.settled[index].is_none() && !wish.displaced && !naming.is_taken(&wish.name) {
+            naming.settle(index, &wish.name);
+        }
+    }
+    let mut invented = FxHashSet::default();
+    let mut invent = |wanted: &[u8]| {
+        let name = renumber(wanted, |name| {
+            naming.is_taken(name) || invented.contains(name)
+        });
+        invented.insert(name.clone());
+        name
+    };
+    (naming.settled.iter().zip(wishes))
+        .map(|(settled, wish)| settled.map_or_else(|| invent(&wish.name), <[u8]>::to_vec))
+        .collect()
+}
+
+/// `wanted`, or the first free name that counts up from its trailing number, or from 1.
+fn renumber(wanted: &[u8], is_taken: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+    if !is_taken(wanted) {
+        return wanted.to_vec();
+    }
+    let digits = wanted
+        .iter()
+        .rev()
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    let (stem, number) = wanted.split_at(wanted.len() - digits);
+    let mut number: u128 = number.to_str_lossy().parse::<u64>().map_or(1, u128::from);
+    loop {
+        let name = [stem, number.to_string().as_bytes()].concat();
+        if !is_taken(&name) {
+            return name;
+        }
+        number += 1;
+    }
+}
+
+struct Naming<'a> {
+    old: &'a [Shape<&'a [u8]>],
+    new: &'a [Shape<usize>],
+    reserved: &'a dyn Fn(&[u8]) -> bool,
+    settled: Vec<Option<&'a [u8]>>,
+    inherited: FxHashSet<&'a [u8]>,
+}
+
+/// A new variable and the old name that it would take.
+type Claim<'a> = (usize, &'a [u8]);
+
+/// Paired lines whose claims can all be met together.
+#[derive(Default)]
+struct Agreement<'a> {
+    pairs: Vec<Pair>,
+    name_of: FxHashMap<usize, &'a [u8]>,
+    names: FxHashSet<&'a [u8]>,
+}
+
+impl<'a> Agreement<'a> {
+    fn admits(&self, &(variable, name): &Claim<'a>) -> bool {
+        self.name_of
+            .get(&variable)
+            .map_or(!self.names.contains(name), |&held| held == name)
+    }
+
+    fn join(&mut self, pair: Pair, claims: Vec<Claim<'a>>) {
+        self.pairs.push(pair);
+        self.names.extend(claims.iter().map(|claim| claim.1));
+        self.name_of.extend(claims);
+    }
+}
+
+/// The index of the first of the largest.
+fn largest<'a, 'b: 'a>(among: impl Iterator<Item = (usize, &'a Agreement<'b>)>) -> Option<usize> {
+    among
+        .min_by_key(|(_, agreement)| std::cmp::Reverse(agreement.pairs.len()))
+        .map(|found| found.0)
+}
+
+impl<'a> Naming<'a> {
+    fn is_taken(&self, name: &[u8]) -> bool {
+        self.inherited.contains(name) || (self.reserved)(name)
+    }
+
+    fn settle(&mut self, variable: usize, name: &'a [u8]) {
+        self.settled[variable] = Some(name);
+        self.inherited.insert(name);
+    }
+
+    /// Hands down the names that make the most lines of two spans equal, and returns the gaps
+    /// between those lines.
+    fn inherit(
+        &mut self,
+        old: Range<usize>,
+        new: Range<usize>,
+    ) -> Vec<(Range<usize>, Range<usize>)> {
+        let mut agreements: Vec<Agreement<'a>> = Vec::new();
+        for pair in self.pairs(old.clone(), new.clone()) {
+            let Some(claims) = self.claims(pair) else {
+                continue;
+            };
+            let open = (agreements.iter().enumerate())
+                .filter(|(_, agreement)| claims.iter().all(|claim| agreement.admits(claim)));
+            let index = largest(open).unwrap_or_else(|| {
+                agreements.push(Agreement::default());
+                agreements.len() - 1
+            });
+            agreements[index].join(pair, claims);
+        }
+        let Some(winner) = largest(agreements.iter().enumerate()) else {
+            return Vec::new();
+        };
+        let Agreement { pairs, name_of, .. } = agreements.swap_remove(winner);
+        for (variable, name) in name_of {
+            self.settle(variable, name);
+        }
+        let mut from = (old.start, new.start);
+        (pairs.into_iter().chain([(old.end, new.end)]))
+            .map(|to| {
+                let gap = (from.0..to.0, from.1..to.1);
+                from = (to.0 + 1, to.1 + 1);
+                gap
+            })
+            .collect()
+    }
+
+    /// Aligns two spans, with the names that are still open left blank.
+    fn pairs(&self, old: Range<usize>, new: Range<usize>) -> Vec<Pair> {
+        let text = |text: &'a [u8]| text.trim_with(|letter| letter == ' ' || letter == '\t');
+        let old_lines: Vec<(_, Vec<_>)> = (self.old[old.clone()].iter())
+            .map(|line| {
+                let names = line
+                    .variables
+                    .iter()
+                    .map(|&name| self.is_taken(name).then_some(name));
+                (text(&line.text), names.collect())
+            })
+            .collect();
+        let new_lines: Vec<(_, Vec<_>)> = (self.new[new.clone()].iter())
+            .map(|line| {
+                (
+                    text(&line.text),
+                    line.variables.iter().map(|&v| self.settled[v]).collect(),
+                )
+            })
+            .collect();
+        let pairs = align(&old_lines, &new_lines).into_iter();
+        pairs
+            .map(|pair| (old.start + pair.0, new.start + pair.1))
+            .collect()
+    }
+
+    /// What it takes to make two paired lines equal, unless that contradicts itself.
+    fn claims(&self, (old, new): Pair) -> Option<Vec<Claim<'a>>> {
+        let mut claims: Vec<Claim<'a>> = Vec::new();
+        for (&variable, &name) in self.new[new].variables.iter().zip(&self.old[old].variables) {
+            if self.settled[variable].is_some() {
+                continue;
+            }
+            match claims
+                .iter()
+                .find(|claim| claim.0 == variable || claim.1 == name)
+            {
+                None => claims.push((variable, name)),
+                Some(&claim) if claim == (variable, name) => {}
+                Some(_) => return None,
+            }
+        }
+        Some(claims)
+    }
+}

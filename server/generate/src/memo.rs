@@ -1,0 +1,74 @@
+//! Remembers per-function work between regenerations of one document.
+
+use std::{
+    any::{Any, TypeId},
+    hash::Hash,
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+/// Results keyed by content. What two regenerations in a row did not use is forgotten.
+#[derive(Default)]
+pub struct Memo {
+    /// Serves the self-check. Check the same document with it, and neither repeats the other's work.
+    pub filecheck: wavecheck_filecheck::Memo,
+    generations: Mutex<[Generation; 2]>,
+}
+
+type Generation = FxHashMap<(TypeId, Key), Arc<dyn Any + Send + Sync>>;
+
+/// A hash of everything that a result depends on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Key(u128);
+
+impl Key {
+    pub fn of(bytes: &[u8]) -> Key {
+        Key(xxh3_128(bytes))
+    }
+
+    pub fn hashed(value: &impl Hash) -> Key {
+        let mut hasher = Xxh3Default::new();
+        value.hash(&mut hasher);
+        Key(hasher.digest128())
+    }
+
+    pub fn and(self, other: Key) -> Key {
+        Key::of([self.0.to_le_bytes(), other.0.to_le_bytes()].as_flattened())
+    }
+}
+
+impl Memo {
+    /// The `T` remembered under `key`, or else that of `compute`. Each type has its own keys.
+    pub(crate) fn get<T: Any + Send + Sync>(
+        &self,
+        key: Key,
+        compute: impl FnOnce() -> T,
+    ) -> Arc<T> {
+        let key = (TypeId::of::<T>(), key);
+        let known = {
+            let [young, old] = &mut *self.generations.lock();
+            match young.get(&key) {
+                Some(value) => Some(value.clone()),
+                None => old
+                    .remove(&key)
+                    .map(|value| young.entry(key).or_insert(value).clone()),
+            }
+        };
+        known
+            .and_then(|value| value.downcast().ok())
+            .unwrap_or_else(|| {
+                let value = Arc::new(compute());
+                self.generations.lock()[0].insert(key, value.clone());
+                value
+            })
+    }
+
+    /// Starts a regeneration.
+    pub(crate) fn age(&self) {
+        let [young, old] = &mut *self.generations.lock();
+        *old = std::mem::take(young);
+    }
+}

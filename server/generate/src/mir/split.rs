@@ -1,0 +1,91 @@
+//! Finds the document of each function in llc's MIR, and the parts of it that are checked.
+
+use bstr::ByteSlice;
+use memchr::memmem::Finder;
+
+use crate::{
+    input::{line_at, lines, lines_with},
+    output::{Printed, unquoted},
+};
+
+/// Each text runs from the line after the name to the end of the body.
+pub(crate) fn documents(output: &[u8], as_script: bool) -> Vec<Printed<'_>> {
+    let (opening, closing) = (Finder::new("---\n"), Finder::new("\n...\n"));
+    let mut functions = Vec::new();
+    let mut from = 0;
+    while let Some(found) = opening.find(&output[from..]) {
+        let starts_line = line_at(output, from + found).start == from + found;
+        from += found + opening.needle().len();
+        let line = line_at(output, from);
+        let Some(label) = field(line.text, "name:").filter(|_| starts_line) else {
+            continue;
+        };
+        if as_script && !label.iter().all(is_plain_in_name) {
+            continue;
+        }
+        // The script wants a line in each body. For an empty one it reads on through the next function.
+        let ends = |&at: &usize| !(as_script && opens_body(line_at(output, at).text));
+        let Some(end) = closing
+            .find_iter(&output[line.end..])
+            .map(|at| line.end + at)
+            .find(ends)
+        else {
+            break;
+        };
+        functions.push(Printed {
+            name: unquoted(label),
+            label,
+            text: &output[line.end..end],
+        });
+        from = end;
+    }
+    functions
+}
+
+/// The value on a line of YAML that starts with `key`.
+pub(super) fn field<'a>(line: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    Some(
+        without_indent(line)
+            .strip_prefix(key.as_bytes())?
+            .trim_ascii_start(),
+    )
+}
+
+pub(super) fn without_indent(line: &[u8]) -> &[u8] {
+    &line[indent(line)..]
+}
+
+pub(super) fn indent(line: &[u8]) -> usize {
+    line.iter().take_while(|&&byte| byte == b' ').count()
+}
+
+pub(super) fn is_plain_in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.-".contains(byte)
+}
+
+pub(super) fn opens_body(line: &[u8]) -> bool {
+    field(line, "body:").is_some_and(|value| value.starts_with(b"|"))
+}
+
+pub(super) fn opens_basic_block(line: &[u8]) -> bool {
+    matches!(without_indent(line), [b'b', b'b', b'.', digit, .., b':'] if digit.is_ascii_digit())
+}
+
+/// A document's list of fixed stack objects, if it has one, and its body.
+pub(super) fn parts(document: &[u8]) -> (Option<&[u8]>, &[u8]) {
+    let body = lines_with(document, 0..document.len(), "body:").find(|line| opens_body(line.text));
+    let (header_end, body_start) = body.map_or((document.len(), document.len()), |line| {
+        (line.start, line.end)
+    });
+    let list = lines_with(document, 0..header_end, "fixedStack:")
+        .find(|line| matches!(field(line.text, "fixedStack:"), Some(b"" | b"[]")));
+    let fixed_stack = list.and_then(|list| {
+        // With -simplify-mir, an empty `stack:` is not printed, so any key ends the list.
+        let next = lines(document, list.end..header_end).find(|line| indent(line.text) == 0);
+        document.get(list.end..next.map_or(header_end, |line| line.start))
+    });
+    (
+        fixed_stack.map(|list| list.trim_end_with(|character| character == '\n')),
+        &document[body_start..],
+    )
+}

@@ -1,0 +1,419 @@
+//! Decides how much of a generator's draft is written: all of it with `force`, or else what does no harm.
+
+pub(crate) mod authorship;
+mod restore;
+mod revision;
+mod verify;
+
+use std::{ops::Range, sync::Arc};
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+use wavecheck_script::RunIndex;
+
+pub(crate) use self::verify::Witness;
+use self::{revision::Revision, verify::Verdict};
+use crate::{
+    check::is_code,
+    draft::{Draft, Section},
+    frame::{self, Frame},
+    input::{Input, line_at, lines, lines_with},
+    outcome::{Conflict, Generated, LeftAlone, Reason},
+    pass::Pass,
+    runs::Format,
+};
+
+/// A section, and what is to become of it.
+struct Part {
+    section: Section,
+    /// `None` while it stays as it is.
+    revision: Option<Arc<Revision>>,
+    /// It stays although the draft differs.
+    is_withheld: bool,
+}
+
+/// The parts of one test, from the notes to the list of unused prefixes, as they are being decided.
+struct Review<'a> {
+    input: &'a Input<'a>,
+    pass: &'a Pass,
+    parts: Vec<Part>,
+    left: Vec<LeftAlone>,
+    conflicts: Vec<Conflict>,
+}
+
+/// `outputs` has one entry for each of the plan's requests.
+pub(crate) fn settle(
+    input: &Input,
+    pass: &Pass,
+    frame: &Frame,
+    draft: Draft,
+    outputs: &[Bytes],
+) -> Generated {
+    let conflicts = draft
+        .sections
+        .iter()
+        .filter_map(|section| conflict(input, section))
+        .collect();
+    let mut review = Review {
+        input,
+        pass,
+        parts: Vec::new(),
+        left: Vec::new(),
+        conflicts,
+    };
+    if let Some((range, reason)) = draft.stop.filter(|_| input.force) {
+        let section = draft
+            .sections
+            .iter()
+            .find(|section| section.old == range)
+            .cloned()
+            .unwrap_or_default();
+        review.left.push(left_alone(input, &section, reason));
+        return review.without_changes();
+    }
+
+    review.push_plain(
+        0..frame.range.start,
+        pass.only.is_none().then_some(&frame.notes),
+    );
+    let barren = barren_prefixes(input, &draft.sections);
+    draft
+        .sections
+        .into_iter()
+        .for_each(|section| review.push_drafted(section, &barren));
+
+    // Prefixes that FileCheck has found unused, although the script would not list them.
+    let mut rejected: Vec<usize> = Vec::new();
+    let unused = loop {
+        let unused = review.unused_prefixes(&rejected);
+        review.push_unused_list(frame.range.end, &unused);
+        if input.force || review.parts.iter().all(|part| part.revision.is_none()) {
+            return review.finish();
+        }
+        match verify::verify(input, &review.parts, &pass.witnesses, outputs) {
+            Verdict::Unused(prefixes)
+                if !prefixes.iter().all(|prefix| rejected.contains(prefix)) =>
+            {
+                rejected.extend(prefixes)
+            }
+            Verdict::Sound | Verdict::Unused(_) => break unused,
+            Verdict::Unsound(blames) => {
+                let last = review.parts.len() - 1;
+                let is_hopeless = blames
+                    .iter()
+                    .any(|blame| blame.part == 0 || blame.part == last);
+                blames
+                    .into_iter()
+                    .for_each(|blame| review.withhold(blame.part, blame.line, blame.reason));
+                if is_hopeless {
+                    return review.without_changes();
+                }
+                rejected.clear();
+            }
+        }
+        review.parts.pop();
+    };
+    if review.checks_nothing() || review.disarms_a_run(&unused) {
+        review.abandon()
+    } else {
+        review.finish()
+    }
+}
+
+impl Review<'_> {
+    fn push_plain(&mut self, old: Range<usize>, new: Option<&Vec<u8>>) {
+        let revision =
+            new.map(|new| Revision::plain(self.input, &self.input.text[old.clone()], new));
+        let revision = revision
+            .filter(|revision| !revision.change.edits.is_empty())
+            .map(Arc::new);
+        self.parts.push(Part {
+            section: Section {
+                old,
+                ..Section::default()
+            },
+            revision,
+            is_withheld: false,
+        });
+    }
+
+    fn push_drafted(&mut self, mut section: Section, barren: &[usize]) {
+        let is_wanted = self.pass.only.as_ref().is_none_or(|only| {
+            section
+                .function
+                .as_ref()
+                .is_some_and(|name| only.contains(name))
+        });
+        let obstacle = section.obstacle.take().filter(|_| is_wanted);
+        let new = section.new.take();
+        let revision = new
+            .as_ref()
+            .filter(|_| is_wanted)
+            .map(|new| Revision::of(self.input, self.pass.mode.generator, &section, new, barren));
+        let deprived = revision
+            .as_ref()
+            .filter(|revision| !revision.deprived.is_empty());
+        let reason = obstacle
+            .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)));
+        let is_withheld = new.is_some() && !is_wanted;
+        self.parts.push(Part {
+            section,
+            revision: revision.filter(|revision| !revision.change.edits.is_empty()),
+            is_withheld,
+        });
+        if let Some(reason) = reason {
+            self.withhold(self.parts.len() - 1, None, reason);
+        }
+    }
+
+    fn withhold(&mut self, index: usize, line: Option<Range<usize>>, reason: Reason) {
+        let part = &mut self.parts[index];
+        if !std::mem::replace(&mut part.is_withheld, true) {
+            part.revision = None;
+            let left = left_alone(self.input, &part.section, reason);
+            self.left.push(LeftAlone {
+                range: line.unwrap_or(left.range),
+                ..left
+            });
+        }
+    }
+
+    fn unused_prefixes(&self, rejected: &[usize]) -> Vec<usize> {
+        let input = self.input;
+        let mut is_listed = vec![false; input.prefixes.len()];
+        if self.pass.mode.owns_unused_list()
+            && input.settings_at(input.range.end).list_unused_prefixes
+        {
+            let runs = input.runs.iter().filter(|run| run.format != Format::Mir);
+            runs.flat_map(|run| &run.prefixes)
+                .for_each(|&prefix| is_listed[prefix] = true);
+        }
+        for part in &self.parts {
+            if !part.is_withheld {
+                part.section
+                    .coverage
+                    .written
+                    .iter()
+                    .for_each(|&prefix| is_listed[prefix] = false);
+            } else if is_listed.contains(&true) {
+                input
+                    .lines(part.section.old.clone())
+                    .filter_map(|line| input.check(line.text))
+                    .for_each(|check| is_listed[check.prefix] = false);
+            }
+        }
+        (0..is_listed.len())
+            .filter(|prefix| is_listed[*prefix] || rejected.contains(prefix))
+            .collect()
+    }
+
+    fn push_unused_list(&mut self, start: usize, unused: &[usize]) {
+        let (mode, text) = (&self.pass.mode, self.input.text);
+        let extends_a_list =
+            !unused.is_empty() && !mode.owns_unused_list() && text.contains_str(frame::UNUSED);
+        let names = unused
+            .iter()
+            .map(|&prefix| self.input.prefixes[prefix].as_str())
+            .collect();
+        let mut list = frame::unused_list(mode, names, !extends_a_list);
+        let last = self.parts.iter().rfind(|part| !part.section.old.is_empty());
+        if !list.is_empty()
+            && !text[..start].ends_with(b"\n")
+            && last.is_some_and(|part| part.revision.is_none())
+        {
+            list.insert(0, b'\n');
+        }
+        self.push_plain(start..text.len(), Some(&list));
+    }
+
+    fn checks_nothing(&self) -> bool {
+        let input = self.input;
+        let has_checks = |part: &Part| {
+            let is_check =
+                |line: &[u8]| input.check(line).is_some() && !frame::is_unused_entry(line);
+            match &part.revision {
+                Some(revision) => wavecheck_script::apply(
+                    &input.text[part.section.old.clone()],
+                    &revision.change.edits,
+                )
+                .lines()
+                .any(is_check),
+                None => lines(input.text, part.section.old.clone()).any(|line| is_check(line.text)),
+            }
+        };
+        !self.parts.iter().any(has_checks)
+    }
+
+    /// Whether the new list of unused prefixes would let a run pass that conflicts have left with no checks.
+    fn disarms_a_run(&self, unused: &[usize]) -> bool {
+        let listed: &[_] = self
+            .parts
+            .last()
+            .and_then(|list| list.revision.as_ref())
+            .map_or(&[], |list| &list.change.stale);
+        let is_new = |prefix: &usize| {
+            listed
+                .iter()
+                .any(|stale| stale.prefix == self.input.prefixes[*prefix] && stale.old.is_empty())
+        };
+        let unchecked = self
+            .parts
+            .iter()
+            .flat_map(|part| &part.section.coverage.unchecked);
+        unchecked
+            .map(|&run| &self.input.runs[run].prefixes)
+            .any(|prefixes| {
+                prefixes.iter().all(|prefix| unused.contains(prefix)) && prefixes.iter().any(is_new)
+            })
+    }
+
+    fn abandon(mut self) -> Generated {
+        for conflict in &self.conflicts {
+            if !self
+                .left
+                .iter()
+                .any(|left| left.function.as_ref() == Some(&conflict.function))
+            {
+                self.left.push(conflict.left_alone());
+            }
+        }
+        if self.left.is_empty() {
+            self.left.push(LeftAlone {
+                function: None,
+                range: line_at(self.input.text, 0).range(),
+                reason: Reason::NothingChecked,
+            });
+        }
+        self.without_changes()
+    }
+
+    fn without_changes(mut self) -> Generated {
+        self.parts.clear();
+        self.finish()
+    }
+
+    fn finish(mut self) -> Generated {
+        self.left.sort_by_key(|left| left.range.start);
+        let change = |part: Part| {
+            Some(
+                part.revision?
+                    .change
+                    .clone()
+                    .at(part.section.old.start, part.section.function),
+            )
+        };
+        Generated {
+            changes: self.parts.into_iter().filter_map(change).collect(),
+            left: self.left,
+            conflicts: self.conflicts,
+        }
+    }
+}
+
+/// The prefixes of runs that print no function, such as one that tests a diagnostic.
+fn barren_prefixes(input: &Input, sections: &[Section]) -> Vec<usize> {
+    let mut is_fertile = vec![false; input.prefixes.len()];
+    let mut is_written = is_fertile.clone();
+    let mut is_unchecked = vec![false; input.runs.len()];
+    for coverage in sections.iter().map(|section| &section.coverage) {
+        coverage
+            .written
+            .iter()
+            .for_each(|&prefix| is_written[prefix] = true);
+        coverage
+            .unchecked
+            .iter()
+            .for_each(|&run| is_unchecked[run] = true);
+    }
+    for (run, is_unchecked) in input.runs.iter().zip(is_unchecked) {
+        if is_unchecked || run.prefixes.iter().any(|&prefix| is_written[prefix]) {
+            run.prefixes
+                .iter()
+                .for_each(|&prefix| is_fertile[prefix] = true);
+        }
+    }
+    // When no run prints a function, the functions are missing and their checks are as generated as ever.
+    (0..is_fertile.len())
+        .filter(|&prefix| !is_fertile[prefix] && is_fertile.contains(&true))
+        .collect()
+}
+
+fn indices(input: &Input, runs: &[usize]) -> Vec<RunIndex> {
+    let mut indices: Vec<RunIndex> = runs.iter().map(|&run| input.runs[run].index).collect();
+    indices.sort();
+    indices
+}
+
+/// The runs, and all that share a prefix with one of them.
+fn with_rivals(input: &Input, runs: &[usize]) -> Vec<RunIndex> {
+    let is_contested = |prefix: &usize| {
+        runs.iter()
+            .any(|&run| input.runs[run].prefixes.contains(prefix))
+    };
+    let rivals: Vec<usize> = (0..input.runs.len())
+        .filter(|&run| input.runs[run].prefixes.iter().any(is_contested))
+        .collect();
+    indices(input, &rivals)
+}
+
+fn conflict(input: &Input, section: &Section) -> Option<Conflict> {
+    let unchecked = &section.coverage.unchecked;
+    let function = section
+        .function
+        .as_ref()
+        .filter(|_| !unchecked.is_empty())?
+        .clone();
+    Some(Conflict {
+        function,
+        range: heading(input, section),
+        unchecked: indices(input, unchecked),
+        runs: with_rivals(input, unchecked),
+    })
+}
+
+/// Why the `deprived` runs would lose their checks.
+fn loss(input: &Input, section: &Section, deprived: &[usize]) -> Reason {
+    let conflicting: Vec<usize> = deprived
+        .iter()
+        .copied()
+        .filter(|run| section.coverage.unchecked.contains(run))
+        .collect();
+    let prints_it = |run: usize| {
+        section
+            .function
+            .as_ref()
+            .is_some_and(|name| input.outputs[run].contains_str(name))
+    };
+    if !conflicting.is_empty() {
+        Reason::PrefixConflict {
+            runs: with_rivals(input, &conflicting),
+        }
+    } else if deprived.iter().copied().all(prints_it) {
+        Reason::ChecksWouldBeLost {
+            runs: indices(input, deprived),
+        }
+    } else {
+        Reason::NotInOutput {
+            runs: indices(input, deprived),
+        }
+    }
+}
+
+/// The line that names the section's function, or else its first.
+fn heading(input: &Input, section: &Section) -> Range<usize> {
+    let name = section.function.as_ref().map(|name| name.to_str_lossy());
+    let named = name.and_then(|name| {
+        lines_with(input.text, section.old.clone(), &name)
+            .find(|line| is_code(line.text))
+            .map(|line| line.range())
+    });
+    named.unwrap_or_else(|| line_at(input.text, section.old.start).range())
+}
+
+fn left_alone(input: &Input, section: &Section, reason: Reason) -> LeftAlone {
+    LeftAlone {
+        function: section.function.clone(),
+        range: heading(input, section),
+        reason,
+    }
+}

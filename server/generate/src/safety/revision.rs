@@ -1,0 +1,113 @@
+//! What may become of one section: the script's lines with nothing lost, or a reason to leave it.
+
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+
+use super::{authorship, restore::restore};
+use crate::{
+    check::{Check, Suffix},
+    draft::Section,
+    edits,
+    input::Input,
+    memo::Key,
+    note::Generator,
+    outcome::Change,
+};
+
+pub(crate) struct Revision {
+    /// Its ranges count from the section's start.
+    pub change: Change,
+    /// The hand-written checks among the new lines.
+    pub hand_written: Vec<BString>,
+    /// The runs, as indices into the generator's, that would lose their checks.
+    pub deprived: Vec<usize>,
+}
+
+impl Revision {
+    /// The revision of text that holds no function's checks.
+    pub fn plain(input: &Input, old: &[u8], new: &[u8]) -> Revision {
+        let edits = if old == new {
+            Vec::new()
+        } else {
+            edits::of_lines(old, new, edits::line_ending(input.text))
+        };
+        Revision {
+            change: Change::new(old, edits, input.prefixes),
+            hand_written: Vec::new(),
+            deprived: Vec::new(),
+        }
+    }
+
+    pub fn of(
+        input: &Input,
+        generator: Generator,
+        section: &Section,
+        new: &[u8],
+        barren: &[usize],
+    ) -> Arc<Revision> {
+        let context = format!(
+            "{:?}",
+            (
+                barren,
+                &section.coverage,
+                section.function.is_some(),
+                edits::line_ending(input.text)
+            )
+        );
+        let key = input
+            .key_of(section.old.clone())
+            .and(Key::of(new))
+            .and(Key::of(context.as_bytes()));
+        input.memo.get(key, || {
+            let old = &input.text[section.old.clone()];
+            if input.force {
+                return Revision::plain(input, old, new);
+            }
+            let lines = authorship::read(
+                input,
+                generator,
+                section.old.clone(),
+                section.function.is_some(),
+                barren,
+            );
+            let hand_written: Vec<BString> = lines
+                .iter()
+                .filter(|old| old.is_hand_written)
+                .map(|old| old.line.text.into())
+                .collect();
+            let restored = (!hand_written.is_empty()).then(|| restore(input, &lines, new));
+            let generated: Vec<Check> = lines.iter().filter_map(|old| old.generated()).collect();
+            let deprived = (0..input.runs.len())
+                .filter(|&run| is_deprived(input, section, run, &generated, new))
+                .collect();
+            Revision {
+                hand_written,
+                deprived,
+                ..Revision::plain(input, old, restored.as_deref().unwrap_or(new))
+            }
+        })
+    }
+}
+
+fn is_deprived(input: &Input, section: &Section, run: usize, old: &[Check], new: &[u8]) -> bool {
+    let prefixes = &input.runs[run].prefixes;
+    let is_own = |check: &Check| prefixes.contains(&check.prefix);
+    if section.function.is_some() {
+        return !section
+            .coverage
+            .written
+            .iter()
+            .any(|prefix| prefixes.contains(prefix))
+            && old.iter().any(is_own);
+    }
+    // Checks at the end of a test are those of many functions, each under a label.
+    let is_label = |check: &Check| is_own(check) && check.suffix == Suffix::Label;
+    section.coverage.unchecked.contains(&run)
+        && new
+            .lines()
+            .filter_map(|line| input.check(line))
+            .filter(is_label)
+            .count()
+            < old.iter().copied().filter(is_label).count()
+}

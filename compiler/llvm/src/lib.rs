@@ -9,10 +9,14 @@ mod job;
 mod pool;
 mod process;
 mod protocol;
+#[cfg(feature = "embedded")]
+mod worker;
 
 pub use confine::Confinement;
 pub use job::{Error, Limits, Reply, Request, Status, Tool};
 pub use pool::Pool;
+#[cfg(feature = "embedded")]
+pub use worker::worker_main;
 
 /// The version of the LLVM that is linked in, such as `22.1.8`.
 pub fn embedded_version() -> Option<&'static str> {

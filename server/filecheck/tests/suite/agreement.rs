@@ -6,7 +6,7 @@ use crate::{
     bytes,
     cases::{self, Case, pick, seeds, soup},
     line_of, options,
-    oracle::{Oracle, blamed_line},
+    oracle::{CRASHED, Oracle, blamed_line},
 };
 
 fn report(
@@ -144,6 +144,11 @@ fn regex_matches_and_captures() {
                 pick(rng, &["", "", "a", "b"]),
                 pick(rng, &["", "", "", "[[X]]"]),
             );
+            let first = if reuse.is_empty() {
+                first
+            } else {
+                cases::without_anchors(&first)
+            };
             checks += &format!(
                 "CHECK-LABEL: #{block}#\nCHECK: [[X:{first}]]{glue}[[Y:{second}]]{reuse}[[Z:{third}]]\nCHECK: ![[X]][[Y]][[Z]]\n"
             );
@@ -152,7 +157,11 @@ fn regex_matches_and_captures() {
                 soup(rng, 14, &["a", "a", "a", "b", "b", "c", " ", "\n", "B"])
             );
         }
-        let (_, messages) = oracle.run(&flags, &checks, &input);
+        let (code, messages) = oracle.run(&flags, &checks, &input);
+        // A few regexes with back-references overflow LLVM's stack.
+        if code == CRASHED {
+            continue;
+        }
         let mut expected: Vec<(usize, Vec<String>)> = Vec::new();
         for message in messages.lines() {
             if let Some(line) = blamed_line(message) {

@@ -32,7 +32,7 @@ pub fn regex(rng: &mut Rng, depth: usize) -> String {
             text += pick(rng, &["^", "$"]);
         }
         text += &match rng.usize(..4) {
-            0 if depth > 0 => format!("({})", regex(rng, depth - 1)),
+            0 if depth > 0 => format!("({})", without_anchors(&regex(rng, depth - 1))),
             _ => pick(
                 rng,
                 &["a", "a", "b", "c", ".", "[ab]", "[^a]", "[[:space:]]", "B"],
@@ -45,10 +45,16 @@ pub fn regex(rng: &mut Rng, depth: usize) -> String {
         );
     }
     if depth > 0 && rng.usize(..4) == 0 {
-        format!("{text}|{}", regex(rng, depth - 1))
+        // Without the parentheses, LLVM can miss the leftmost match of a choice that may be empty.
+        format!("{text}|({})", regex(rng, depth - 1))
     } else {
         text
     }
+}
+
+/// LLVM can miss a match in which a repeated anchor holds twice in one place.
+pub fn without_anchors(regex: &str) -> String {
+    regex.replace(['^', '$'], "").replace("[a]", "[^a]")
 }
 
 /// An input, and checks of every kind that follow it loosely.

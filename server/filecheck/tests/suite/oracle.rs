@@ -4,6 +4,8 @@ use std::{fs, path::PathBuf, process::Command};
 
 use tempfile::TempDir;
 
+pub const CRASHED: i32 = -1;
+
 pub struct Oracle {
     program: PathBuf,
     directory: TempDir,
@@ -41,10 +43,7 @@ impl Oracle {
             .args(flags)
             .output()
             .unwrap();
-        let code = output
-            .status
-            .code()
-            .unwrap_or_else(|| panic!("FileCheck crashed on\n{checks}"));
+        let code = output.status.code().unwrap_or(CRASHED);
         (code, String::from_utf8_lossy(&output.stderr).into_owned())
     }
 }

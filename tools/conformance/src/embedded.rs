@@ -1,0 +1,82 @@
+//! The embedded compiler prints and exits as `llc` and `opt` do.
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use rayon::prelude::*;
+use wavecheck_runner::{Output, Priority, Runner, Ticket};
+
+use crate::{
+    figure::{Case, Figure},
+    pipelines,
+    suite::{Suite, Test},
+};
+
+pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
+    let embedded = suite.embedded_runner()?;
+    let cases: Vec<Vec<Case>> = suite
+        .tests
+        .par_iter()
+        .map(|test| compare(suite, &embedded, test))
+        .collect::<Result<_>>()?;
+    let title =
+        "llc and opt commands give the same exit status, standard output and files when embedded";
+    Ok(vec![Figure::new(title, cases.into_iter().flatten())])
+}
+
+fn compare(suite: &Suite, embedded: &Runner, test: &Test) -> Result<Vec<Case>> {
+    let ticket = Ticket::new(Priority::Foreground);
+    let mut cases = Vec::new();
+    for run in pipelines::run(suite, test)?.0.runs {
+        let place = |difference: String| {
+            format!("{}, RUN line {}: {difference}", test.name, run.index.0 + 1)
+        };
+        if let Err(problem) = &run.result {
+            cases.push(Err(place(format!("not run with LLVM's tools: {problem}"))));
+        }
+        for stage in run.stages.iter().filter(|stage| stage.job.is_compiler()) {
+            let ours = embedded
+                .run(&stage.job, &ticket)
+                .map_err(|error| error.to_string());
+            cases.push(
+                ours.and_then(|ours| same(&stage.output, &ours, stage.job.merge_stderr))
+                    .map_err(place),
+            );
+        }
+    }
+    Ok(cases)
+}
+
+fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
+    if real.status != ours.status {
+        return Err(format!(
+            "{}, but the tool ends with {}",
+            ours.status, real.status
+        ));
+    }
+    if real.files != ours.files {
+        return Err("the files written differ".into());
+    }
+    let (real, ours) = (comparable(real, has_stderr), comparable(ours, has_stderr));
+    let (mut real, mut ours) = (real.lines_with_terminator(), ours.lines_with_terminator());
+    loop {
+        match (
+            real.next().unwrap_or_default().as_bstr(),
+            ours.next().unwrap_or_default().as_bstr(),
+        ) {
+            (real, ours) if real != ours => {
+                return Err(format!("prints {ours:?} where the tool prints {real:?}"));
+            }
+            (end, _) if end.is_empty() => return Ok(()),
+            _ => {}
+        }
+    }
+}
+
+/// Under `2>&1` the output may end in a crash report, whose addresses differ on every run.
+fn comparable(output: &Output, has_stderr: bool) -> &[u8] {
+    let report = output
+        .stdout
+        .find("PLEASE submit a bug report")
+        .filter(|_| has_stderr);
+    &output.stdout[..report.unwrap_or(output.stdout.len())]
+}

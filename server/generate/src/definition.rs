@@ -58,12 +58,11 @@ pub(crate) fn end(input: &Input, first: Line) -> usize {
     let closes = |line: &Line| {
         line.text.trim_ascii_start() == b"}" && !input.settings_at(line.start).disabled
     };
-    let last = lines_with(input.text, first.end..input.range.end, "}").find(closes);
-    let end = last.map_or(input.range.end, |line| line.end);
-    if input.force {
-        return end;
-    }
-    let next =
-        lines_with(input.text, first.end..end, "define").find(|line| any_name(line.text).is_some());
-    next.map_or(end, |line| line.start)
+    let mut openings = lines_with(input.text, first.end..input.range.end, "define");
+    let next = (!input.force)
+        .then(|| openings.find(|line| any_name(line.text).is_some()))
+        .flatten();
+    let limit = next.map_or(input.range.end, |line| line.start);
+    let last = lines_with(input.text, first.end..limit, "}").find(closes);
+    last.map_or(limit, |line| line.end)
 }

@@ -238,6 +238,17 @@ impl Flags {
         )
     }
 
+    /// The occurrences of one flag.
+    pub(crate) fn only(&self, flag: Flag) -> Flags {
+        Flags(
+            self.0
+                .iter()
+                .filter(|(given, _)| *given == flag)
+                .cloned()
+                .collect(),
+        )
+    }
+
     /// These, overridden by `later`.
     pub(crate) fn then(&self, later: &Flags) -> Flags {
         Flags([self.0.as_slice(), &later.0].concat())

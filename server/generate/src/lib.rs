@@ -5,6 +5,8 @@
 
 mod asm;
 mod check;
+mod choice;
+mod conversion;
 mod definition;
 mod draft;
 mod edits;
@@ -33,5 +35,5 @@ pub use flags::Flags;
 pub use memo::Memo;
 pub use merge::resolve_conflicts;
 pub use note::Generator;
-pub use outcome::{Change, Conflict, Generated, LeftAlone, Reason, Refusal, Stale};
+pub use outcome::{Change, Conflict, Generated, LeftAlone, Reason, Refusal, Stale, name_runs};
 pub use plan::{Bodies, Options, Output, Plan, Request};

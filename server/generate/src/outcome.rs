@@ -111,10 +111,12 @@ pub enum Reason {
         "this hand-written check would fail among the regenerated ones ({message}); move or remove it, or discard it with `update --force`"
     )]
     HandWritten { message: String },
+    #[error("this hand-written check is kept and still fails ({message}); correct or remove it")]
+    StillFails { message: String },
     #[error("the regenerated checks would fail for {} ({message}); `update --force` writes them anyway", name_runs(&[*run]))]
     WouldFail { run: RunIndex, message: String },
     #[error(
-        "the checks of the global variables that the pass creates have been removed, as is done when their order varies between runs; `update --force` writes them"
+        "no check covers the global variables that the pass creates, which is deliberate where their order varies between runs; if it does not, add them with `update --force`"
     )]
     GlobalsRemoved,
     #[error(
@@ -160,6 +162,8 @@ pub enum Refusal {
         "no RUN line pipes llc or opt into FileCheck; add one, such as `RUN: llc -mtriple=amdgcn < %s | FileCheck %s`"
     )]
     NoRuns,
+    #[error("the test defines no function named {name}; check the name given to --function")]
+    NoSuchFunction { name: String },
     #[error("the RUN lines cannot be read: {message}")]
     BrokenScript {
         range: Range<usize>,
@@ -167,7 +171,8 @@ pub enum Refusal {
     },
 }
 
-fn name_runs(runs: &[RunIndex]) -> String {
+/// Such as `RUN lines 1, 2 and 4`.
+pub fn name_runs(runs: &[RunIndex]) -> String {
     let numbers: Vec<String> = runs.iter().map(|run| (run.0 + 1).to_string()).collect();
     match numbers.as_slice() {
         [most @ .., last] if !most.is_empty() => {

@@ -62,15 +62,8 @@ impl Pass {
         let (outputs, memo) = (vec![Bytes::new(); self.runs.len()], Memo::default());
         let input = self.input(text, &self.frame, &outputs, &memo);
         let sections = self.draft(&input).sections.into_iter();
-        let old = sections.flat_map(|section| {
-            authorship::read(
-                &input,
-                self.mode.generator,
-                section.old,
-                section.function.is_some(),
-                &[],
-            )
-        });
+        let old = sections
+            .flat_map(|section| authorship::read(&input, self.mode.generator, &section, &[]));
         let checks = old
             .filter(|old| old.generated().is_some())
             .map(|old| old.line);

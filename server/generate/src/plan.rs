@@ -5,22 +5,21 @@ use std::{collections::BTreeSet, path::Path};
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
 use wavecheck_script::{Edit, RunIndex, apply};
-use wavecheck_testfile::{Language, TestFile};
+use wavecheck_testfile::TestFile;
 
 use crate::{
-    check::comment_text,
+    choice,
+    conversion::removal_of_checks,
     edits,
     flags::{Flag, Flags},
     frame::{Frame, Mode},
-    input::{line_at, lines},
+    input::line_at,
     memo::Memo,
-    note::{self, Generator, Note},
+    note::{self, Generator},
     outcome::{Conflict, Generated, LeftAlone, Reason, Refusal},
     pass::Pass,
-    release::Release,
     runs::{self, Piped, Stdin},
     safety::Witness,
-    settings::Settings,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -62,8 +61,8 @@ pub struct Bodies {
 /// How one test is regenerated.
 pub struct Plan {
     file: TestFile,
-    /// The removal of a hand-written test's checks.
-    conversion: Vec<Edit>,
+    /// The test is hand-written, and its checks are to be removed.
+    converts: bool,
     passes: Vec<Pass>,
     requests: Vec<Request>,
 }
@@ -79,7 +78,7 @@ impl Plan {
             return Err(Refusal::NotGenerated);
         }
         let lines: Vec<Piped> = Piped::all(script).collect();
-        let generators = choose_generators(file, &notes, &lines, options)?;
+        let generators = choice::generators(file, &notes, &lines, options)?;
         if let Some(error) = script.errors().first() {
             return Err(Refusal::BrokenScript {
                 range: error.range.clone(),
@@ -89,14 +88,14 @@ impl Plan {
 
         let mut plan = Plan {
             file: file.clone(),
-            conversion: Vec::new(),
+            converts: false,
             passes: Vec::new(),
             requests: Vec::new(),
         };
         let shares_llc =
             generators.contains(&Generator::Asm) && generators.contains(&Generator::Mir);
         for generator in generators {
-            let mode = mode(file, &notes, generator, options)?;
+            let mode = choice::mode(file, &notes, generator, options)?;
             let suits = |line: &&Piped| {
                 !shares_llc || generator == Generator::Ir || line.natural_generator() == generator
             };
@@ -116,10 +115,22 @@ impl Plan {
             return Err(Refusal::NoRuns);
         }
         if notes.is_empty() && (options.convert || !options.force) {
-            plan.conversion = plan.removal_of_checks();
-            if !options.convert && !plan.conversion.is_empty() {
+            plan.converts = !removal_of_checks(file, &plan.prefixes()).is_empty();
+            if plan.converts && !options.convert {
                 return Err(Refusal::HandWritten);
             }
+        }
+        if let Some(name) = options
+            .flags
+            .value(Flag::Function)
+            .filter(|_| !options.force)
+            && !file
+                .functions()
+                .any(|function| *function.name() == *name.as_bytes())
+        {
+            return Err(Refusal::NoSuchFunction {
+                name: name.to_owned(),
+            });
         }
         Ok(plan)
     }
@@ -141,19 +152,30 @@ impl Plan {
             }
         };
         memo.age();
-        let original = self.file.text();
-        if let ([pass], true) = (self.passes.as_slice(), self.conversion.is_empty()) {
-            return pass.generate(original, &pass.frame, &outputs, memo);
+        match self.passes.as_slice() {
+            [pass] if !self.converts => {
+                pass.generate(self.file.text(), &pass.frame, &outputs, memo)
+            }
+            _ => self.generate_in_steps(&outputs, memo),
         }
+    }
 
-        let mut text = Bytes::from(apply(original, &self.conversion));
+    /// Each step works on the text that the one before has left.
+    fn generate_in_steps(&self, outputs: &[Bytes], memo: &Memo) -> Generated {
+        let original = self.file.text();
+        let conversion = if self.converts {
+            self.conversion(outputs)
+        } else {
+            Vec::new()
+        };
+        let mut text = Bytes::from(apply(original, &conversion));
         let mut generated = Generated::default();
         for pass in &self.passes {
             // Only checks and notes have changed since these flags were accepted.
             let Ok(frame) = Frame::new(&text, &note::notes(&text), &pass.mode) else {
                 continue;
             };
-            let mut step = pass.generate(&text, &frame, &outputs, memo);
+            let mut step = pass.generate(&text, &frame, outputs, memo);
             let back = edits::between(&text, original);
             let ranges = step.left.iter_mut().map(|left| &mut left.range).chain(
                 step.conflicts
@@ -171,7 +193,7 @@ impl Plan {
             generated.left.append(&mut step.left);
             generated.conflicts.append(&mut step.conflicts);
         }
-        if !self.conversion.is_empty() {
+        if self.converts {
             // A function that gets no checks would have lost its hand-written ones for nothing.
             if generated.left.is_empty() {
                 generated.left = generated
@@ -348,108 +370,21 @@ impl Plan {
             .collect()
     }
 
-    /// Deletes each directive of the generators' prefixes, with its line or the comment that it ends.
-    fn removal_of_checks(&self) -> Vec<Edit> {
-        let (text, prefixes) = (self.file.text(), self.prefixes());
-        let directives = self.file.directives(0..text.len());
-        let own = directives.filter(|directive| {
-            prefixes
-                .iter()
-                .any(|prefix| prefix.as_bytes() == &text[directive.prefix.clone()])
-        });
-        let mut edits: Vec<Edit> = Vec::new();
-        for directive in own {
-            let line = line_at(text, directive.range.start);
-            let before = text[line.start..directive.range.start]
-                .trim_end_with(|c| matches!(c, ' ' | '\t' | ';' | '#'));
-            if comment_text(line.text).is_none() {
-                edits.push(Edit::delete(line.start + before.len()..line.range().end));
-                continue;
-            }
-            // A blank line that only set these checks apart would otherwise double the one above them.
-            let above = edits
-                .last()
-                .filter(|edit| edit.range.end == line.start)
-                .map_or(line.start, |edit| edit.range.start);
-            let follows_blank = above > 0 && line_at(text, above - 1).text.is_empty();
-            let blank = lines(text, line.end..text.len())
-                .next()
-                .filter(|next| follows_blank && next.text.is_empty());
-            if above < line.start {
-                edits.pop();
-            }
-            edits.push(Edit::delete(
-                above..blank.map_or(line.end, |blank| blank.end),
-            ));
-        }
-        edits
-    }
-}
-
-fn choose_generators(
-    file: &TestFile,
-    notes: &[Note],
-    lines: &[Piped],
-    options: &Options,
-) -> Result<Vec<Generator>, Refusal> {
-    let mut generators = match options.generator {
-        Some(generator) => vec![generator],
-        None if !notes.is_empty() && !options.flags.has(Flag::ForceUpdate) => {
-            note::generators(notes)?
-        }
-        None => {
-            // Two generators cannot share a prefix, so the first to use one has it.
-            let mut claims: Vec<(String, Generator)> = Vec::new();
-            let mut generators = Vec::new();
-            for line in lines {
-                let generator = line.natural_generator();
-                let settings = Settings::new(&options.flags.known_to(generator), generator)?;
-                if line.belongs_to(generator, &settings, file.text()) {
-                    let is_taken = |prefix: String| {
-                        claims
+    /// The edits that rid a hand-written test of its checks. Those of runs that print no function stay,
+    /// since nothing would take their place.
+    fn conversion(&self, outputs: &[Bytes]) -> Vec<Edit> {
+        let mut replaced = Vec::new();
+        for pass in &self.passes {
+            for (run, &request) in pass.runs.iter().zip(&pass.requests) {
+                if !pass.bodies(run, &outputs[request]).is_empty() {
+                    replaced.extend(
+                        run.prefixes
                             .iter()
-                            .any(|claim| claim.0 == prefix && claim.1 != generator)
-                    };
-                    if !generators.contains(&generator) && !line.prefixes().any(is_taken) {
-                        generators.push(generator);
-                    }
-                    claims.extend(line.prefixes().map(|prefix| (prefix, generator)));
+                            .map(|&prefix| pass.prefixes[prefix].clone()),
+                    );
                 }
             }
-            generators
         }
-    };
-    if options.force {
-        // Of a test's two scripts, only the one on the first line agrees to run.
-        generators.truncate(1);
+        removal_of_checks(&self.file, &replaced)
     }
-    Ok(generators)
-}
-
-fn mode(
-    file: &TestFile,
-    notes: &[Note],
-    generator: Generator,
-    options: &Options,
-) -> Result<Mode, Refusal> {
-    let release = Release::of(options.llvm_major);
-    let given = options.flags.known_to(generator);
-    // The scripts see a note only on the first line.
-    let is_own = |note: &&Note| {
-        note.generator() == Ok(generator) && (note.line.start == 0 || !options.force)
-    };
-    let flags = match notes.iter().find(is_own) {
-        Some(note) => given.then(&note::flags_on(note.line.text, generator)?),
-        None if notes.first().is_some_and(|note| note.line.start == 0) && options.force => given,
-        None => Flags::version(release.default_version).then(&given),
-    };
-    let settings = Settings::new(&flags, generator)?;
-    Ok(Mode {
-        generator,
-        flags,
-        settings,
-        is_mir: file.language() == Language::Mir,
-        force: options.force,
-        release,
-    })
 }

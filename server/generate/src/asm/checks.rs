@@ -100,7 +100,7 @@ pub(super) fn marker(input: &Input) -> &'static [u8] {
 pub(super) fn write(input: &Input, text: &mut Vec<u8>, prefix: usize, body: &Body) {
     let lead = [marker(input), b" ", input.prefixes[prefix].as_bytes()].concat();
     let literal = |text| {
-        if input.force {
+        if input.force && !input.release.escapes_output {
             Cow::Borrowed(text)
         } else {
             escape(text)

@@ -20,7 +20,7 @@ use crate::{
     edits::line_ending,
     escape::wildcards,
     frame::Mode,
-    input::{Input, Line, lines_with},
+    input::{Input, Line, line_at, lines_with},
     memo::Key,
     outcome::Reason,
     output::{Functions, Printed},
@@ -50,8 +50,9 @@ pub(crate) fn draft(input: &Input) -> Draft {
             (false, None) => Some("---"),
             _ => None,
         };
-        let last = crate::input::line_at(input.text, range.end - 1);
-        unclosed = !input.force && template.name.is_some() && !closes_document(last.text);
+        let last = line_at(input.text, range.end - 1);
+        unclosed =
+            input.is_mir && !input.force && template.name.is_some() && !closes_document(last.text);
 
         let untouched = Section {
             old: range.clone(),
@@ -154,16 +155,16 @@ fn unit(input: &Input, first: Line) -> (Range<usize>, Arc<Template>) {
         });
         return (range, template);
     }
+    let mut openings = lines_with(input.text, first.end..input.range.end, "---");
+    let next = (!input.force)
+        .then(|| openings.find(|line| opens_document(line.text)))
+        .flatten();
+    let limit = next.map_or(input.range.end, |line| line.start);
     let mut end = first.end;
     loop {
-        let closing = lines_with(input.text, end..input.range.end, "...")
-            .find(|line| closes_document(line.text));
-        end = closing.map_or(input.range.end, |line| line.end);
-        if !input.force {
-            let opening = lines_with(input.text, first.end..end, "---")
-                .find(|line| opens_document(line.text));
-            end = opening.map_or(end, |line| line.start);
-        }
+        let closing =
+            lines_with(input.text, end..limit, "...").find(|line| closes_document(line.text));
+        end = closing.map_or(limit, |line| line.end);
         let range = first.start..end;
         let template = input.memo.get(input.key_of(range.clone()), || {
             Template::of_document(input, range.clone())

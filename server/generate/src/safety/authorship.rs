@@ -1,10 +1,14 @@
 //! Tells the checks that a generator has written from those that a person has.
 
-use std::ops::Range;
+use std::cell::LazyCell;
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use crate::{
     asm,
     check::{Check, Place, Suffix, is_code},
+    draft::Section,
     input::{Input, Line},
     ir, mir,
     note::Generator,
@@ -25,12 +29,11 @@ impl<'a> OldLine<'a> {
     }
 }
 
-/// Reads the lines in `range`. The generator could write no check under one of the `barren` prefixes.
+/// Reads the section's old lines. The generator could write no check under one of the `barren` prefixes.
 pub(crate) fn read<'a>(
     input: &Input<'a>,
     generator: Generator,
-    range: Range<usize>,
-    in_function: bool,
+    section: &Section,
     barren: &[usize],
 ) -> Vec<OldLine<'a>> {
     let line = |line: Line<'a>| OldLine {
@@ -38,32 +41,59 @@ pub(crate) fn read<'a>(
         check: input.check(line.text),
         is_hand_written: false,
     };
-    let mut lines: Vec<OldLine> = input.lines(range).map(line).collect();
+    let mut lines: Vec<OldLine> = input.lines(section.old.clone()).map(line).collect();
+    let drafted: LazyCell<FxHashSet<&[u8]>, _> =
+        LazyCell::new(|| section.new.iter().flat_map(|new| new.lines()).collect());
     for comments in lines.split_mut(|old| is_code(old.line.text)) {
-        let places = places(comments, input.prefixes.len(), in_function);
-        // What follows on from a hand-written match is hand-written too.
-        let mut follows_own_match = vec![false; input.prefixes.len()];
+        let places = places(comments, input.prefixes.len(), section.function.is_some());
         for (old, place) in comments.iter_mut().zip(places) {
-            let Some(check) = &old.check else { continue };
-            let fits = !matches!(check.suffix, Suffix::Not | Suffix::Dag)
-                && !barren.contains(&check.prefix)
-                && match generator {
-                    Generator::Asm => asm::could_write(input, check, place),
-                    Generator::Mir => mir::could_write(check, place),
-                    Generator::Ir => ir::could_write(input, check, place),
-                };
-            let inherited = &mut follows_own_match[check.prefix];
-            match check.suffix {
-                Suffix::Plain | Suffix::Dag => {
-                    *inherited = !fits && place.previous != Some(Suffix::Label)
-                }
-                Suffix::Label => *inherited = !fits && !in_function,
-                _ => {}
+            old.is_hand_written = old.check.is_some_and(|check| {
+                barren.contains(&check.prefix) || !could_write(input, generator, &check, place)
+            });
+        }
+        // The -NEXT lines after a hand-written match are hand-written too, unless that match only
+        // stands in for a line of the function and they go on with the rest of it.
+        for first in 0..comments.len() {
+            let followers = followers(comments, first);
+            if !followers
+                .iter()
+                .any(|&at| drafted.contains(comments[at].line.text))
+            {
+                followers
+                    .into_iter()
+                    .for_each(|at| comments[at].is_hand_written = true);
             }
-            old.is_hand_written = !fits || *inherited;
         }
     }
     lines
+}
+
+fn could_write(input: &Input, generator: Generator, check: &Check, place: Place) -> bool {
+    match generator {
+        _ if matches!(check.suffix, Suffix::Not | Suffix::Dag) => false,
+        Generator::Asm => asm::could_write(input, check, place),
+        Generator::Mir => mir::could_write(check, place),
+        Generator::Ir => ir::could_write(input, check, place),
+    }
+}
+
+/// If the line at `first` is a hand-written check that may match anywhere, those whose place it fixes.
+fn followers(comments: &[OldLine], first: usize) -> Vec<usize> {
+    let floats =
+        |check: &Check| matches!(check.suffix, Suffix::Plain | Suffix::Dag | Suffix::Label);
+    let Some(leader) = comments[first]
+        .check
+        .filter(|check| comments[first].is_hand_written && floats(check))
+    else {
+        return Vec::new();
+    };
+    let below = comments.iter().enumerate().skip(first + 1);
+    let own = below.filter_map(|(at, old)| {
+        Some((at, old.check.filter(|check| check.prefix == leader.prefix)?))
+    });
+    own.take_while(|(_, check)| !floats(check))
+        .map(|(at, _)| at)
+        .collect()
 }
 
 /// The place of each line in a run of comments.

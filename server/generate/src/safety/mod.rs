@@ -1,6 +1,7 @@
 //! Decides how much of a generator's draft is written: all of it with `force`, or else what does no harm.
 
 pub(crate) mod authorship;
+mod reasons;
 mod restore;
 mod revision;
 mod verify;
@@ -9,15 +10,17 @@ use std::{ops::Range, sync::Arc};
 
 use bstr::ByteSlice;
 use bytes::Bytes;
-use wavecheck_script::RunIndex;
 
 pub(crate) use self::verify::Witness;
-use self::{revision::Revision, verify::Verdict};
+use self::{
+    reasons::{conflict, left_alone, loss},
+    revision::Revision,
+    verify::Verdict,
+};
 use crate::{
-    check::is_code,
     draft::{Draft, Section},
     frame::{self, Frame},
-    input::{Input, line_at, lines, lines_with},
+    input::{Input, line_at, lines},
     outcome::{Conflict, Generated, LeftAlone, Reason},
     pass::Pass,
     runs::Format,
@@ -96,7 +99,11 @@ pub(crate) fn settle(
             {
                 rejected.extend(prefixes)
             }
-            Verdict::Sound | Verdict::Unused(_) => break unused,
+            Verdict::Unused(_) => break unused,
+            Verdict::Sound(mut still_failing) => {
+                review.left.append(&mut still_failing);
+                break unused;
+            }
             Verdict::Unsound(blames) => {
                 let last = review.parts.len() - 1;
                 let is_hopeless = blames
@@ -145,17 +152,16 @@ impl Review<'_> {
                 .is_some_and(|name| only.contains(name))
         });
         let obstacle = section.obstacle.take().filter(|_| is_wanted);
-        let new = section.new.take();
-        let revision = new
-            .as_ref()
-            .filter(|_| is_wanted)
-            .map(|new| Revision::of(self.input, self.pass.mode.generator, &section, new, barren));
+        let revision =
+            section.new.as_ref().filter(|_| is_wanted).map(|new| {
+                Revision::of(self.input, self.pass.mode.generator, &section, new, barren)
+            });
         let deprived = revision
             .as_ref()
             .filter(|revision| !revision.deprived.is_empty());
         let reason = obstacle
             .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)));
-        let is_withheld = new.is_some() && !is_wanted;
+        let is_withheld = section.new.is_some() && !is_wanted;
         self.parts.push(Part {
             section,
             revision: revision.filter(|revision| !revision.change.edits.is_empty()),
@@ -336,84 +342,4 @@ fn barren_prefixes(input: &Input, sections: &[Section]) -> Vec<usize> {
     (0..is_fertile.len())
         .filter(|&prefix| !is_fertile[prefix] && is_fertile.contains(&true))
         .collect()
-}
-
-fn indices(input: &Input, runs: &[usize]) -> Vec<RunIndex> {
-    let mut indices: Vec<RunIndex> = runs.iter().map(|&run| input.runs[run].index).collect();
-    indices.sort();
-    indices
-}
-
-/// The runs, and all that share a prefix with one of them.
-fn with_rivals(input: &Input, runs: &[usize]) -> Vec<RunIndex> {
-    let is_contested = |prefix: &usize| {
-        runs.iter()
-            .any(|&run| input.runs[run].prefixes.contains(prefix))
-    };
-    let rivals: Vec<usize> = (0..input.runs.len())
-        .filter(|&run| input.runs[run].prefixes.iter().any(is_contested))
-        .collect();
-    indices(input, &rivals)
-}
-
-fn conflict(input: &Input, section: &Section) -> Option<Conflict> {
-    let unchecked = &section.coverage.unchecked;
-    let function = section
-        .function
-        .as_ref()
-        .filter(|_| !unchecked.is_empty())?
-        .clone();
-    Some(Conflict {
-        function,
-        range: heading(input, section),
-        unchecked: indices(input, unchecked),
-        runs: with_rivals(input, unchecked),
-    })
-}
-
-/// Why the `deprived` runs would lose their checks.
-fn loss(input: &Input, section: &Section, deprived: &[usize]) -> Reason {
-    let conflicting: Vec<usize> = deprived
-        .iter()
-        .copied()
-        .filter(|run| section.coverage.unchecked.contains(run))
-        .collect();
-    let prints_it = |run: usize| {
-        section
-            .function
-            .as_ref()
-            .is_some_and(|name| input.outputs[run].contains_str(name))
-    };
-    if !conflicting.is_empty() {
-        Reason::PrefixConflict {
-            runs: with_rivals(input, &conflicting),
-        }
-    } else if deprived.iter().copied().all(prints_it) {
-        Reason::ChecksWouldBeLost {
-            runs: indices(input, deprived),
-        }
-    } else {
-        Reason::NotInOutput {
-            runs: indices(input, deprived),
-        }
-    }
-}
-
-/// The line that names the section's function, or else its first.
-fn heading(input: &Input, section: &Section) -> Range<usize> {
-    let name = section.function.as_ref().map(|name| name.to_str_lossy());
-    let named = name.and_then(|name| {
-        lines_with(input.text, section.old.clone(), &name)
-            .find(|line| is_code(line.text))
-            .map(|line| line.range())
-    });
-    named.unwrap_or_else(|| line_at(input.text, section.old.start).range())
-}
-
-fn left_alone(input: &Input, section: &Section, reason: Reason) -> LeftAlone {
-    LeftAlone {
-        function: section.function.clone(),
-        range: heading(input, section),
-        reason,
-    }
 }

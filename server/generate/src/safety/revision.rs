@@ -64,13 +64,7 @@ impl Revision {
             if input.force {
                 return Revision::plain(input, old, new);
             }
-            let lines = authorship::read(
-                input,
-                generator,
-                section.old.clone(),
-                section.function.is_some(),
-                barren,
-            );
+            let lines = authorship::read(input, generator, section, barren);
             let hand_written: Vec<BString> = lines
                 .iter()
                 .filter(|old| old.is_hand_written)

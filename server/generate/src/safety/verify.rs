@@ -9,7 +9,7 @@ use wavecheck_script::{Command, RunIndex, apply};
 use super::Part;
 use crate::{
     input::{Input, line_at, lines},
-    outcome::Reason,
+    outcome::{LeftAlone, Reason},
 };
 
 /// A RUN line that reads the generator's checks, whether or not they are generated from it.
@@ -41,8 +41,8 @@ impl Witness {
 }
 
 pub(super) enum Verdict {
-    /// Nothing fails that the regeneration is the cause of.
-    Sound,
+    /// Nothing fails that the regeneration is the cause of. These hand-written checks failed before, too.
+    Sound(Vec<LeftAlone>),
     /// These prefixes have no directive, so FileCheck would match nothing.
     Unused(Vec<usize>),
     Unsound(Vec<Blame>),
@@ -56,26 +56,68 @@ pub(super) struct Blame {
     pub reason: Reason,
 }
 
-/// A failure or an error, at the range of its directive.
-struct Fault {
-    range: Range<usize>,
-    message: String,
+#[derive(Clone, Copy)]
+enum Fault<'a> {
+    Error(&'a filecheck::Error),
+    Failure(&'a filecheck::Failure),
 }
 
-fn faults(report: &Report) -> impl Iterator<Item = Fault> {
-    let errors = report.errors.iter().filter_map(|error| {
-        Some(Fault {
-            range: error.range.clone()?,
-            message: error.message.clone(),
-        })
-    });
-    errors.chain(report.failures.iter().map(|failure| {
-        let hint = match failure.directive.kind {
-            DirectiveKind::Label => "; labels must come in the order of the output, which has callees before their callers",
-            _ => "",
+impl Fault<'_> {
+    fn message(self) -> String {
+        match self {
+            Fault::Error(error) => error.message.clone(),
+            Fault::Failure(failure) if failure.directive.kind == DirectiveKind::Label => {
+                failure.message()
+                    + "; labels must follow the order of the output, where callees come before their callers"
+            }
+            Fault::Failure(failure) => failure.message(),
+        }
+    }
+}
+
+/// Each with the range of its directive.
+fn faults(report: &Report) -> impl Iterator<Item = (Range<usize>, Fault<'_>)> {
+    let errors = report
+        .errors
+        .iter()
+        .filter_map(|error| Some((error.range.clone()?, Fault::Error(error))));
+    errors.chain(
+        report
+            .failures
+            .iter()
+            .map(|failure| (failure.directive.range.clone(), Fault::Failure(failure))),
+    )
+}
+
+/// What failed in the old test, for one run.
+struct Before {
+    /// In order.
+    directives: Vec<Range<usize>>,
+    /// An error, or a label that is not found, hides what else failed.
+    is_partial: bool,
+}
+
+impl Before {
+    fn new(report: &Report) -> Before {
+        let mut directives: Vec<Range<usize>> = faults(report).map(|(range, _)| range).collect();
+        directives.sort_by_key(|range| range.start);
+        let lacks_label = report
+            .failures
+            .iter()
+            .any(|failure| failure.directive.kind == DirectiveKind::Label);
+        Before {
+            directives,
+            is_partial: lacks_label || !report.errors.is_empty(),
+        }
+    }
+
+    fn within(&self, range: &Range<usize>) -> &[Range<usize>] {
+        let index = |offset| {
+            self.directives
+                .partition_point(|directive| directive.start < offset)
         };
-        Fault { range: failure.directive.range.clone(), message: failure.message() + hint }
-    }))
+        &self.directives[index(range.start)..index(range.end)]
+    }
 }
 
 pub(super) fn verify(
@@ -112,44 +154,52 @@ pub(super) fn verify(
         return Verdict::Unused(unused);
     }
 
-    let (mut direct, mut indirect) = (Vec::new(), Vec::new());
+    let (mut direct, mut indirect): (Vec<Blame>, Vec<Blame>) = Default::default();
+    let mut still_failing: Vec<LeftAlone> = Vec::new();
     for (witness, report) in witnesses.iter().zip(&reports) {
-        let before = LazyCell::new(|| check(witness, old));
-        for fault in faults(report) {
-            let index = new
-                .starts
-                .partition_point(|&start| start <= fault.range.start)
-                - 1;
-            let part = &parts[index];
-            let mut earlier = std::iter::once(&before)
-                .flat_map(|before| faults(before))
-                .filter(|earlier| part.section.old.contains(&earlier.range.start));
-            let Some(revision) = &part.revision else {
-                // An error, or a label that is not found, hides what else failed.
-                let hidden = !before.errors.is_empty()
-                    || before
-                        .failures
-                        .iter()
-                        .any(|failure| failure.directive.kind == DirectiveKind::Label);
-                if !hidden && earlier.next().is_none() {
-                    let reason = Reason::WouldFail {
-                        run: witness.run,
-                        message: fault.message,
-                    };
+        let before = LazyCell::new(|| Before::new(&check(witness, old)));
+        for (range, fault) in faults(report) {
+            let index = new.starts.partition_point(|&start| start <= range.start) - 1;
+            let Part {
+                section, revision, ..
+            } = &parts[index];
+            let would_fail = || Reason::WouldFail {
+                run: witness.run,
+                message: fault.message(),
+            };
+            let Some(revision) = revision else {
+                if !before.is_partial && before.within(&section.old).is_empty() {
                     indirect.extend(nearest_change(parts, index).map(|part| Blame {
                         part,
                         line: None,
-                        reason,
+                        reason: would_fail(),
                     }));
                 }
                 continue;
             };
-            let line = line_at(&new.text, fault.range.start).text;
+            if direct.last().is_some_and(|blame| blame.part == index) {
+                continue;
+            }
+            let line = line_at(&new.text, range.start).text;
             let is_hand_written = revision.hand_written.iter().any(|kept| kept == line)
                 || input.check(line).is_none();
-            if is_hand_written
-                && earlier.any(|earlier| old[earlier.range] == new.text[fault.range.clone()])
+            let is_same =
+                |earlier: &&Range<usize>| old[(*earlier).clone()] == new.text[range.clone()];
+            if let Some(earlier) = is_hand_written
+                .then(|| before.within(&section.old).iter().find(is_same))
+                .flatten()
             {
+                let range = line_at(old, earlier.start).range();
+                if still_failing.iter().all(|left| left.range != range) {
+                    let reason = Reason::StillFails {
+                        message: fault.message(),
+                    };
+                    still_failing.push(LeftAlone {
+                        function: section.function.clone(),
+                        range,
+                        reason,
+                    });
+                }
                 continue;
             }
             let culprit = if is_hand_written {
@@ -158,17 +208,11 @@ pub(super) fn verify(
                 revision.hand_written.first().map(|kept| kept.as_slice())
             };
             let line = culprit.and_then(|culprit| {
-                lines(old, part.section.old.clone()).find(|line| line.text == culprit)
+                lines(old, section.old.clone()).find(|line| line.text == culprit)
             });
-            let reason = match line {
-                Some(_) => Reason::HandWritten {
-                    message: fault.message,
-                },
-                None => Reason::WouldFail {
-                    run: witness.run,
-                    message: fault.message,
-                },
-            };
+            let reason = line.map_or_else(would_fail, |_| Reason::HandWritten {
+                message: fault.message(),
+            });
             direct.push(Blame {
                 part: index,
                 line: line.map(|line| line.range()),
@@ -179,7 +223,7 @@ pub(super) fn verify(
     // A failure elsewhere may be a mere consequence of one in a changed part.
     let blames = if direct.is_empty() { indirect } else { direct };
     if blames.is_empty() {
-        Verdict::Sound
+        Verdict::Sound(still_failing)
     } else {
         Verdict::Unsound(blames)
     }

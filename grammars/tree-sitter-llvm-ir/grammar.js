@@ -30,7 +30,7 @@ module.exports = grammar({
 
     // The header runs to the brace, over any number of lines.
     function: ($) =>
-      seq("define", $._signature, repeat(choice($._atom, $._parentheses, $._brackets, $._angles, "=")), field("body", $.body)),
+      seq("define", $._signature, repeat(choice($._atom, $.parentheses, $.brackets, $.angles, "=")), field("body", $.body)),
 
     declaration: ($) => prec.right(seq("declare", $._signature, optional($._operands), optional($._end))),
 
@@ -38,14 +38,14 @@ module.exports = grammar({
       seq(
         repeat(choice($.keyword, $.type, $.number, $.string, $.local, $.metadata, $.attribute_id, $._group, "*", "=")),
         field("name", $.global),
-        field("parameters", alias($._parentheses, $.parameters)),
+        field("parameters", alias($.parentheses, $.parameters)),
       ),
 
     global_variable: ($) => seq(field("name", $.global), "=", $._rest),
     type_definition: ($) => seq(field("name", $.local), "=", $._rest),
     metadata_definition: ($) => seq(field("name", $.metadata), "=", $._rest),
     comdat_definition: ($) => seq(field("name", $.comdat), "=", $._rest),
-    attribute_group: ($) => seq("attributes", field("name", $.attribute_id), "=", $._braces),
+    attribute_group: ($) => seq("attributes", field("name", $.attribute_id), "=", $.braces),
 
     // `target triple = "..."`, `module asm "..."` and whatever else begins with a word.
     property: ($) => prec.right(seq(choice($.keyword, $.summary_id), optional($._operands), optional($._end))),
@@ -66,7 +66,7 @@ module.exports = grammar({
         optional($._operands),
       ),
 
-    debug_record: ($) => seq($.record_kind, $._parentheses),
+    debug_record: ($) => seq($.record_kind, $.parentheses),
 
     // A further line of the instruction above: no instruction begins like this.
     _clause: ($) =>
@@ -86,11 +86,11 @@ module.exports = grammar({
 
     _atom: ($) => choice($.keyword, $.type, $.number, $.string, $.local, $.global, $.metadata, $.attribute_id, $.comdat, $.summary_id, "*", "!"),
 
-    _group: ($) => choice($._parentheses, $._brackets, $._braces, $._angles),
-    _parentheses: ($) => seq("(", repeat($._element), ")"),
-    _brackets: ($) => seq("[", repeat($._element), "]"),
-    _braces: ($) => seq("{", repeat($._element), "}"),
-    _angles: ($) => seq("<", repeat($._element), ">"),
+    _group: ($) => choice($.parentheses, $.brackets, $.braces, $.angles),
+    parentheses: ($) => seq("(", repeat($._element), ")"),
+    brackets: ($) => seq("[", repeat($._element), "]"),
+    braces: ($) => seq("{", repeat($._element), "}"),
+    angles: ($) => seq("<", repeat($._element), ">"),
     _element: ($) => choice($._operand, ",", "=", ":", "|"),
 
     _end: (_) => /\r?\n/,

@@ -36,7 +36,7 @@ module.exports = grammar({
 
     _statement: ($) => choice($.block_property, $.instruction),
 
-    label: ($) => seq(field("name", $.label_name), optional($._parentheses), ":"),
+    label: ($) => seq(field("name", $.label_name), optional($.parentheses), ":"),
     label_name: (_) => token(prec(1, /bb\.[0-9]+[-a-zA-Z$._0-9]*/)),
 
     block_property: ($) => prec.right(seq(alias(choice("liveins:", "successors:"), $.key), repeat($._operand))),
@@ -57,7 +57,7 @@ module.exports = grammar({
         field("result", choice($.virtual_register, $.physical_register)),
         optional($.subregister),
         optional($.register_class),
-        optional($._parentheses),
+        optional($.parentheses),
       ),
 
     _operand: ($) =>
@@ -70,11 +70,11 @@ module.exports = grammar({
         $.register_class,
         $.external_symbol,
         $.ir_constant,
-        $._parentheses,
+        $.parentheses,
         ",", "::", ":", "<", ">", "{", "}", "[", "]", "+", "-", "*", "|", "=", "!",
       ),
 
-    _parentheses: ($) => seq("(", repeat($._operand), ")"),
+    parentheses: ($) => seq("(", repeat($._operand), ")"),
 
     _reference: ($) => choice($.virtual_register, $.physical_register, $.block_reference, $.ir_reference, $.slot, $.global, $.metadata),
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use wavecheck_script::Script;
 
+use crate::change::Change;
 use crate::directive::{self, Comment, Directive};
 use crate::item::{Item, ItemKind};
 use crate::line::line_at;
@@ -62,31 +63,27 @@ impl TestFile {
     /// The test with a new text. Items outside the changed span keep all that is known about them.
     pub fn edited(&self, text: Bytes) -> TestFile {
         let edited = TestFile::parse(text, self.language());
-        let (old_text, text) = (self.text(), edited.text());
-        let head = common_prefix(old_text, text);
-        let changed = head..text.len() - common_suffix(&old_text[head..], &text[head..]);
+        let change = Change::between(self.text(), edited.text());
         if let Some(script) = self
             .0
             .script
             .get()
-            .filter(|script| script.is_unaffected_by(text, changed.clone()))
+            .filter(|script| script.is_unaffected_by(edited.text(), change.range.clone()))
         {
             edited.0.script.get_or_init(|| script.clone());
         }
         if let Some(items) = self.0.items.get() {
-            edited.0.items.get_or_init(|| {
-                edited.rescan(
-                    items,
-                    changed,
-                    text.len() as isize - old_text.len() as isize,
-                )
-            });
+            edited.0.items.get_or_init(|| edited.rescan(items, change));
         }
         edited
     }
 
-    /// The items of this text, given those of one in which `changed` was `shift` bytes shorter.
-    fn rescan(&self, old: &[Item], changed: Range<usize>, shift: isize) -> Vec<Item> {
+    /// The items of this text, given those from before `change`.
+    fn rescan(&self, old: &[Item], change: Change) -> Vec<Item> {
+        let Change {
+            range: changed,
+            shift,
+        } = change;
         let text = self.text();
 
         // The edit may undo the start of the item that it is in, so the scan begins one earlier.
@@ -229,36 +226,4 @@ impl std::fmt::Debug for TestFile {
             self.text().len()
         )
     }
-}
-
-/// Whole chunks are compared first, as that is `memcmp`.
-const CHUNK: usize = 1024;
-
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    let whole = CHUNK
-        * a.chunks_exact(CHUNK)
-            .zip(b.chunks_exact(CHUNK))
-            .take_while(|(a, b)| a == b)
-            .count();
-    whole
-        + a[whole..]
-            .iter()
-            .zip(&b[whole..])
-            .take_while(|(a, b)| a == b)
-            .count()
-}
-
-fn common_suffix(a: &[u8], b: &[u8]) -> usize {
-    let whole = CHUNK
-        * a.rchunks_exact(CHUNK)
-            .zip(b.rchunks_exact(CHUNK))
-            .take_while(|(a, b)| a == b)
-            .count();
-    let (a, b) = (&a[..a.len() - whole], &b[..b.len() - whole]);
-    whole
-        + a.iter()
-            .rev()
-            .zip(b.iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count()
 }

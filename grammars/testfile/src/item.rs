@@ -74,14 +74,9 @@ impl Item {
     }
 
     pub(crate) fn moved(&self, source: &Bytes, shift: isize) -> Item {
-        let Range { start, end } = self.range();
-        let range = start.wrapping_add_signed(shift)..end.wrapping_add_signed(shift);
         Item {
             source: source.clone(),
-            entry: Entry {
-                range,
-                ..self.entry
-            },
+            entry: self.entry.moved(shift),
             facts: self.facts.clone(),
         }
     }

@@ -9,6 +9,7 @@
 //! Every position is a byte offset into the whole test.
 
 mod body;
+mod change;
 mod code;
 mod directive;
 mod file;

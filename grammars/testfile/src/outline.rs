@@ -24,6 +24,16 @@ pub(crate) struct Entry {
     pub range: Range<usize>,
 }
 
+impl Entry {
+    pub fn moved(&self, shift: isize) -> Entry {
+        Entry {
+            range: self.range.start.wrapping_add_signed(shift)
+                ..self.range.end.wrapping_add_signed(shift),
+            ..*self
+        }
+    }
+}
+
 /// Scans from the line at `from` until `known` recognises the start of an item.
 pub(crate) fn scan(
     text: &[u8],

@@ -84,9 +84,15 @@ fn address_space(file: &TestFile, offset: usize) -> Option<Hover> {
         .collect();
     let (range, digits) = tokens.iter().enumerate().find_map(|(index, token)| {
         let (range, digits) = match token.text(text) {
-            b"addrspace" => tokens
-                .get(index + 1)
-                .map(|number| (token.range.start..number.range.end, number.text(text)))?,
+            b"addrspace" => {
+                let number = tokens.get(index + 1)?;
+                let closes = text.get(token.range.end) == Some(&b'(')
+                    && text.get(number.range.end) == Some(&b')');
+                (
+                    token.range.start..number.range.end + usize::from(closes),
+                    number.text(text),
+                )
+            }
             // A pointer type of GlobalISel, such as `p3`.
             [b'p', digits @ ..] if !item.is_ir() => (token.range.clone(), digits),
             _ => return None,

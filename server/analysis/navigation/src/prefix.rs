@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use wavecheck_script::{Edit, Script};
+use wavecheck_script::Edit;
 use wavecheck_testfile::{Directive, Suffix, TestFile, is_prefix_byte};
 
 use crate::rename::{RenameError, lossy};
@@ -129,13 +129,6 @@ impl<'a> Prefix<'a> {
         }
         if Suffix::split(new.as_bytes()).1 != Suffix::Plain {
             return invalid("it ends like a directive's suffix");
-        }
-        if new == "COM"
-            || !Script::parse(format!("{new}: x").as_bytes())
-                .lines()
-                .is_empty()
-        {
-            return invalid("lit or FileCheck would read it as a keyword");
         }
         if enablers(self.file).any(|prefix| prefix.name == new)
             || opens_directive(self.file.text(), new.as_bytes())

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use wavecheck_script::Edit;
+use wavecheck_script::{Edit, Script};
 use wavecheck_testfile::{
-    ItemKind, Symbol, SymbolKind, TestFile, is_machine_namespace, is_name_byte,
+    ItemKind, Suffix, Symbol, SymbolKind, TestFile, is_machine_namespace, is_name_byte,
 };
 
 use crate::name::{Name, named};
@@ -48,8 +48,33 @@ pub fn rename(file: &TestFile, offset: usize, new: &str) -> Result<Vec<Edit>, Re
         Target::Prefix(prefix) => prefix.rename(new),
         Target::Variable(variable) => variable.rename(new),
     }?;
+    check_is_no_directive(file, new)?;
     edits.sort_by_key(|edit| edit.range.start);
     Ok(edits)
+}
+
+/// lit and FileCheck read every line, so a name that a colon follows, as in `name:` or `[[NAME:v0]]`, must not be
+/// one of their words.
+fn check_is_no_directive(file: &TestFile, new: &str) -> Result<(), RenameError> {
+    let word = new.rsplit(['.', '$']).next().unwrap_or(new);
+    if word == "COM"
+        || !Script::parse(format!("{word}: x").as_bytes())
+            .lines()
+            .is_empty()
+    {
+        return Err(RenameError::Invalid {
+            name: new.to_owned(),
+            rule: "lit or FileCheck would read it as a keyword",
+        });
+    }
+    let stem = Suffix::split(word.as_bytes()).0;
+    if file.prefixes().iter().any(|prefix| prefix == stem) {
+        return Err(RenameError::Taken {
+            name: new.to_owned(),
+            place: "as a check prefix",
+        });
+    }
+    Ok(())
 }
 
 fn renamable(file: &TestFile, offset: usize) -> Result<(Target<'_>, Range<usize>), RenameError> {
@@ -154,19 +179,6 @@ fn rename_in_code(name: &Name, new: &str) -> Result<Vec<Edit>, RenameError> {
         return Err(RenameError::Taken {
             name: new.to_owned(),
             place,
-        });
-    }
-    // FileCheck reads code too, and would take `new:` for a directive.
-    if kind == SymbolKind::Block
-        && name
-            .file
-            .prefixes()
-            .iter()
-            .any(|prefix| prefix == new.as_bytes())
-    {
-        return Err(RenameError::Taken {
-            name: new.to_owned(),
-            place: "as a check prefix",
         });
     }
     Ok(symbols

@@ -1,0 +1,2 @@
+(function) @fold
+(comment)+ @fold

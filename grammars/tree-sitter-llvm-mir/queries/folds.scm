@@ -1,0 +1,1 @@
+[(ir_module) (body) (field)] @fold

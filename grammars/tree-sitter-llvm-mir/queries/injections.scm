@@ -1,0 +1,5 @@
+((embedded_ir) @injection.content
+  (#set! injection.language "llvm_ir"))
+
+((comment) @injection.content
+  (#set! injection.language "llvm_test"))

@@ -28,7 +28,10 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
                 && pattern.contains(&b'@')
                 && has_only(&["{{[^@]+}}", "{{.*}}"])
         }
-        Suffix::Same => place.previous == Some(Suffix::Label) && has_only(&["{{.*}}"]),
+        Suffix::Same => {
+            (place.previous == Some(Suffix::Label) || pattern.ends_with(b" {"))
+                && has_only(&["{{.*}}"])
+        }
         Suffix::Next => place.in_block && has_only(&[]),
         Suffix::Empty => place.in_block,
         Suffix::Plain if pattern.starts_with(b"Function Attrs: ") => {

@@ -14,16 +14,15 @@ use crate::{
 pub(super) struct Block<'a> {
     pub prefix: &'a str,
     pub body: &'a Body,
-    /// The patterns of the block that this one replaces.
-    pub old: &'a [&'a [u8]],
     pub settings: &'a Settings,
     pub style: &'a Style<'a>,
     pub access_types: &'a AccessTypes,
 }
 
 impl Block<'_> {
-    /// The block's lines. The globals that they define are added to `scope`.
-    pub fn write(&self, scope: &mut Scope) -> Vec<u8> {
+    /// The block's lines, in place of the `old` patterns. The globals that they define are added to
+    /// `scope`.
+    pub fn write(&self, old: &[&[u8]], scope: &mut Scope) -> Vec<u8> {
         let signature = scrub::before(&self.body.signature, ";");
         let signature = match self.settings.check_globals {
             CheckGlobals::None => scrub::attachments(signature),
@@ -50,10 +49,7 @@ impl Block<'_> {
                 .concat(),
         );
         if !code.is_empty() {
-            self.lines(
-                &mut text,
-                &variables.patterns(&code, Context::Line, self.old),
-            );
+            self.lines(&mut text, &variables.patterns(&code, Context::Line, old));
             push_line(&mut text, &[b";"]);
         }
         text

@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
                 .iter()
                 .map(|output| Module::read(output, input))
                 .collect(),
-            previous: Previous::read(input),
+            previous: Previous::of_test(input),
         }
     }
 
@@ -198,41 +198,64 @@ impl<'a> Checker<'a> {
         body: &Body,
         style: &Style,
     ) -> Arc<Written> {
-        let prefix = visible[visible.len() - 1];
-        let mut scope = Scope::new(
-            visible
-                .iter()
-                .map(|&prefix| &self.defined[prefix])
-                .chain([carried]),
-        );
+        let (input, prefix) = (self.input, visible[visible.len() - 1]);
+        let scope = || {
+            Scope::new(
+                visible
+                    .iter()
+                    .map(|&prefix| &self.defined[prefix])
+                    .chain([carried]),
+            )
+        };
         let block = Block {
-            prefix: &self.input.prefixes[prefix],
+            prefix: &input.prefixes[prefix],
             body,
-            old: self.previous.patterns(unquoted(&body.name), prefix),
-            settings: self.input.settings,
+            settings: input.settings,
             style,
             access_types: self.access_types(prefix),
         };
+        let write = |old: &[&[u8]]| {
+            let mut scope = scope();
+            let text = block.write(old, &mut scope);
+            Written {
+                text,
+                defined: scope.own,
+            }
+        };
+        let name = unquoted(&body.name);
+        let old = self.previous.patterns(name, prefix);
         let flags = (
             style.preserve_names,
             style.function_signature,
             style.keep_comments,
         );
-        let context = Key::hashed(&(
-            prefix,
-            block.old,
-            flags,
-            scope.digests(),
-            block.access_types,
-        ));
-        self.input
-            .memo
-            .get(self.input.key.and(body.key).and(context), || {
-                let text = block.write(&mut scope);
-                Written {
-                    text,
-                    defined: scope.own,
-                }
+        let context = Key::hashed(&(prefix, old, flags, scope().digests(), block.access_types));
+        input.memo.get(input.key.and(body.key).and(context), || {
+            let first = write(old);
+            if input.force || Previous::read(input, &first.text).patterns(name, prefix) == old {
+                return first;
+            }
+            settle(first, |text| {
+                write(Previous::read(input, text).patterns(name, prefix))
             })
+        })
     }
+}
+
+/// The script may rename variables again when it is run on its own result. This runs it until a
+/// block recurs and takes the least of that cycle, so that a second update changes nothing.
+fn settle(first: Written, rewrite: impl Fn(&[u8]) -> Written) -> Written {
+    const ROUNDS: usize = 16;
+    let mut blocks = vec![first];
+    while blocks.len() < ROUNDS {
+        let next = rewrite(&blocks[blocks.len() - 1].text);
+        if let Some(start) = blocks.iter().position(|block| block.text == next.text) {
+            return blocks
+                .drain(start..)
+                .min_by(|a, b| a.text.cmp(&b.text))
+                .unwrap_or(next);
+        }
+        blocks.push(next);
+    }
+    rewrite(b"")
 }

@@ -15,12 +15,16 @@ use crate::{
 pub(super) struct Previous<'a>(FxHashMap<(&'a [u8], usize), Vec<&'a [u8]>>);
 
 impl<'a> Previous<'a> {
-    pub fn read(input: &Input<'a>) -> Self {
-        let mut blocks = FxHashMap::default();
+    pub fn of_test(input: &Input<'a>) -> Self {
         if input.settings.reset_variable_names {
-            return Previous(blocks);
+            return Previous::default();
         }
-        let mut checks = lines(input.text, input.range.clone())
+        Previous::read(input, &input.text[input.range.clone()])
+    }
+
+    pub fn read(input: &Input, text: &'a [u8]) -> Self {
+        let mut blocks = FxHashMap::default();
+        let mut checks = lines(text, 0..text.len())
             .map(|line| input.check(line.text))
             .peekable();
         while let Some(check) = checks.next() {

@@ -1,74 +1,90 @@
-//! Files in memory that stand for a process's standard streams.
-//!
-//! Unlike pipes they never block the writer, need no reading thread, keep what a crashed process wrote, and
-//! fall under the limit on file size.
+//! Collects what a process writes to its standard output and standard error.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::os::fd::FromRawFd;
+use std::io::{self, PipeReader, Read};
+use std::mem;
+use std::os::fd::{AsRawFd, RawFd};
 use std::process::Command;
-
-use bytes::Bytes;
 
 use crate::process::checked;
 use crate::{Error, Reply, Status};
 
-fn memory_file() -> io::Result<File> {
-    // SAFETY: the name is a C string, and the new descriptor has no other owner.
-    unsafe {
-        let fd = checked(libc::memfd_create(c"wavecheck".as_ptr(), libc::MFD_CLOEXEC))?;
-        Ok(File::from_raw_fd(fd))
-    }
-}
-
-/// A standard input that holds `text`.
-pub(crate) fn input(text: &[u8]) -> io::Result<File> {
-    let mut file = memory_file()?;
-    file.write_all(text)?;
-    file.rewind()?;
-    Ok(file)
-}
-
-/// The standard output and standard error of one process.
+/// The streams are pipes, as under lit. LLVM's tools write different bytes to a stream in which they can seek.
 pub(crate) struct Capture {
-    stdout: File,
-    stderr: File,
+    streams: [Stream; 2],
+    limit: u64,
+}
+
+struct Stream {
+    /// `None` once every writer has closed it.
+    pipe: Option<PipeReader>,
+    text: Vec<u8>,
 }
 
 impl Capture {
-    pub(crate) fn attach(command: &mut Command, merge_stderr: bool) -> io::Result<Capture> {
-        let (stdout, stderr) = (memory_file()?, memory_file()?);
-        command.stdout(stdout.try_clone()?);
-        command.stderr(if merge_stderr { &stdout } else { &stderr }.try_clone()?);
-        Ok(Capture { stdout, stderr })
+    pub(crate) fn attach(
+        command: &mut Command,
+        merge_stderr: bool,
+        limit: u64,
+    ) -> io::Result<Capture> {
+        let (stdout, their_stdout) = io::pipe()?;
+        let (stderr, their_stderr) = io::pipe()?;
+        command.stderr(if merge_stderr {
+            their_stdout.try_clone()?
+        } else {
+            their_stderr
+        });
+        command.stdout(their_stdout);
+        Ok(Capture {
+            streams: [Stream::new(stdout)?, Stream::new(stderr)?],
+            limit,
+        })
     }
 
-    /// Takes what was written, and leaves the streams empty for the process's next job.
-    pub(crate) fn reply(&mut self, status: Status, limit: u64) -> Result<Reply, Error> {
-        if status == Status::Signal(libc::SIGXFSZ) {
-            return Err(Error::Output(limit));
+    /// What to poll. A closed stream is -1, which `poll` ignores.
+    pub(crate) fn descriptors(&self) -> [RawFd; 2] {
+        (self.streams.each_ref()).map(|stream| stream.pipe.as_ref().map_or(-1, AsRawFd::as_raw_fd))
+    }
+
+    /// Reads what has been written so far, without waiting for more.
+    pub(crate) fn collect(&mut self) -> Result<(), Error> {
+        for Stream { pipe, text } in &mut self.streams {
+            let Some(open) = pipe else { continue };
+            let room = self.limit.saturating_sub(text.len() as u64);
+            match open.take(room.saturating_add(1)).read_to_end(text) {
+                Ok(_) if text.len() as u64 > self.limit => return Err(Error::Output(self.limit)),
+                Ok(_) => *pipe = None,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                Err(error) => return Err(error.into()),
+            }
         }
+        Ok(())
+    }
+
+    /// Takes all that a finished job wrote.
+    pub(crate) fn reply(&mut self, status: Status) -> Result<Reply, Error> {
+        if status == Status::Signal(libc::SIGXFSZ) {
+            return Err(Error::Output(self.limit));
+        }
+        self.collect()?;
+        let [stdout, stderr] = self.streams.each_mut().map(|stream| {
+            // Replies are cached, so spare capacity would stay allocated.
+            mem::take(&mut stream.text).into_boxed_slice().into()
+        });
         Ok(Reply {
             status,
-            stdout: drain(&mut self.stdout, limit)?,
-            stderr: drain(&mut self.stderr, limit)?,
+            stdout,
+            stderr,
         })
     }
 }
 
-fn drain(file: &mut File, limit: u64) -> Result<Bytes, Error> {
-    let length = file.metadata()?.len();
-    if length == 0 {
-        return Ok(Bytes::new());
+impl Stream {
+    fn new(pipe: PipeReader) -> io::Result<Stream> {
+        // SAFETY: the descriptor is open, and the request takes an integer.
+        checked(unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })?;
+        Ok(Stream {
+            pipe: Some(pipe),
+            text: Vec::new(),
+        })
     }
-    // A tool that catches SIGXFSZ ends in some other way, with its output cut at the limit.
-    if length >= limit {
-        return Err(Error::Output(limit));
-    }
-    let mut text = Vec::with_capacity(length as usize);
-    file.rewind()?;
-    file.take(length).read_to_end(&mut text)?;
-    file.set_len(0)?;
-    file.rewind()?;
-    Ok(text.into())
 }

@@ -1,5 +1,8 @@
 //! Runs programs so that they write only in a scratch directory, open no TCP connection and keep to limits.
 
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::os::fd::FromRawFd;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
@@ -7,12 +10,11 @@ use std::{io, panic, thread};
 
 use landlock::{
     ABI, Access, AccessFs, AccessNet, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated,
-    RulesetCreatedAttr,
+    RulesetCreatedAttr, RulesetError,
 };
 
-use crate::capture::{self, Capture};
-use crate::process::Process;
-use crate::{Error, Limits, Reply};
+use crate::process::{Process, checked};
+use crate::{Control, Error, Limits, Reply};
 
 /// The first version of Landlock that covers TCP. An older kernel enforces the part that it knows.
 const LANDLOCK: ABI = ABI::V4;
@@ -25,10 +27,13 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// Allows writes to `/dev/null` and under `scratch`, which must exist.
-    pub fn new(scratch: &Path, limits: Limits) -> io::Result<Confinement> {
+    /// Allows writes to `/dev/null` and under `scratch`, which must exist if it is given.
+    pub fn new<'a>(
+        scratch: impl Into<Option<&'a Path>>,
+        limits: Limits,
+    ) -> io::Result<Confinement> {
         Ok(Confinement {
-            ruleset: Arc::new(ruleset(scratch).map_err(io::Error::other)?),
+            ruleset: Arc::new(ruleset(scratch.into()).map_err(io::Error::other)?),
             limits,
         })
     }
@@ -38,29 +43,26 @@ impl Confinement {
     }
 
     /// Runs `command` to its end. With `merge_stderr`, standard error goes into standard output.
-    ///
-    /// `cancelled` is asked every few milliseconds, and the process is killed once it answers true.
-    pub fn run(
+    pub fn run<C: Into<Control>>(
         &self,
         mut command: Command,
         stdin: &[u8],
         merge_stderr: bool,
-        cancelled: &dyn Fn() -> bool,
+        control: &dyn Fn() -> C,
     ) -> Result<Reply, Error> {
-        command.stdin(capture::input(stdin)?);
-        let mut capture = Capture::attach(&mut command, merge_stderr)?;
-        let status = self.spawn(command)?.watch_to_end(&self.limits, cancelled)?;
-        capture.reply(status, self.limits.output)
+        command.stdin(memory_file(stdin)?);
+        self.spawn(command, merge_stderr)?
+            .watch_to_end(&|| control().into())
     }
 
     /// Landlock binds a thread and what it starts. So a short-lived thread confines itself and spawns, and
     /// the child is confined from its first instruction without a `fork` of this large process.
-    pub(crate) fn spawn(&self, mut command: Command) -> io::Result<Process> {
+    pub(crate) fn spawn(&self, mut command: Command, merge_stderr: bool) -> io::Result<Process> {
         thread::scope(|scope| {
             let spawner = thread::Builder::new().spawn_scoped(scope, || {
                 let ruleset = self.ruleset.try_clone()?;
                 ruleset.restrict_self().map_err(io::Error::other)?;
-                Process::spawn(&mut command, &self.limits).map_err(|error| {
+                Process::spawn(&mut command, merge_stderr, self.limits).map_err(|error| {
                     let program = command.get_program().display();
                     io::Error::new(error.kind(), format!("cannot start {program}: {error}"))
                 })
@@ -72,14 +74,33 @@ impl Confinement {
     }
 }
 
-fn ruleset(scratch: &Path) -> Result<RulesetCreated, Box<dyn std::error::Error + Send + Sync>> {
+/// Unlike a pipe, this needs nobody to feed it.
+fn memory_file(text: &[u8]) -> io::Result<File> {
+    // SAFETY: the name is a C string, and the new descriptor has no other owner.
+    let mut file = unsafe {
+        File::from_raw_fd(checked(libc::memfd_create(
+            c"stdin".as_ptr(),
+            libc::MFD_CLOEXEC,
+        ))?)
+    };
+    file.write_all(text)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn ruleset(
+    scratch: Option<&Path>,
+) -> Result<RulesetCreated, Box<dyn std::error::Error + Send + Sync>> {
     let writes = AccessFs::from_write(LANDLOCK);
     let devices = AccessFs::MakeChar | AccessFs::MakeBlock;
+    let scratch = scratch.map(PathFd::new).transpose()?;
     Ok(Ruleset::default()
         .handle_access(writes)?
         .handle_access(AccessNet::from_all(LANDLOCK))?
         .create()?
-        .add_rule(PathBeneath::new(PathFd::new(scratch)?, writes & !devices))?
+        .add_rules(scratch.map(|directory| {
+            Ok::<_, RulesetError>(PathBeneath::new(directory, writes & !devices))
+        }))?
         .add_rule(PathBeneath::new(
             PathFd::new("/dev/null")?,
             AccessFs::WriteFile | AccessFs::Truncate,

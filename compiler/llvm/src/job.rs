@@ -37,6 +37,26 @@ pub struct Request<'a> {
     pub merge_stderr: bool,
 }
 
+/// What should become of a running job. The caller is asked every few milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    Run,
+    /// The process is stopped until the answer changes, and that time does not count towards its limit.
+    Pause,
+    Cancel,
+}
+
+/// For callers that never pause: `true` cancels.
+impl From<bool> for Control {
+    fn from(cancelled: bool) -> Control {
+        if cancelled {
+            Control::Cancel
+        } else {
+            Control::Run
+        }
+    }
+}
+
 /// How a tool ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Status {

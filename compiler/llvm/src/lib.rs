@@ -13,7 +13,7 @@ mod protocol;
 mod worker;
 
 pub use confine::Confinement;
-pub use job::{Error, Limits, Reply, Request, Status, Tool};
+pub use job::{Control, Error, Limits, Reply, Request, Status, Tool};
 pub use pool::Pool;
 #[cfg(feature = "embedded")]
 pub use worker::worker_main;

@@ -10,9 +10,8 @@ use std::process::Command;
 
 use parking_lot::Mutex;
 
-use crate::capture::Capture;
 use crate::process::Process;
-use crate::{Confinement, Error, Limits, Reply, Request, Status, protocol};
+use crate::{Confinement, Control, Error, Reply, Request, Status, protocol};
 
 /// Workers for the embedded tools. Any worker serves any command line, from the same initial state.
 ///
@@ -46,9 +45,11 @@ impl Pool {
     }
 
     /// Runs one command line.
-    ///
-    /// `cancelled` is asked every few milliseconds, and the job is killed once it answers true.
-    pub fn run(&self, request: &Request, cancelled: &dyn Fn() -> bool) -> Result<Reply, Error> {
+    pub fn run<C: Into<Control>>(
+        &self,
+        request: &Request,
+        control: &dyn Fn() -> C,
+    ) -> Result<Reply, Error> {
         let mut args = Vec::new();
         for arg in request.args {
             if arg.as_bytes().contains(&0) {
@@ -78,12 +79,12 @@ impl Pool {
                 message.extend([path.as_os_str().as_bytes(), text]);
             }
         }
-        self.exchange(&message, cancelled)
+        self.exchange(&message, &|| control().into())
     }
 
     /// The names of the `llvm.amdgcn.*` intrinsics.
     pub fn intrinsics(&self) -> Result<Vec<String>, Error> {
-        let reply = self.exchange(&[protocol::INTRINSICS], &|| false)?;
+        let reply = self.exchange(&[protocol::INTRINSICS], &|| Control::Run)?;
         if reply.status != Status::Exit(0) {
             return Err(io::Error::other("the worker died while listing intrinsics").into());
         }
@@ -91,23 +92,22 @@ impl Pool {
         Ok(names.lines().map(String::from).collect())
     }
 
-    fn exchange(&self, message: &[&[u8]], cancelled: &dyn Fn() -> bool) -> Result<Reply, Error> {
-        if cancelled() {
+    fn exchange(&self, message: &[&[u8]], control: &dyn Fn() -> Control) -> Result<Reply, Error> {
+        if control() == Control::Cancel {
             return Err(Error::Cancelled);
         }
-        let limits = self.confinement.limits();
         let mut worker = loop {
             let idle = self.idle.lock().pop();
             let was_idle = idle.is_some();
             let mut worker = idle.map_or_else(|| self.start(), Ok)?;
-            match worker.submit(message, limits) {
+            match worker.submit(message) {
                 Ok(()) => break worker,
                 // It was killed while it had no job, which is no fault of this one.
                 Err(_) if was_idle => {}
                 Err(error) => return Err(error),
             }
         };
-        let result = worker.finish(limits, cancelled);
+        let result = worker.finish(control);
         match &result {
             Ok(_) | Err(Error::NotEmbedded(_)) if worker.alive => self.idle.lock().push(worker),
             // A job is cancelled because a newer one is coming.
@@ -126,8 +126,7 @@ impl Pool {
         let mut command = Command::new(&self.program);
         command.args(&self.args).stdin(OwnedFd::from(theirs));
         Ok(Worker {
-            capture: Capture::attach(&mut command, false)?,
-            process: self.confinement.spawn(command)?,
+            process: self.confinement.spawn(command, false)?,
             socket: BufReader::new(socket),
             ready: false,
             alive: true,
@@ -138,21 +137,24 @@ impl Pool {
 struct Worker {
     process: Process,
     socket: BufReader<UnixStream>,
-    capture: Capture,
     ready: bool,
     alive: bool,
 }
 
 impl Worker {
-    fn submit(&mut self, message: &[&[u8]], limits: &Limits) -> Result<(), Error> {
+    fn submit(&mut self, message: &[&[u8]]) -> Result<(), Error> {
         if !self.ready {
-            self.process
-                .watch(self.socket.get_ref().as_fd(), limits, &|| false)?;
+            let run = || Control::Run;
+            self.process.watch(self.socket.get_ref().as_fd(), &run)?;
             if !protocol::receive(&mut self.socket).is_ok_and(|first| first == [protocol::READY]) {
-                let status = self.process.watch_to_end(limits, &|| false)?;
-                let stderr = self.capture.reply(status, limits.output)?.stderr;
-                let said = String::from_utf8_lossy(stderr.trim_ascii());
-                let cause = format!("the compiler's worker did not start ({status:?}): {said}");
+                let reply = self.process.watch_to_end(&run)?;
+                let ending = match reply.status {
+                    Status::Exit(code) => format!("exit code {code}"),
+                    Status::Signal(signal) => format!("signal {signal}"),
+                };
+                let said = String::from_utf8_lossy(reply.stderr.trim_ascii());
+                let cause =
+                    format!("the compiler's worker ended with {ending} as it started: {said}");
                 return Err(io::Error::other(cause).into());
             }
             self.ready = true;
@@ -160,21 +162,18 @@ impl Worker {
         Ok(protocol::send(self.socket.get_ref(), message)?)
     }
 
-    fn finish(&mut self, limits: &Limits, cancelled: &dyn Fn() -> bool) -> Result<Reply, Error> {
-        self.process
-            .watch(self.socket.get_ref().as_fd(), limits, cancelled)?;
+    fn finish(&mut self, control: &dyn Fn() -> Control) -> Result<Reply, Error> {
+        self.process.watch(self.socket.get_ref().as_fd(), control)?;
         let Ok(answer) = protocol::receive(&mut self.socket) else {
             self.alive = false;
-            let status = self.process.watch_to_end(limits, cancelled)?;
-            return self.capture.reply(status, limits.output);
+            return self.process.watch_to_end(control);
         };
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         match protocol::fields(&answer)[..] {
-            [protocol::EXITED, &[code]] => {
-                self.capture.reply(Status::Exit(code.into()), limits.output)
-            }
+            [protocol::EXITED, &[code]] => self.process.reply(Status::Exit(code.into())),
             [protocol::NOT_EMBEDDED, what] => {
-                self.capture.reply(Status::Exit(1), limits.output)?;
+                // What the job printed must not reach the next one.
+                self.process.reply(Status::Exit(1))?;
                 Err(Error::NotEmbedded(text(what)))
             }
             [protocol::FAILED, why] => Err(io::Error::other(text(why)).into()),

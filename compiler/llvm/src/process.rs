@@ -9,10 +9,11 @@ use std::{fs, ptr};
 
 use libc::c_int;
 
-use crate::{Error, Limits, Status};
+use crate::capture::Capture;
+use crate::{Control, Error, Limits, Reply, Status};
 
-/// How often a wait looks for cancellation.
-const TICK_MS: c_int = 4;
+/// How often a wait asks its caller what to do.
+const TICK: Duration = Duration::from_millis(4);
 /// How often a wait looks at memory. An address-space limit would be exact, but it stops sanitizer builds
 /// of LLVM from starting and cannot be told from a crash.
 const MEMORY_INTERVAL: Duration = Duration::from_millis(40);
@@ -30,6 +31,8 @@ pub(crate) fn checked(result: c_int) -> io::Result<c_int> {
 
 pub(crate) struct Process {
     child: Child,
+    capture: Capture,
+    limits: Limits,
     /// When either end closes, the kernel signals the owner of the other: here, with SIGKILL to the child's
     /// process group. Unlike `PR_SET_PDEATHSIG`, this does not depend on the spawning thread and needs no
     /// code in the child, so the standard library can use `posix_spawn`, which does not copy page tables.
@@ -37,11 +40,17 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub(crate) fn spawn(command: &mut Command, limits: &Limits) -> io::Result<Process> {
+    pub(crate) fn spawn(
+        command: &mut Command,
+        merge_stderr: bool,
+        limits: Limits,
+    ) -> io::Result<Process> {
         let (reader, writer) = io::pipe()?;
         let ends = [reader.as_raw_fd(), writer.as_raw_fd()];
         let process = Process {
+            capture: Capture::attach(command, merge_stderr, limits.output)?,
             child: command.process_group(0).spawn()?,
+            limits,
             lifeline: Some((reader, writer)),
         };
         for end in ends {
@@ -69,51 +78,93 @@ impl Process {
     }
 
     /// Waits for the process to end.
-    pub(crate) fn watch_to_end(
-        &mut self,
-        limits: &Limits,
-        cancelled: &dyn Fn() -> bool,
-    ) -> Result<Status, Error> {
+    pub(crate) fn watch_to_end(&mut self, control: &dyn Fn() -> Control) -> Result<Reply, Error> {
         // SAFETY: the child has not been reaped, so the id is its own; the new descriptor has no other owner.
         let ended = unsafe {
             let fd = libc::syscall(libc::SYS_pidfd_open, self.id(), 0);
             OwnedFd::from_raw_fd(checked(fd as c_int)?)
         };
-        self.watch(ended.as_fd(), limits, cancelled)?;
-        Ok(self.reap()?)
+        self.watch(ended.as_fd(), control)?;
+        let status = self.child.wait()?;
+        self.reply(match status.signal() {
+            Some(signal) => Status::Signal(signal),
+            None => Status::Exit(status.code().unwrap_or(1)),
+        })
     }
 
-    /// Waits until `done` can be read.
+    /// Takes what the process has written for a job that has ended.
+    pub(crate) fn reply(&mut self, status: Status) -> Result<Reply, Error> {
+        self.capture.reply(status)
+    }
+
+    /// Collects output until `done` can be read. After an error the process must be dropped.
     pub(crate) fn watch(
-        &self,
+        &mut self,
         done: BorrowedFd,
-        limits: &Limits,
-        cancelled: &dyn Fn() -> bool,
+        control: &dyn Fn() -> Control,
     ) -> Result<(), Error> {
-        let start = Instant::now();
-        let mut measured = Duration::ZERO;
-        let mut event = libc::pollfd {
-            fd: done.as_raw_fd(),
-            events: libc::POLLIN,
-            revents: 0,
-        };
-        // SAFETY: `event` is one valid entry.
-        while unsafe { libc::poll(&mut event, 1, TICK_MS) } <= 0 {
-            if cancelled() {
+        let mut asked = Instant::now();
+        let (mut running, mut measured) = (Duration::ZERO, Duration::ZERO);
+        let mut paused = false;
+        while !self.poll(done)? {
+            if asked.elapsed() < TICK {
+                continue;
+            }
+            if !paused {
+                running += asked.elapsed();
+            }
+            let wanted = control();
+            asked = Instant::now();
+            if wanted == Control::Cancel {
                 return Err(Error::Cancelled);
             }
-            let elapsed = start.elapsed();
-            if elapsed > limits.time {
-                return Err(Error::Time(limits.time));
+            if paused != (wanted == Control::Pause) {
+                paused = !paused;
+                self.signal(if paused { libc::SIGSTOP } else { libc::SIGCONT });
             }
-            if elapsed > measured + MEMORY_INTERVAL {
-                measured = elapsed;
-                if self.resident_bytes() > Some(limits.memory) {
-                    return Err(Error::Memory(limits.memory));
+            if running > self.limits.time {
+                return Err(Error::Time(self.limits.time));
+            }
+            if running > measured + MEMORY_INTERVAL {
+                measured = running;
+                if self.resident_bytes() > Some(self.limits.memory) {
+                    return Err(Error::Memory(self.limits.memory));
                 }
             }
         }
+        // It may have finished just before it was stopped.
+        if paused {
+            self.signal(libc::SIGCONT);
+        }
         Ok(())
+    }
+
+    /// Waits for at most one tick, and tells whether `done` can be read.
+    fn poll(&mut self, done: BorrowedFd) -> Result<bool, Error> {
+        let [stdout, stderr] = self.capture.descriptors();
+        let mut events = [done.as_raw_fd(), stdout, stderr].map(|fd| libc::pollfd {
+            fd,
+            events: libc::POLLIN,
+            revents: 0,
+        });
+        // An interrupted call reports no event, which is like a quiet tick.
+        // SAFETY: the pointer and the count describe `events`.
+        unsafe {
+            libc::poll(
+                events.as_mut_ptr(),
+                events.len() as _,
+                TICK.as_millis() as c_int,
+            )
+        };
+        if events[1..].iter().any(|stream| stream.revents != 0) {
+            self.capture.collect()?;
+        }
+        Ok(events[0].revents != 0)
+    }
+
+    fn signal(&self, signal: c_int) {
+        // SAFETY: the child has not been reaped, so the group is its own.
+        unsafe { libc::killpg(self.id(), signal) };
     }
 
     fn resident_bytes(&self) -> Option<u64> {
@@ -121,15 +172,6 @@ impl Process {
         let pages: u64 = sizes.split(' ').nth(1)?.parse().ok()?;
         // SAFETY: `sysconf` has no preconditions.
         Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64)
-    }
-
-    /// The status of a process that has ended or is ending.
-    pub(crate) fn reap(&mut self) -> io::Result<Status> {
-        let status = self.child.wait()?;
-        Ok(match status.signal() {
-            Some(signal) => Status::Signal(signal),
-            None => Status::Exit(status.code().unwrap_or(1)),
-        })
     }
 }
 

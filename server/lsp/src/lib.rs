@@ -1,0 +1,25 @@
+//! The language server. This is the only crate that knows LSP, and the only asynchronous one.
+//!
+//! Every handler takes its [`revision::Revision`], an immutable snapshot, before its first `.await`, so that a
+//! later edit cannot overtake it. The work itself runs on blocking threads, where a panic ends one request.
+
+mod actions;
+mod capabilities;
+mod commands;
+mod compilers;
+mod document;
+mod extensions;
+mod handlers;
+mod live;
+mod navigate;
+mod revision;
+mod save;
+mod server;
+mod settings;
+mod suite;
+mod text;
+mod to_proto;
+mod tokens;
+mod transport;
+
+pub use transport::serve;

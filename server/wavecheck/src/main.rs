@@ -1,1 +1,101 @@
-fn main() {}
+//! The one binary: the language server, the command line, a stand-in for FileCheck, and the compiler's worker.
+
+mod arguments;
+mod check;
+mod discover;
+mod doctor;
+mod filecheck;
+mod suite;
+mod terminal;
+mod update;
+mod xunit;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use arguments::{Arguments, Command};
+
+/// The exit status. A later one outranks an earlier one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    #[default]
+    AllIsWell = 0,
+    /// A test fails, is stale, was left as it is, or has findings.
+    Findings = 1,
+    /// wavecheck could not do its job.
+    Trouble = 2,
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let program = arguments
+        .first()
+        .and_then(|program| Path::new(program).file_name());
+    match arguments.get(1) {
+        _ if program.is_some_and(|name| name == "FileCheck") => {
+            return filecheck::run(&arguments[1..]);
+        }
+        Some(first) if first == "filecheck" => return filecheck::run(&arguments[2..]),
+        #[cfg(feature = "embedded")]
+        Some(first) if first == wavecheck_session::Workspace::WORKER_ARGUMENT => {
+            wavecheck_llvm::worker_main()
+        }
+        _ => {}
+    }
+    run(Arguments::parse_from(arguments).command).unwrap_or_else(|error| {
+        terminal::error(&format!("{error:#}"));
+        ExitCode::from(Status::Trouble as u8)
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let status = match command {
+        Command::Lsp { common, .. } => return Ok(wavecheck_lsp::serve(common.settings())?),
+        Command::Filecheck { arguments } => return Ok(filecheck::run(&arguments)),
+        Command::Check(arguments) => check::run(&arguments)?,
+        Command::Update(arguments) => update::run(&arguments)?,
+        Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "wavecheck", &mut script);
+            terminal::print_bytes(&script);
+            Status::AllIsWell
+        }
+        Command::Man => {
+            terminal::print_bytes(&manual_page()?);
+            Status::AllIsWell
+        }
+    };
+    Ok(ExitCode::from(status as u8))
+}
+
+/// One page for all the subcommands.
+fn manual_page() -> io::Result<Vec<u8>> {
+    let mut command = Arguments::command().disable_help_subcommand(true);
+    command.build();
+    let mut page = Vec::new();
+    let whole = clap_mangen::Man::new(command.clone());
+    whole.render_title(&mut page)?;
+    whole.render_name_section(&mut page)?;
+    whole.render_synopsis_section(&mut page)?;
+    whole.render_description_section(&mut page)?;
+    for subcommand in command.get_subcommands() {
+        let (mut section, part) = (Vec::new(), clap_mangen::Man::new(subcommand.clone()));
+        part.render_synopsis_section(&mut section)?;
+        part.render_description_section(&mut section)?;
+        part.render_options_section(&mut section)?;
+        page.extend(
+            format!(
+                ".SH \"WAVECHECK {}\"\n",
+                subcommand.get_name().to_uppercase()
+            )
+            .bytes(),
+        );
+        page.extend(bstr::ByteSlice::replace(&section[..], "\n.SH ", "\n.SS "));
+    }
+    Ok(page)
+}

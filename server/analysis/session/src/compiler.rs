@@ -1,0 +1,79 @@
+//! The compiler that serves one test, and how far its output can be trusted there.
+
+use std::path::{Path, PathBuf};
+
+use wavecheck_runner::{Choice, Runner, Toolchain};
+
+#[derive(Clone)]
+pub struct Compiler {
+    runner: Runner,
+    choice: Choice,
+    awaited: Option<PathBuf>,
+}
+
+impl Compiler {
+    pub(crate) fn new(runner: Runner, choice: Choice, awaited: Option<PathBuf>) -> Compiler {
+        Compiler {
+            runner,
+            choice,
+            awaited,
+        }
+    }
+
+    pub fn runner(&self) -> &Runner {
+        &self.runner
+    }
+
+    /// Such as `LLVM 22.1.8 (embedded)`.
+    pub fn label(&self) -> String {
+        label(self.runner.toolchain())
+    }
+
+    /// Why it was chosen.
+    pub fn reason(&self) -> String {
+        self.foreign_notice()
+            .unwrap_or_else(|| self.choice.reason.to_string())
+    }
+
+    pub fn major_version(&self) -> Option<u32> {
+        self.runner
+            .toolchain()
+            .version()
+            .ok()
+            .map(|version| version.major)
+    }
+
+    /// False once the user has rebuilt it.
+    pub fn is_current(&self) -> bool {
+        self.runner.toolchain().is_current()
+    }
+
+    /// The build that would serve instead, if the user agreed to run it.
+    pub fn awaiting_consent(&self) -> Option<&Path> {
+        self.awaited.as_deref()
+    }
+
+    /// Checks belong to one compiler. This says so when the test's LLVM checkout has a different one.
+    pub fn foreign_notice(&self) -> Option<String> {
+        let checkout = self
+            .choice
+            .checkout
+            .as_ref()
+            .filter(|_| self.choice.is_foreign())?;
+        Some(format!(
+            "The embedded compiler is not the one that the tests in {} were made for, so failing checks are only hints and nothing is \
+             regenerated. Build `llc` in that checkout, or choose a compiler with `--llvm-bin` or the setting `llvmBin`.",
+            checkout.display()
+        ))
+    }
+}
+
+pub(crate) fn label(toolchain: &Toolchain) -> String {
+    let place = toolchain
+        .directory()
+        .map_or("embedded".into(), Path::to_string_lossy);
+    match toolchain.version() {
+        Ok(version) => format!("LLVM {version} ({place})"),
+        Err(_) => format!("LLVM ({place})"),
+    }
+}

@@ -1,0 +1,127 @@
+//! Explains a test's results, each at the place that caused it.
+
+mod checks;
+mod commands;
+pub(crate) mod complaint;
+mod staleness;
+
+use wavecheck_runner::{Problem, RunError, Verdict};
+use wavecheck_script::{Edit, ErrorKind, RunIndex};
+
+use crate::{Checked, Diagnostic, Regeneration, Severity, Test, name_runs};
+
+/// More than this helps nobody, and slows editors down.
+const MOST_DIAGNOSTICS: usize = 500;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// The diagnostics of `checked`, in the order of the test. With a `regeneration`, they cover stale checks too.
+pub fn diagnose(
+    test: &Test,
+    checked: &Checked,
+    regeneration: Option<&Regeneration>,
+) -> Vec<Diagnostic> {
+    if test.text().starts_with(BYTE_ORDER_MARK) && checked.verdict() != Verdict::Pass {
+        let mark = 0..BYTE_ORDER_MARK.len();
+        let message = "the file starts with a byte-order mark, which `llc` rejects; save it as UTF-8 without one";
+        let diagnostic = Diagnostic::new(Severity::Error, "byte-order-mark", mark.clone(), message);
+        return vec![diagnostic.with_fix("Remove the byte-order mark", vec![Edit::delete(mark)])];
+    }
+
+    let mut found = ByRun::default();
+    commands::diagnose(test, checked, &mut found);
+    checks::diagnose(
+        test,
+        checked,
+        regeneration.and_then(|regeneration| regeneration.as_ref().ok()),
+        &mut found,
+    );
+    let mut diagnostics = found.merge(test);
+
+    let is_foreign = test.compiler().foreign_notice().is_some();
+    for diagnostic in &mut diagnostics {
+        if checked.verdict() == Verdict::Xfail
+            || is_foreign && diagnostic.code == checks::CHECK_FAILED
+        {
+            diagnostic.severity = Severity::Hint;
+        }
+    }
+    diagnostics.extend(of_whole_test(checked));
+    if let Some(regeneration) = regeneration {
+        let stale = staleness::diagnose(test, checked, regeneration);
+        diagnostics.extend(stale);
+    }
+    diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start));
+    diagnostics.truncate(MOST_DIAGNOSTICS);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.range.start);
+    diagnostics
+}
+
+fn of_whole_test(checked: &Checked) -> Option<Diagnostic> {
+    if let Some(problem) = &checked.outcome.problem {
+        return Some(of_problem(problem));
+    }
+    let range = checked.outcome.condition.as_ref()?.range();
+    match checked.verdict() {
+        Verdict::Xpass => Some(Diagnostic::new(
+            Severity::Error,
+            "unexpected-pass",
+            range,
+            "the test passes although it is expected to fail; remove this XFAIL",
+        )),
+        Verdict::Unsupported => Some(Diagnostic::new(
+            Severity::Information,
+            "unsupported",
+            range,
+            "the test is not run, as this condition rules out the compiler in use",
+        )),
+        _ => None,
+    }
+}
+
+fn of_problem(problem: &Problem) -> Diagnostic {
+    let (severity, code) = match problem.error {
+        // Plain IR is no mistake.
+        RunError::Script(ErrorKind::NoRunLine) => (Severity::Information, "no-run-line"),
+        RunError::Script(_) => (Severity::Error, "invalid-run-line"),
+        RunError::Refused(_) => (Severity::Error, "refused"),
+        RunError::MissingTool { .. } => (Severity::Error, "missing-tool"),
+        RunError::TimeLimit { .. }
+        | RunError::MemoryLimit { .. }
+        | RunError::OutputLimit { .. } => (Severity::Error, "over-limit"),
+        _ => (Severity::Error, "not-checked"),
+    };
+    Diagnostic::new(severity, code, problem.range.clone(), problem.to_string())
+}
+
+/// Diagnostics, each with the RUN line that gave it.
+#[derive(Default)]
+struct ByRun(Vec<(Diagnostic, RunIndex)>);
+
+impl ByRun {
+    fn add(&mut self, run: RunIndex, diagnostic: Diagnostic) {
+        self.0.push((diagnostic, run));
+    }
+
+    /// Makes one diagnostic of those that several RUN lines give alike, and names those lines.
+    fn merge(mut self, test: &Test) -> Vec<Diagnostic> {
+        let script = test.file().script();
+        self.0.sort_by_cached_key(|(diagnostic, run)| {
+            (diagnostic.range.start, diagnostic.full_message(), *run)
+        });
+        self.0.dedup();
+        let groups = self.0.chunk_by(|(a, _), (b, _)| a == b).map(|group| {
+            let mut diagnostic = group[0].0.clone();
+            let runs: Vec<RunIndex> = group.iter().map(|(_, run)| *run).collect();
+            let lines = runs.iter().filter_map(|&run| script.run(run));
+            let is_on_its_line = lines
+                .clone()
+                .any(|run| run.range.contains(&diagnostic.range.start));
+            if !is_on_its_line && runs.len() < script.runs().len() {
+                diagnostic.message += &format!(" ({})", name_runs(&runs));
+            }
+            diagnostic
+        });
+        groups.collect()
+    }
+}

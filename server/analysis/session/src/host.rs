@@ -1,0 +1,125 @@
+//! Serves the runner: compiles incrementally, and runs FileCheck in this process.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use wavecheck_filecheck::{self as filecheck, Options};
+use wavecheck_incremental::{Confirmation, Need};
+use wavecheck_runner::{FileCheckCall, Host, Job, Output, RunError, Status, Ticket};
+use wavecheck_script::{RedirectKind, RunIndex};
+
+use crate::{Matching, Test};
+
+pub(crate) struct TestHost<'a> {
+    test: &'a Test,
+    /// Without one, each RUN line gets what its checks need.
+    need: Option<Need>,
+    /// If there is one, each spliced output is compared with a whole compile, and a difference sets it.
+    contradicted: Option<&'a AtomicBool>,
+    matchings: Mutex<Vec<Matching>>,
+}
+
+impl<'a> TestHost<'a> {
+    pub fn new(test: &'a Test, need: Option<Need>) -> TestHost<'a> {
+        TestHost {
+            test,
+            need,
+            contradicted: None,
+            matchings: Mutex::default(),
+        }
+    }
+
+    pub fn confirming(self, contradicted: &'a AtomicBool) -> TestHost<'a> {
+        TestHost {
+            contradicted: Some(contradicted),
+            ..self
+        }
+    }
+
+    pub fn into_matchings(self) -> Vec<Matching> {
+        let mut matchings = self.matchings.into_inner();
+        matchings.sort_by_key(|matching| (matching.run, matching.stage));
+        matchings
+    }
+
+    /// The usual call: the test's own checks, and no RUN line reads FileCheck's messages. So none are printed.
+    fn match_own_checks(&self, call: &FileCheckCall) -> Option<Matching> {
+        let run = self.test.file().script().run(call.run?)?;
+        let mut redirects = run
+            .commands()
+            .filter(|command| command.runs("FileCheck"))
+            .flat_map(|command| &command.redirects);
+        if redirects.any(|redirect| redirect.kind != RedirectKind::Stdin) {
+            return None;
+        }
+        let options = Options::parse(call.args, call.options.map(str::as_bytes))
+            .ok()
+            .filter(|options| !options.help)?;
+        let options = options.for_llvm(self.test.compiler().major_version());
+        let read = |path: Option<&Path>| call.read(path.map_or(Some("-"), Path::to_str)?).ok();
+        let text = self.test.text();
+        read(options.check_file.as_deref())
+            .filter(|checks| std::ptr::eq(&checks[..], &text[..]))?;
+        let input = read(options.input_file.as_deref())?;
+        let report = filecheck::check(&options, text, &input, self.test.filecheck_memo());
+        Some(Matching {
+            run: run.index,
+            stage: call.stage,
+            options,
+            input,
+            report,
+        })
+    }
+}
+
+impl Host for TestHost<'_> {
+    fn filecheck(&self, call: &FileCheckCall) -> Output {
+        if let Some(matching) = self.match_own_checks(call) {
+            let status = Status::Exited(matching.report.exit_code());
+            self.matchings.lock().push(matching);
+            return Output {
+                status,
+                ..Output::default()
+            };
+        }
+        let read = |path: &Path| call.read(&path.to_string_lossy());
+        let (options, major) = (
+            call.options.map(str::as_bytes),
+            self.test.compiler().major_version(),
+        );
+        let outcome =
+            filecheck::command_line(call.args, options, major, &read, &Default::default());
+        Output::new(
+            Status::Exited(outcome.exit_code),
+            outcome.stdout,
+            outcome.stderr,
+        )
+    }
+
+    fn compile(
+        &self,
+        run: Option<RunIndex>,
+        job: &Job,
+        ticket: &Ticket,
+    ) -> Result<Output, RunError> {
+        let (runner, file, incremental) = (
+            self.test.runner(),
+            self.test.file(),
+            &self.test.memory.incremental,
+        );
+        let need = self
+            .need
+            .or_else(|| Some(Need::of_run(file, file.script().run(run?)?)))
+            .unwrap_or(Need::Whole);
+        let compiled = incremental.compile(runner, file, job, need, ticket)?;
+        if let Some(contradicted) = self.contradicted.filter(|_| compiled.is_spliced())
+            && let Confirmation::Corrected(output) =
+                incremental.confirm(runner, file, job, &compiled.output, ticket)?
+        {
+            contradicted.store(true, Ordering::Relaxed);
+            return Ok(output);
+        }
+        Ok(compiled.output)
+    }
+}

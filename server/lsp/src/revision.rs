@@ -1,0 +1,103 @@
+//! One version of an open document, and what is known about it.
+
+use std::sync::OnceLock;
+
+use tower_lsp::lsp_types::Url;
+use wavecheck_generate::Options;
+use wavecheck_runner::{Cancelled, Ticket};
+use wavecheck_session::{Checked, Diagnostic, Regeneration, Test, diagnose};
+use wavecheck_testfile::TestFile;
+
+use crate::text::Text;
+
+/// Each result is worked out once, by whoever asks first. The methods block, so call them off the main thread.
+pub(crate) struct Revision {
+    pub uri: Url,
+    pub version: i32,
+    pub text: Text,
+    pub file: TestFile,
+    /// The test with its compiler, or why there is no compiler.
+    pub test: Result<Test, String>,
+    /// Cancelled once the results are of no use to a later revision.
+    pub ticket: Ticket,
+    regeneration: OnceLock<Regeneration>,
+    analysis: OnceLock<Result<Analysis, Unavailable>>,
+}
+
+pub(crate) struct Analysis {
+    pub checked: Checked,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Why a request has no answer.
+#[derive(Clone, Debug)]
+pub(crate) enum Unavailable {
+    /// The document has changed.
+    Outdated,
+    /// A message for the user.
+    Because(String),
+}
+
+impl From<Cancelled> for Unavailable {
+    fn from(Cancelled: Cancelled) -> Unavailable {
+        Unavailable::Outdated
+    }
+}
+
+impl Unavailable {
+    pub fn because(cause: impl ToString) -> Unavailable {
+        Unavailable::Because(cause.to_string())
+    }
+}
+
+impl Revision {
+    pub fn new(
+        uri: Url,
+        version: i32,
+        text: Text,
+        file: TestFile,
+        test: Result<Test, String>,
+        ticket: Ticket,
+    ) -> Revision {
+        Revision {
+            uri,
+            version,
+            text,
+            file,
+            test,
+            ticket,
+            regeneration: OnceLock::new(),
+            analysis: OnceLock::new(),
+        }
+    }
+
+    pub fn test(&self) -> Result<&Test, Unavailable> {
+        self.test.as_ref().map_err(Unavailable::because)
+    }
+
+    /// What regenerating would change, if the test has a generator's note.
+    pub fn regeneration(&self) -> Result<&Regeneration, Unavailable> {
+        let test = self.test()?;
+        Ok(self
+            .regeneration
+            .get_or_init(|| test.refresh(&Options::default(), &self.ticket)))
+    }
+
+    pub fn analysis(&self) -> Result<&Analysis, Unavailable> {
+        let analyze = || {
+            // This goes first because a save may be waiting for it. It leaves the check little to compile.
+            let regeneration = self.regeneration()?;
+            let test = self.test()?;
+            let checked = test.check(&self.ticket)?;
+            let diagnostics = diagnose(test, &checked, Some(regeneration));
+            Ok(Analysis {
+                checked,
+                diagnostics,
+            })
+        };
+        self.analysis
+            .get_or_init(analyze)
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+}

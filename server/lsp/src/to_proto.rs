@@ -1,0 +1,71 @@
+//! Turns diagnostics and edits into LSP's types.
+
+use std::ops::Range;
+
+use tower_lsp::lsp_types::{
+    self as lsp, DiagnosticSeverity, DiagnosticTag, Location, OneOf, TextEdit,
+};
+use wavecheck_script::Edit;
+use wavecheck_session::{Diagnostic, Severity};
+
+use crate::revision::Revision;
+
+pub(crate) fn location(revision: &Revision, span: &Range<usize>) -> Location {
+    Location::new(revision.uri.clone(), revision.text.range(span))
+}
+
+pub(crate) fn diagnostic(revision: &Revision, diagnostic: &Diagnostic) -> lsp::Diagnostic {
+    let related =
+        diagnostic
+            .related
+            .iter()
+            .map(|(span, message)| lsp::DiagnosticRelatedInformation {
+                location: location(revision, span),
+                message: message.clone(),
+            });
+    lsp::Diagnostic {
+        range: revision.text.range(&diagnostic.range),
+        severity: Some(match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Information => DiagnosticSeverity::INFORMATION,
+            Severity::Hint => DiagnosticSeverity::HINT,
+        }),
+        code: Some(lsp::NumberOrString::String(diagnostic.code.to_owned())),
+        source: Some("wavecheck".to_owned()),
+        message: diagnostic.full_message(),
+        related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
+        tags: diagnostic
+            .is_unnecessary
+            .then(|| vec![DiagnosticTag::UNNECESSARY]),
+        ..Default::default()
+    }
+}
+
+pub(crate) fn text_edits(revision: &Revision, edits: &[Edit]) -> Vec<TextEdit> {
+    let text_edit = |edit: &Edit| {
+        TextEdit::new(
+            revision.text.range(&edit.range),
+            String::from_utf8_lossy(&edit.text).into_owned(),
+        )
+    };
+    edits.iter().map(text_edit).collect()
+}
+
+/// The client refuses it if the document is no longer at this revision's version.
+pub(crate) fn workspace_edit(revision: &Revision, edits: &[Edit]) -> lsp::WorkspaceEdit {
+    let edit = lsp::TextDocumentEdit {
+        text_document: lsp::OptionalVersionedTextDocumentIdentifier::new(
+            revision.uri.clone(),
+            revision.version,
+        ),
+        edits: text_edits(revision, edits)
+            .into_iter()
+            .map(OneOf::Left)
+            .collect(),
+    };
+    lsp::WorkspaceEdit {
+        document_changes: Some(lsp::DocumentChanges::Edits(vec![edit])),
+        ..Default::default()
+    }
+}

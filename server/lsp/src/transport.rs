@@ -1,0 +1,80 @@
+//! Serves one client on standard input and output, and ends when that client does.
+
+use std::io;
+use std::pin::Pin;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tower::ServiceExt;
+use tower_lsp::LspService;
+use tower_lsp::jsonrpc::Request;
+
+use crate::server::Server;
+
+/// tower-lsp's default of 4 would let requests that wait for the compiler hold up edits.
+const HANDLERS_AT_ONCE: usize = 1024;
+
+/// How long answers that are under way may take after the client has gone.
+const LAST_ANSWERS: Duration = Duration::from_millis(200);
+
+/// Runs the server. `launch` holds the command line's settings, which the client's own override.
+pub fn serve(launch: wavecheck_session::Settings) -> io::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
+    let code = runtime.block_on(async {
+        let (service, socket) = LspService::build(|client| Server::new(client, launch))
+            .custom_method("wavecheck/checkRanges", Server::check_ranges)
+            .custom_method("wavecheck/toolchains", Server::toolchains)
+            .custom_method("wavecheck/check", Server::check_test)
+            .custom_method("wavecheck/updateFailing", Server::update_failing)
+            .finish();
+
+        // tower-lsp goes on reading after `exit`, and at the end of its input it waits for every handler.
+        let (end, mut ended) = unbounded_channel();
+        let input = tokio::io::stdin().chain(EndOfInput(end.clone()));
+        let was_shut_down = Arc::new(AtomicBool::new(false));
+        let shut_down = was_shut_down.clone();
+        let service = service.map_request(move |request: Request| {
+            match request.method() {
+                "shutdown" => shut_down.store(true, Ordering::Relaxed),
+                "exit" => _ = end.send(()),
+                _ => {}
+            }
+            request
+        });
+        let server = tower_lsp::Server::new(input, tokio::io::stdout(), socket)
+            .concurrency_level(HANDLERS_AT_ONCE);
+        tokio::select! {
+            () = server.serve(service) => {}
+            () = async { ended.recv().await; tokio::time::sleep(LAST_ANSWERS).await } => {}
+        }
+        if was_shut_down.load(Ordering::Relaxed) {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
+    });
+    // Compilers die with this process, so nothing is worth waiting for.
+    runtime.shutdown_background();
+    Ok(code)
+}
+
+/// An empty input that tells when it is reached.
+struct EndOfInput(UnboundedSender<()>);
+
+impl AsyncRead for EndOfInput {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        _: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let _ = self.0.send(());
+        Poll::Ready(Ok(()))
+    }
+}

@@ -1,0 +1,160 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use regex::{Regex, RegexBuilder};
+use wavecheck_session::Settings;
+
+static VERSION: LazyLock<String> = LazyLock::new(|| match wavecheck_llvm::embedded_version() {
+    Some(llvm) => format!("{} (LLVM {llvm})", env!("CARGO_PKG_VERSION")),
+    None => format!("{} (no embedded compiler)", env!("CARGO_PKG_VERSION")),
+});
+
+/// Checks and regenerates LLVM's AMDGPU tests, in an editor or on the command line
+///
+/// The exit status is 0 when all is well; 1 when a test fails, is unresolved, is stale under --check, was left as it is,
+/// or has lint findings; and 2 when wavecheck could not do its job.
+#[derive(Parser)]
+#[command(name = "wavecheck", version = VERSION.as_str())]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run tests, as lit and FileCheck do
+    Check(Check),
+    /// Regenerate checks, as LLVM's update scripts do
+    Update(Update),
+    /// Show which compiler is used and why, and what is missing
+    Doctor {
+        /// A test or a directory [default: the current directory]
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Accepted for the clients that pass it
+        #[arg(long)]
+        stdio: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Stand in for FileCheck, with its command line
+    #[command(disable_help_flag = true)]
+    Filecheck {
+        /// The check file and FileCheck's flags
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiler")]
+pub struct Common {
+    /// The directory that holds llc, or `embedded` [default: WAVECHECK_LLVM_BIN, the checkout's build, embedded]
+    #[arg(long, value_name = "DIR")]
+    pub llvm_bin: Option<PathBuf>,
+    /// How many tools run at once [default: one for each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Neither read nor write the cache on disk
+    #[arg(long)]
+    no_cache: bool,
+    /// Let RUN lines run this program too
+    #[arg(long, value_name = "NAME")]
+    allow_tool: Vec<String>,
+}
+
+impl Common {
+    pub fn settings(&self) -> Settings {
+        Settings {
+            llvm_bin: self.llvm_bin.clone(),
+            jobs: self.jobs.map(usize::from),
+            no_cache: self.no_cache,
+            tools: self.allow_tool.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    /// One object a line
+    Json,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Tests, and directories to search for .ll and .mir files
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// List every test, not only those that fail
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Run only the tests whose path matches
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER", value_parser = any_case)]
+    pub filter: Option<Regex>,
+    /// Skip the tests whose path matches
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT", value_parser = any_case)]
+    pub filter_out: Option<Regex>,
+    /// Split the tests into this many shards
+    #[arg(long, value_name = "M", env = "LIT_NUM_SHARDS", requires = "run_shard")]
+    pub num_shards: Option<NonZeroUsize>,
+    /// Run this shard, from 1 to M
+    #[arg(long, value_name = "N", env = "LIT_RUN_SHARD", requires = "num_shards")]
+    pub run_shard: Option<NonZeroUsize>,
+    /// Write an XUnit report
+    #[arg(long, value_name = "FILE")]
+    pub xunit_xml_output: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// Tests, and directories to search for generated tests
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Write nothing; exit with 1 if a test is stale
+    #[arg(long)]
+    pub check: bool,
+    /// Write nothing; print what would change
+    #[arg(long)]
+    pub diff: bool,
+    /// Write exactly what LLVM's script would, even where that loses checks or breaks the test
+    #[arg(long)]
+    pub force: bool,
+    /// Replace the checks of a hand-written test with generated ones
+    #[arg(long)]
+    pub convert: bool,
+    /// Regenerate only the tests that fail, and list the hand-written ones that do
+    #[arg(long)]
+    pub failing: bool,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub flags: wavecheck_generate::Flags,
+}
+
+/// lit's filters ignore case.
+fn any_case(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).case_insensitive(true).build()
+}

@@ -1,0 +1,63 @@
+//! Finds the tests that the paths on a command line stand for.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use walkdir::{DirEntry, WalkDir};
+
+pub struct Found {
+    pub path: PathBuf,
+    pub size: u64,
+    /// The user named this file, and not just a directory above it.
+    pub is_named: bool,
+}
+
+/// The tests, in the order of the paths and then by name, once each.
+pub fn tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
+    let mut found = Vec::new();
+    for root in paths {
+        let metadata = root
+            .metadata()
+            .with_context(|| format!("cannot read {}", root.display()))?;
+        if !metadata.is_dir() {
+            found.push(Found {
+                path: root.clone(),
+                size: metadata.len(),
+                is_named: true,
+            });
+            continue;
+        }
+        for entry in WalkDir::new(root)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry))
+        {
+            let path = entry?.into_path();
+            if path
+                .extension()
+                .is_some_and(|extension| extension == "ll" || extension == "mir")
+                && !path.is_dir()
+            {
+                found.push(Found {
+                    size: path.metadata().map_or(0, |metadata| metadata.len()),
+                    path,
+                    is_named: false,
+                });
+            }
+        }
+    }
+    ensure!(
+        !found.is_empty(),
+        "found no .ll or .mir file; name a test, or a directory that holds some"
+    );
+    let mut seen = HashSet::new();
+    found.retain(|test| seen.insert(test.path.clone()));
+    Ok(found)
+}
+
+/// What lit passes over too.
+fn is_skipped(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    name.as_encoded_bytes().starts_with(b".") || name == "Inputs" || name == "Output"
+}

@@ -1,0 +1,108 @@
+//! Works through many tests at once, longest first, behind a progress bar.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Result, anyhow};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use parking_lot::Mutex;
+use wavecheck_session::{Test, Workspace, map_in_parallel};
+
+use crate::discover::Found;
+use crate::terminal;
+
+pub struct Suite<'a> {
+    workspace: &'a Workspace,
+    tests: &'a [Found],
+    bar: ProgressBar,
+    compilers: Mutex<Vec<String>>,
+    notices: Mutex<HashSet<String>>,
+}
+
+impl<'a> Suite<'a> {
+    /// Fails at once, and not for each test, if there is no compiler.
+    pub fn new(workspace: &'a Workspace, tests: &'a [Found]) -> Result<Suite<'a>> {
+        if let Some(first) = tests.first() {
+            workspace.compiler(&first.path)?;
+        }
+        let target = if tests.len() > 1 {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        };
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}")?;
+        let bar = ProgressBar::with_draw_target(Some(tests.len() as u64), target).with_style(style);
+        Ok(Suite {
+            workspace,
+            tests,
+            bar,
+            compilers: Mutex::default(),
+            notices: Mutex::default(),
+        })
+    }
+
+    /// Gives each test to `work`, and each result to `report` as soon as it is there. Returns what `report` returns,
+    /// in the order of the tests.
+    pub fn run<T, R: Send>(
+        &self,
+        work: impl Fn(&Found, &Test) -> Result<T> + Sync,
+        report: impl Fn(&Found, Result<T>) -> R + Sync,
+    ) -> Vec<R> {
+        // A test's checks grow with its output, so its size tells well how long it takes.
+        let mut order: Vec<usize> = (0..self.tests.len()).collect();
+        order.sort_by_key(|&index| Reverse(self.tests[index].size));
+        let mut results = map_in_parallel(&order, self.workspace.jobs(), |&index| {
+            let found = &self.tests[index];
+            let result = catch_unwind(AssertUnwindSafe(|| work(found, &self.load(found)?)));
+            let result = result.unwrap_or_else(|_| {
+                Err(anyhow!(
+                    "{}: wavecheck met a bug of its own; please report it with this test",
+                    found.path.display()
+                ))
+            });
+            self.bar.inc(1);
+            (index, report(found, result))
+        });
+        self.bar.finish_and_clear();
+        results.sort_unstable_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Prints to the standard output, clear of the progress bar.
+    pub fn print(&self, text: &str) {
+        if !text.is_empty() {
+            self.bar.suspend(|| terminal::print(text));
+        }
+    }
+
+    pub fn print_bytes(&self, bytes: &[u8]) {
+        self.bar.suspend(|| terminal::print_bytes(bytes));
+    }
+
+    pub fn error(&self, error: &anyhow::Error) {
+        self.bar.suspend(|| terminal::error(&format!("{error:#}")));
+    }
+
+    /// The compilers that were used, for the closing line.
+    pub fn compilers(&self) -> String {
+        wavecheck_session::printable(self.compilers.lock().join(", ").as_bytes())
+    }
+
+    fn load(&self, found: &Found) -> Result<Test> {
+        let test = self.workspace.load(&found.path)?;
+        let label = test.compiler().label();
+        let mut compilers = self.compilers.lock();
+        if !compilers.contains(&label) {
+            compilers.push(label);
+        }
+        if let Some(notice) = test
+            .compiler()
+            .foreign_notice()
+            .filter(|notice| self.notices.lock().insert(notice.clone()))
+        {
+            self.bar.suspend(|| terminal::warning(&notice));
+        }
+        Ok(test)
+    }
+}

@@ -1,0 +1,111 @@
+//! The XUnit report of `check`, with the elements that lit writes.
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+use wavecheck_runner::Verdict;
+
+use crate::check::Judged;
+use crate::discover::Found;
+use crate::terminal::shown;
+
+type Xml = Writer<Vec<u8>>;
+
+pub fn write(
+    path: &Path,
+    tests: &[Found],
+    results: &[Result<Judged, String>],
+    time: Duration,
+) -> io::Result<()> {
+    let failures = results
+        .iter()
+        .filter(|result| {
+            !result
+                .as_ref()
+                .is_ok_and(|judged| !judged.verdict.is_failure())
+        })
+        .count();
+    let skipped = results
+        .iter()
+        .flatten()
+        .filter(|judged| judged.verdict == Verdict::Unsupported)
+        .count();
+    let counts = [
+        ("tests", tests.len()),
+        ("failures", failures),
+        ("skipped", skipped),
+    ]
+    .map(|(name, count)| (name, count.to_string()));
+    let time = seconds(time);
+
+    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites")
+        .with_attribute(("time", time.as_str()))
+        .write_inner_content(|xml| {
+            let suite = xml
+                .create_element("testsuite")
+                .with_attributes([("name", "wavecheck"), ("time", &time)]);
+            suite
+                .with_attributes(counts.iter().map(|(name, count)| (*name, count.as_str())))
+                .write_inner_content(|xml| {
+                    tests
+                        .iter()
+                        .zip(results)
+                        .try_for_each(|(test, result)| write_case(xml, &test.path, result))
+                })?;
+            Ok(())
+        })?;
+    std::fs::write(path, xml.into_inner())
+}
+
+fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged, String>) -> io::Result<()> {
+    let directory = valid(&shown(path.parent().unwrap_or(path))).replace('.', "_");
+    let name = valid(&shown(Path::new(path.file_name().unwrap_or_default())));
+    let time = seconds(result.as_ref().map_or(Duration::ZERO, |judged| judged.time));
+    let class = format!(
+        "wavecheck.{}",
+        if directory.is_empty() {
+            "wavecheck"
+        } else {
+            &directory
+        }
+    );
+    let case = xml.create_element("testcase").with_attributes([
+        ("classname", &*class),
+        ("name", &name),
+        ("time", &time),
+    ]);
+    let failure = match result {
+        Ok(judged) if judged.verdict == Verdict::Unsupported => {
+            let skipped = |xml: &mut Xml| {
+                xml.create_element("skipped")
+                    .with_attribute(("message", "Unsupported configuration"))
+                    .write_empty()
+                    .map(drop)
+            };
+            return case.write_inner_content(skipped).map(drop);
+        }
+        Ok(judged) if !judged.verdict.is_failure() => return case.write_empty().map(drop),
+        Ok(judged) => anstream::adapter::strip_str(&judged.explanation).to_string(),
+        Err(cause) => wavecheck_session::printable(cause.as_bytes()),
+    };
+    case.write_inner_content(|xml| {
+        xml.create_element("failure")
+            .write_text_content(BytesText::new(&valid(&failure)))
+            .map(drop)
+    })
+    .map(drop)
+}
+
+/// XML has no way to write these two, even escaped.
+fn valid(text: &str) -> String {
+    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+fn seconds(time: Duration) -> String {
+    format!("{:.2}", time.as_secs_f64())
+}

@@ -75,9 +75,11 @@ pub(crate) fn check_and_match(
             };
             let finished = checker.all(&program.blocks());
             checker.memo.blocks.finish_check();
-            finished
-                .map(|()| (checker.failures, checker.matches))
-                .map_err(|error| vec![error])
+            match finished {
+                // A failure before the costly pattern has settled the verdict.
+                Err(error) if checker.failures.is_empty() => Err(vec![error]),
+                _ => Ok((checker.failures, checker.matches)),
+            }
         });
     match outcome {
         Ok((failures, matches)) => (
@@ -244,9 +246,7 @@ impl Checker<'_> {
             Some(part) => moved(directive.clone(), block.origin(part)),
             None => label.as_ref().unwrap_or(directive).clone(),
         };
-        if let Some((part, directive)) = &result.too_costly {
-            return Err(too_costly(&place(*part, directive)));
-        }
+
         let shift = |range: &Range<usize>| input_origin + range.start..input_origin + range.end;
         for (part, failure) in &result.failures {
             let directive = place(*part, &failure.directive);
@@ -283,7 +283,12 @@ impl Checker<'_> {
                 });
             }
         }
-        Ok(())
+        result
+            .too_costly
+            .as_ref()
+            .map_or(Ok(()), |(part, directive)| {
+                Err(too_costly(&place(*part, directive)))
+            })
     }
 
     fn report_missing(

@@ -83,7 +83,7 @@ pub(crate) struct Summary {
     /// Indices of the run's prefixes.
     pub used_prefixes: Vec<usize>,
     pub first_ordered: Option<Directive>,
-    /// Whether it has numeric variables or `@LINE`, and so cannot be parsed on its own.
+    /// Whether it can be parsed only together with the rest of the text.
     pub needs_context: bool,
 }
 
@@ -183,7 +183,7 @@ impl ChunkParser<'_> {
                     .push(Part::Directives(entries.len() - 1..entries.len())),
             }
         });
-        summary.needs_context = patterns.take_saw_number();
+        summary.needs_context = patterns.finish_chunk();
         (summary, entries)
     }
 }

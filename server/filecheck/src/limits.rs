@@ -1,6 +1,8 @@
 //! Bounds on what one pattern may cost, far above what real tests need.
 
-/// Elements of one regex, with its counted repetitions written out.
+/// Regexes, variables and stretches of text in one pattern.
+pub(crate) const PIECES: usize = 10_000;
+/// Elements of one regex, and elements that counted repetitions of groups add to one check text.
 pub(crate) const REGEX_SIZE: usize = 100_000;
 /// Nested parentheses in a regex, and operators or parentheses in an expression.
 pub(crate) const NESTING: usize = 100;

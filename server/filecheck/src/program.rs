@@ -54,7 +54,7 @@ impl<'a> Prelude<'a> {
                 (pattern, _) => implicit_nots.push(pattern),
             }
         }
-        patterns.take_saw_number();
+        patterns.finish_options();
         Ok(Prelude {
             rules,
             defines: Arc::new(defines),

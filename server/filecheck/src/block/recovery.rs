@@ -29,7 +29,8 @@ pub(super) enum Anchor {
 }
 
 impl Matcher<'_> {
-    /// Reports an ordered directive's failure and decides where to go on.
+    /// Reports an ordered directive's failure and decides where to go on. A search that is too
+    /// costly finds nothing here, since the failure stands either way.
     pub(super) fn recover(
         &mut self,
         index: usize,
@@ -47,7 +48,7 @@ impl Matcher<'_> {
                 let after = line.and_then(|line| self.next_line(line));
                 (
                     line,
-                    self.realign(index, bound, line)?,
+                    self.realign(index, bound, line).unwrap_or(None),
                     Anchor::Slipping(after),
                 )
             }
@@ -59,7 +60,8 @@ impl Matcher<'_> {
             _ => {
                 // If the previous directive matched too far down, this one lies in between.
                 let passed = bound
-                    .find(self.text, self.previous..self.at)?
+                    .find(self.text, self.previous..self.at)
+                    .unwrap_or(None)
                     .filter(|found| found.range.end < self.at);
                 let actual = passed.as_ref().map(|found| found.range.start);
                 (

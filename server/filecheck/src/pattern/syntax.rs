@@ -25,6 +25,10 @@ const LAST_REFERABLE_GROUP: usize = 9;
 pub(crate) struct PatternParser<'a> {
     rules: &'a Rules,
     names: Names,
+    /// What the options declare, with which every chunk starts.
+    names_of_options: Names,
+    /// The nodes that counted repetitions have added in this chunk.
+    copies: usize,
     /// A test repeats a few regexes thousands of times.
     regexes: FxHashMap<Vec<u8>, Arc<Regex>>,
 }
@@ -34,13 +38,24 @@ impl<'a> PatternParser<'a> {
         PatternParser {
             rules,
             names: Names::default(),
+            names_of_options: Names::default(),
+            copies: 0,
             regexes: FxHashMap::default(),
         }
     }
 
-    /// Whether a pattern has named a numeric variable or `@LINE` since the last call.
-    pub fn take_saw_number(&mut self) -> bool {
-        std::mem::take(&mut self.names.saw_number)
+    pub fn finish_options(&mut self) {
+        (self.names.saw_number, self.copies) = (false, 0);
+        self.names_of_options = self.names.clone();
+    }
+
+    /// Forgets the chunk's patterns, and tells whether their parse depends on the rest of the file.
+    /// Numeric variables and `@LINE` do, and so does the limit on counted repetitions.
+    pub fn finish_chunk(&mut self) -> bool {
+        let needs_context = self.names.saw_number || self.copies > 0;
+        self.names.clone_from(&self.names_of_options);
+        self.copies = 0;
+        needs_context
     }
 
     /// Adds the variable of `-DNAME=TEXT` or `-D#NAME=EXPRESSION`.
@@ -98,6 +113,7 @@ impl<'a> PatternParser<'a> {
                     parser: self,
                     source: &source,
                     line: line(),
+                    last_bar: source.rfind_byte(b'|'),
                     pieces: Pieces::default(),
                 };
                 let mistake = builder.pattern(full_line).err();
@@ -118,22 +134,26 @@ impl<'a> PatternParser<'a> {
     }
 
     fn regex(&mut self, source: &[u8]) -> Result<Arc<Regex>, Mistake> {
-        if let Some(regex) = self.regexes.get(source) {
-            return Ok(regex.clone());
-        }
-        let regex = Arc::new(
-            Regex::parse(source, self.rules.ignore_case).map_err(|error| match error {
+        let regex = match self.regexes.get(source) {
+            _ if self.copies > limits::REGEX_SIZE => Err(SyntaxError::TooLarge),
+            Some(regex) => Ok(regex.clone()),
+            None => Regex::parse(source, self.rules.ignore_case)
+                .map(Arc::new)
+                .inspect(|regex| {
+                    self.regexes.insert(source.to_vec(), regex.clone());
+                }),
+        };
+        regex
+            .inspect(|regex| self.copies += regex.copies)
+            .map_err(|error| match error {
                 SyntaxError::Invalid(reason) => Mistake::from(format!("invalid regex: {reason}")),
                 SyntaxError::TooLarge => Mistake::too_costly(format!(
-                    "this regex is too large (the limits are {} elements with repetitions written \
-                 out, and {} nested groups); simplify it",
+                    "this regex is too large (the limits are {} elements with the file's counted \
+                 repetitions written out, and {} nested groups); simplify it",
                     limits::REGEX_SIZE,
                     limits::NESTING
                 )),
-            })?,
-        );
-        self.regexes.insert(source.to_vec(), regex.clone());
-        Ok(regex)
+            })
     }
 }
 
@@ -149,6 +169,8 @@ struct Builder<'a, 'b> {
     parser: &'a mut PatternParser<'b>,
     source: &'a [u8],
     line: Option<usize>,
+    /// The position of the last `|`.
+    last_bar: Option<usize>,
     pieces: Pieces,
 }
 
@@ -160,6 +182,12 @@ impl Builder<'_, '_> {
         }
         let mut at = 0;
         while at < self.source.len() {
+            if self.pieces.list.len() > limits::PIECES {
+                return Err(Mistake::too_costly(format!(
+                    "this pattern has more than {} parts; split it up with -SAME",
+                    limits::PIECES
+                )));
+            }
             let opener = next_opener(self.source, at);
             if opener > at {
                 self.push_text(Piece::Text(at..opener));
@@ -220,7 +248,7 @@ impl Builder<'_, '_> {
 
     fn inline_regex(&mut self, inner: Range<usize>) -> Result<(), Mistake> {
         // LLVM adds a group if a `|` occurs anywhere further on, and that shifts later numbers.
-        let grouped = self.source[inner.start..].contains(&b'|');
+        let grouped = self.last_bar.is_some_and(|bar| bar >= inner.start);
         if grouped {
             self.pieces.groups += 1;
             self.pieces.list.push(Piece::Group(self.pieces.groups));

@@ -78,7 +78,7 @@ pub(crate) struct Printer<'a> {
 
 impl Printer<'_> {
     pub fn print(&mut self, report: &Report, matches: &[Match]) {
-        for error in &report.errors {
+        for error in report.errors.iter().take(SHOWN_FAILURES) {
             match &error.range {
                 Some(range) => self.at_directive(range, "error", &error.message),
                 None => self.line("", "error", &error.message),
@@ -94,15 +94,9 @@ impl Printer<'_> {
         }
         let shown = &report.failures[..report.failures.len().min(SHOWN_FAILURES)];
         shown.iter().for_each(|failure| self.failure(failure));
-        if report.failures.len() > shown.len() {
-            self.line(
-                "",
-                "note",
-                &format!(
-                    "{} more directives fail",
-                    report.failures.len() - shown.len()
-                ),
-            );
+        let hidden = (report.errors.len() + report.failures.len()).saturating_sub(SHOWN_FAILURES);
+        if hidden > 0 {
+            self.line("", "note", &format!("{hidden} more errors are not shown"));
         }
         if report.errors.is_empty()
             && (dump == Dump::Always || dump == Dump::Fail && !shown.is_empty())

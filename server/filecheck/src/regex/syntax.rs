@@ -13,6 +13,8 @@ pub(crate) struct Regex {
     /// The simplified top-level sequence, for all others.
     pub elements: Vec<Node>,
     pub groups: usize,
+    /// How many nodes were added by writing out counted repetitions.
+    pub copies: usize,
     pub has_backrefs: bool,
     /// Whether it ends in an unescaped `{`, which a digit after it would turn into a count.
     pub ends_in_brace: bool,
@@ -34,6 +36,7 @@ impl Regex {
             open: Vec::new(),
             groups: 0,
             size: 0,
+            copies: 0,
             has_backrefs: false,
             ends_in_brace: false,
         };
@@ -43,6 +46,7 @@ impl Regex {
         }
         let Parser {
             groups,
+            copies,
             has_backrefs,
             ends_in_brace,
             ..
@@ -51,6 +55,7 @@ impl Regex {
             elements: tree.clone().elements(),
             tree,
             groups,
+            copies,
             has_backrefs,
             ends_in_brace,
         })
@@ -64,6 +69,7 @@ struct Parser<'a> {
     open: Vec<usize>,
     groups: usize,
     size: usize,
+    copies: usize,
     has_backrefs: bool,
     ends_in_brace: bool,
 }
@@ -230,7 +236,9 @@ impl Parser<'_> {
             out.push(Node::Sequence(at_least_once).optional());
         } else {
             let optional = if max == UNBOUNDED { 0 } else { max - min };
-            self.grow((min - 1 + optional) * atom.size())?;
+            let copies = (min - 1 + optional) * atom.size();
+            self.grow(copies)?;
+            self.copies += copies;
             out.extend((1..min).map(|_| atom.clone()));
             out.extend((0..optional).map(|_| atom.clone().optional()));
             out.push(if max == UNBOUNDED {

@@ -154,7 +154,7 @@ fn regex_matches_and_captures() {
             );
             input += &format!(
                 "#{block}#{}",
-                soup(rng, 14, &["a", "a", "a", "b", "b", "c", " ", "\n", "B"])
+                soup(rng, 24, &["a", "a", "a", "b", "b", "c", " ", "\n", "B"])
             );
         }
         let (code, messages) = oracle.run(&flags, &checks, &input);

@@ -27,7 +27,7 @@ pub fn soup(rng: &mut Rng, most: usize, tokens: &[&'static str]) -> String {
 /// A valid regex.
 pub fn regex(rng: &mut Rng, depth: usize) -> String {
     let mut text = String::new();
-    for _ in 0..rng.usize(1..=3) {
+    for _ in 0..rng.usize(1..=2) {
         if rng.usize(..12) == 0 {
             text += pick(rng, &["^", "$"]);
         }
@@ -41,7 +41,7 @@ pub fn regex(rng: &mut Rng, depth: usize) -> String {
         };
         text += pick(
             rng,
-            &["", "", "", "", "*", "+", "?", "{1,2}", "{0,2}", "{2,}"],
+            &["", "", "", "*", "*", "+", "?", "{1,2}", "{0,2}", "{2,}"],
         );
     }
     if depth > 0 && rng.usize(..4) == 0 {

@@ -20,6 +20,8 @@ fn oversized_patterns_are_refused() {
     assert_refused(&format!("{{{{{}}}}}", "(".repeat(100_000)), "a");
     assert_refused(&format!("[[#{}]]", "(".repeat(100_000)), "1");
     assert_refused(&format!("[[#1{}]]", "+1".repeat(100_000)), "1");
+    assert_refused(&"{{a}}".repeat(20_000), "a");
+    assert_refused(&"{{((ab){99}){99}c}}\nCHECK-LABEL: ".repeat(9), "a");
     assert_refused("[[#%.4000000000u,1]]", "1");
 }
 
@@ -47,4 +49,10 @@ fn many_wildcards_on_a_long_line_stay_within_the_limits() {
 fn a_wildcard_may_span_a_large_input() {
     let input = format!("begin\n{}end\n", "line\n".repeat(200_000));
     assert!(check(&[], "CHECK: begin{{(.|[[:space:]])*}}end\n", &input).passed());
+}
+
+#[test]
+fn an_earlier_failure_settles_the_verdict() {
+    let report = check(&[], "CHECK: absent\nCHECK: [[#N:]]\n", &"7".repeat(100_000));
+    assert_eq!((report.exit_code(), report.failures.len()), (1, 1));
 }

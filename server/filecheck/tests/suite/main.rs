@@ -3,6 +3,7 @@
 mod agreement;
 mod cases;
 mod command_line;
+mod garbage;
 mod limits;
 mod memo;
 mod oracle;

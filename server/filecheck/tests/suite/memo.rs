@@ -62,3 +62,13 @@ fn an_unchanged_block_sees_a_changed_variable() {
     assert!(!passes("f:\nv2\ng:\nuse v1\n"));
     assert!(passes("f:\nv1\ng:\nuse v1\n"));
 }
+
+#[test]
+fn a_deleted_string_variable_no_longer_collides() {
+    let numeric = "CHECK-LABEL: f:\nCHECK: [[#N:]]\n";
+    let memo = Memo::default();
+    let code =
+        |checks: &str| check(&options(&[]), &bytes(checks), &bytes("f: 1"), &memo).exit_code();
+    assert_eq!(code(&format!("CHECK: [[N:.]]\n{numeric}")), 2);
+    assert_eq!(code(numeric), 0);
+}

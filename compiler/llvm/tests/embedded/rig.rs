@@ -1,0 +1,106 @@
+//! A pool in a scratch directory, beside the real tools.
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+use wavecheck_llvm::{Confinement, Error, Limits, Pool, Reply, Request, Tool};
+
+pub const WORKER: &str = "__worker";
+
+pub const ADD: &str = "\
+define float @add(float %x) {
+  %sum = fadd float %x, 1.0
+  ret float %sum
+}
+";
+
+pub struct Rig {
+    pub pool: Pool,
+    pub confinement: Confinement,
+    pub scratch: TempDir,
+}
+
+impl Rig {
+    pub fn new() -> Rig {
+        Rig::with(Limits::default())
+    }
+
+    pub fn with(limits: Limits) -> Rig {
+        let scratch = tempfile::tempdir().unwrap();
+        let confinement = Confinement::new(scratch.path(), limits).unwrap();
+        let pool = Pool::new(
+            env::current_exe().unwrap(),
+            vec![WORKER.into()],
+            confinement.clone(),
+        );
+        Rig {
+            pool,
+            confinement,
+            scratch,
+        }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    pub fn embedded(&self, line: &str, stdin: &str) -> Result<Reply, Error> {
+        self.submit(line, stdin, &[], &|| false)
+    }
+
+    pub fn submit(
+        &self,
+        line: &str,
+        stdin: &str,
+        overlays: &[(&Path, &[u8])],
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Reply, Error> {
+        let (tool, args, merge_stderr) = parse(line);
+        let (stdin, cwd) = (stdin.as_bytes(), self.scratch.path());
+        let request = Request {
+            tool,
+            args: &args,
+            stdin,
+            overlays,
+            cwd,
+            merge_stderr,
+        };
+        self.pool.run(&request, cancelled)
+    }
+
+    pub fn real(&self, line: &str, stdin: &str) -> Reply {
+        let directory = env::var_os("WAVECHECK_TEST_LLVM_BIN")
+            .expect("set WAVECHECK_TEST_LLVM_BIN to the tools of the LLVM that is embedded");
+        let (tool, args, merge_stderr) = parse(line);
+        let mut command = Command::new(Path::new(&directory).join(tool.name()));
+        command
+            .arg0(tool.name())
+            .args(args)
+            .current_dir(&self.scratch);
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let reply = self
+            .confinement
+            .run(command, stdin.as_bytes(), merge_stderr, &|| false);
+        reply.unwrap()
+    }
+}
+
+/// A line is a tool, its arguments, and perhaps `2>&1`.
+fn parse(line: &str) -> (Tool, Vec<OsString>, bool) {
+    let command = line.trim_end_matches(" 2>&1");
+    let mut words = command.split_whitespace();
+    let tool = if words.next() == Some("opt") {
+        Tool::Opt
+    } else {
+        Tool::Llc
+    };
+    (tool, words.map(OsString::from).collect(), command != line)
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

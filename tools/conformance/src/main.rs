@@ -4,10 +4,12 @@ mod embedded;
 mod figure;
 mod filecheck_suite;
 mod grammar;
+mod incremental;
 mod lit;
 mod mutations;
 mod pipelines;
 mod suite;
+mod updates;
 mod verdicts;
 
 use std::{path::PathBuf, process::ExitCode, time::Instant};
@@ -26,7 +28,11 @@ const PARTS: &[(&str, Part)] = &[
     ("filecheck-suite", filecheck_suite::measure),
     ("verdicts", verdicts::measure),
     ("embedded", embedded::measure),
+    ("incremental", incremental::measure),
     ("mutations", mutations::measure),
+    ("script-suite", updates::script_suite::measure),
+    ("forced-update", updates::forced::measure),
+    ("default-update", updates::default::measure),
 ];
 
 /// Compares wavecheck with lit, FileCheck, llc, opt and the update scripts.

@@ -110,9 +110,10 @@ pub(super) fn renumber(
     Ok(())
 }
 
+/// As the printer counts it: a tab that is already at a tab stop takes no room.
 fn width(line: &[u8]) -> usize {
     line.iter().fold(0, |column, &byte| match byte {
-        b'\t' => (column + 1).next_multiple_of(8),
+        b'\t' => column.next_multiple_of(8),
         _ => column + 1,
     })
 }

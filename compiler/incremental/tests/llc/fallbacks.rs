@@ -1,0 +1,94 @@
+//! What ties functions together, and so is compiled whole.
+
+use wavecheck_incremental::Reason;
+
+use crate::document::{Document, HSA, loops, whole};
+
+/// With `text` in the test, an edit to an unrelated function is compiled whole for `reason`.
+#[track_caller]
+fn check(flags: &str, text: &str, reason: Reason) {
+    let mut document = Document::open(format!("{HSA} {flags}").trim(), &(loops(2) + text));
+    assert_eq!(document.edit("%i, 101", "%i, 7"), whole(reason));
+}
+
+#[test]
+fn lds_outside_a_kernel() {
+    let text = "@v = addrspace(3) global i32 poison
+define void @user() {
+  store i32 0, ptr addrspace(3) @v
+  ret void
+}
+define amdgpu_kernel void @kernel() {
+  call void @user()
+  ret void
+}";
+    check("", text, Reason::SharedLds);
+}
+
+#[test]
+fn debug_information() {
+    let text = "!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+!1 = !DIFile(filename: \"a.c\", directory: \"\")
+!2 = !{i32 2, !\"Debug Info Version\", i32 3}";
+    check("", text, Reason::DebugInfo);
+}
+
+#[test]
+fn scope_and_metadata_numbers_in_mir() {
+    let fence = "define void @f() {\n  fence syncscope(\"agent\") acquire\n  ret void\n}";
+    let range =
+        "define i32 @f(ptr %p) {\n  %x = load i32, ptr %p, !range !{i32 0, i32 9}\n  ret i32 %x\n}";
+    for text in [fence, range] {
+        check(
+            "-global-isel -stop-after=irtranslator",
+            text,
+            Reason::ModuleNumbers,
+        );
+    }
+}
+
+#[test]
+fn mutual_recursion() {
+    let text = "define void @a() {\n  call void @b()\n  ret void\n}\ndefine void @b() {\n  call void @a()\n  ret void\n}";
+    check("", text, Reason::Recursion);
+}
+
+#[test]
+fn a_function_in_a_table() {
+    check(
+        "",
+        "@table = addrspace(4) constant ptr @f0",
+        Reason::FunctionInData,
+    );
+}
+
+#[test]
+fn an_unnamed_global() {
+    check("", "@0 = addrspace(1) global i32 0", Reason::UnnamedGlobal);
+}
+
+#[test]
+fn a_feature_that_the_module_takes_from_a_function() {
+    let text = "define void @f() \"target-features\"=\"+xnack\" {\n  ret void\n}";
+    check("", text, Reason::SharedState("xnack"));
+}
+
+#[test]
+fn flags_that_look_across_functions_or_are_unknown() {
+    for flag in ["enable-ipra", "function-sections"] {
+        check(&format!("-{flag}"), "", Reason::Flag(flag.to_owned()));
+    }
+}
+
+#[test]
+fn a_message_about_no_function() {
+    check("-mattr=+no-such-feature", "", Reason::Messages);
+}
+
+#[test]
+fn opt() {
+    let mut document = Document::open("opt -S -passes=instcombine", &loops(2));
+    assert_eq!(document.edit("%i, 101", "%i, 7"), whole(Reason::Tool));
+}

@@ -1,0 +1,11 @@
+//! Incremental output against that of a real llc, and the number of jobs that it takes.
+
+mod assembly;
+mod document;
+mod failures;
+mod fallbacks;
+mod mir;
+mod need;
+mod reuse;
+mod seeded;
+mod slices;

@@ -24,7 +24,7 @@ impl Key {
     }
 
     /// Changes whenever one of the files is written, replaced, created or removed. Reads none of them.
-    pub(crate) fn of_metadata(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Key {
+    pub fn of_metadata(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Key {
         let stamp = |path: &Path| {
             let file = path.metadata().ok()?;
             Some((

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
+use wavecheck_llvm::Control;
 
 use crate::{Key, Output, Priority, RunError, Ticket};
 
@@ -30,6 +31,10 @@ struct Flight {
 }
 
 impl Flight {
+    fn is_joinable(&self) -> bool {
+        self.result.get().is_none() && self.priority().is_some()
+    }
+
     /// That of its most urgent caller. `None`, which is below all others, if nobody wants it any more.
     fn priority(&self) -> Option<Priority> {
         self.tickets
@@ -38,13 +43,6 @@ impl Flight {
             .map(Ticket::priority)
             .max()
     }
-}
-
-/// What a running job should do now.
-pub(crate) enum Order {
-    Continue,
-    Pause,
-    Abandon,
 }
 
 /// A job's place with the scheduler, given up when dropped.
@@ -87,7 +85,7 @@ impl Scheduler {
         let mut flights = self.flights.lock();
         while let Some(flight) = flights
             .iter_mut()
-            .find(|flight| flight.key == key && flight.priority().is_some())
+            .find(|flight| flight.key == key && flight.is_joinable())
         {
             flight.tickets.push(ticket.clone());
             let result = flight.result.clone();
@@ -150,17 +148,18 @@ impl Slot<'_> {
         flights[self.index(&flights)].priority()
     }
 
-    pub(crate) fn order(&self) -> Order {
+    /// What the running job should do now.
+    pub(crate) fn control(&self) -> Control {
         let mut flights = self.scheduler.flights.lock();
         let index = self.index(&flights);
         if flights[index].priority().is_none() {
-            return Order::Abandon;
+            return Control::Cancel;
         }
         flights[index].is_running = self.scheduler.deserves_slot(&flights, index);
         if flights[index].is_running {
-            Order::Continue
+            Control::Run
         } else {
-            Order::Pause
+            Control::Pause
         }
     }
 

@@ -31,8 +31,6 @@ pub enum Connector {
     Always,
     And,
     Or,
-    /// `&`, which lit parses and then fails on.
-    Background,
 }
 
 #[derive(Clone, Debug)]

@@ -39,6 +39,8 @@ pub enum ErrorKind {
     BadConditional { missing: &'static str },
     #[error("this quotation is not closed; add the matching {0}")]
     UnclosedQuote(char),
+    #[error("lit cannot run a command in the background; use `&&` or `;`")]
+    Background,
     #[error("this `\\` has nothing to escape")]
     DanglingEscape,
     #[error("a command is missing {0}")]

@@ -17,7 +17,6 @@ pub struct Script {
     requires: Vec<Condition>,
     unsupported: Vec<Condition>,
     xfail: Vec<Condition>,
-    retries: Option<usize>,
     /// First those that lit finds while it reads the file, then those that it finds only if the test is to run.
     errors: Vec<ScriptError>,
     reading_errors: usize,
@@ -94,7 +93,7 @@ impl Script {
                 Keyword::Xfail => line
                     .value(test)
                     .and_then(|value| lists[2].add_line(&value, true)),
-                Keyword::AllowRetries => script.read_retries(&line, test),
+                Keyword::AllowRetries => script.check_retries(&line, test),
                 Keyword::End => line.value(test).map(drop),
             };
             script.errors.extend(result.err());
@@ -156,10 +155,14 @@ impl Script {
         script
     }
 
-    fn read_retries(&mut self, line: &KeywordLine, test: &[u8]) -> Result<(), ScriptError> {
-        match (line.value(test)?.trim().parse(), self.retries) {
-            (Ok(retries), None) => self.retries = Some(retries),
-            _ => return Err(ErrorKind::BadRetries.at(line.range.clone())),
+    /// Only validates `ALLOW_RETRIES:`. The tools are deterministic, so a second try would change nothing.
+    fn check_retries(&self, line: &KeywordLine, test: &[u8]) -> Result<(), ScriptError> {
+        let first = self
+            .lines
+            .iter()
+            .find(|other| other.keyword == line.keyword);
+        if line.value(test)?.trim().parse::<i64>().is_err() || first != Some(line) {
+            return Err(ErrorKind::BadRetries.at(line.range.clone()));
         }
         Ok(())
     }
@@ -252,11 +255,6 @@ impl Script {
 
     pub fn xfail(&self) -> &[Condition] {
         &self.xfail
-    }
-
-    /// The number in `ALLOW_RETRIES:`.
-    pub fn retries(&self) -> Option<usize> {
-        self.retries
     }
 
     pub fn errors(&self) -> &[ScriptError] {

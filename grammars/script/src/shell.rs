@@ -48,7 +48,6 @@ fn connector(spelling: &str) -> Option<Connector> {
         ";" => Some(Connector::Always),
         "&&" => Some(Connector::And),
         "||" => Some(Connector::Or),
-        "&" => Some(Connector::Background),
         _ => None,
     }
 }
@@ -80,6 +79,9 @@ fn command(
             Token::Word(word) => {
                 command.range = cover(&command.range, &word.range);
                 command.words.push(word);
+            }
+            Token::Operator(operator) if operator.spelling == "&" => {
+                return Err(ErrorKind::Background.at(operator.range));
             }
             Token::Operator(operator) => {
                 let target = match tokens.next() {

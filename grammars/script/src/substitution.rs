@@ -16,7 +16,7 @@ pub struct Paths<'a> {
 }
 
 /// These come before the path substitutions, some of which are their prefixes. The values are shell text.
-const FIXED: [(&str, &str); 18] = [
+const FIXED: [(&str, &str); 17] = [
     ("%shlibext", ".so"),
     ("%pluginext", ".so"),
     ("%exeext", ""),
@@ -34,7 +34,6 @@ const FIXED: [(&str, &str); 18] = [
     ("%{fs-src-root}", "/"),
     ("%{fs-tmp-root}", "/"),
     ("%{fs-sep}", "/"),
-    ("%ProtectFileCheckOutput", "env -u FILECHECK_OPTS"),
 ];
 
 const FILE_NAME: [&str; 3] = ["%basename_t", "%{s:basename}", "%{t:stem}"];

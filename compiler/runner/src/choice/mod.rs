@@ -105,11 +105,21 @@ pub struct Chooser {
 impl Chooser {
     /// `setting` is the value of `--llvm-bin` or `llvmBin`. Without it, `WAVECHECK_LLVM_BIN` is read.
     pub fn new(setting: Option<&Path>, consent: Consent, cache: &Cache) -> Chooser {
-        let variable = || Compiler::named(Path::new(&std::env::var_os("WAVECHECK_LLVM_BIN")?));
+        let variable = std::env::var_os("WAVECHECK_LLVM_BIN").map(PathBuf::from);
+        Chooser::with_variable(setting, variable.as_deref(), consent, cache)
+    }
+
+    /// Like [`Chooser::new`], given the value of `WAVECHECK_LLVM_BIN`.
+    pub fn with_variable(
+        setting: Option<&Path>,
+        variable: Option<&Path>,
+        consent: Consent,
+        cache: &Cache,
+    ) -> Chooser {
         let chosen = setting
             .and_then(Compiler::named)
             .map(|compiler| (compiler, Reason::Setting));
-        let chosen = chosen.or_else(|| Some((variable()?, Reason::Environment)));
+        let chosen = chosen.or_else(|| Some((Compiler::named(variable?)?, Reason::Environment)));
         Chooser {
             chosen,
             consent,

@@ -12,10 +12,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use wavecheck_llvm::{Confinement, Error, Limits, Pool, Reply, Request, Tool};
+use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Tool};
 
 use crate::policy::{self, Kind, Permit};
-use crate::scheduler::{Order, Slot};
+use crate::scheduler::Slot;
 use crate::toolchain::Executor;
 use crate::{Job, Output, RunError, Status};
 use janitor::ScratchRoot;
@@ -77,7 +77,7 @@ impl Launcher {
         let pool = Arc::new(Pool::new(
             program,
             args,
-            confinement(root.as_deref(), limits)?,
+            Confinement::new(root.as_deref(), limits)?,
         ));
         pools.push((limits, may_write, pool.clone()));
         Ok(pool)
@@ -104,7 +104,7 @@ impl Launcher {
         let args = staging.as_ref().map_or(&job.args, |staging| &staging.args);
 
         let clock = Clock::start();
-        let cancelled = || clock.observe(slot.order());
+        let control = || clock.observe(slot.control());
         let reply = match executor {
             Executor::Embedded(_) => {
                 let overlays = job.files.iter().filter(|_| staging.is_none());
@@ -124,7 +124,7 @@ impl Launcher {
                 };
                 self.pool(limits, staging.is_some())
                     .map_err(Error::Io)
-                    .and_then(|pool| pool.run(&request, &cancelled))
+                    .and_then(|pool| pool.run(&request, &control))
             }
             Executor::Program(program) => {
                 let mut command = command(program.path(), &job.tool, job.env.iter().cloned());
@@ -135,10 +135,10 @@ impl Launcher {
                 if let Some(staging) = &staging {
                     command.env("TMPDIR", staging.path());
                 }
-                confinement(staging.as_ref().map(Staging::path), limits)
+                Confinement::new(staging.as_ref().map(Staging::path), limits)
                     .map_err(Error::Io)
                     .and_then(|confinement| {
-                        confinement.run(command, &job.stdin, job.merge_stderr, &cancelled)
+                        confinement.run(command, &job.stdin, job.merge_stderr, &control)
                     })
             }
         };
@@ -173,7 +173,7 @@ impl Launcher {
             };
             return self
                 .pool(Limits::default(), false)?
-                .run(&request, &|| false);
+                .run(&request, &|| Control::Run);
         };
         probe(program.path(), None)
     }
@@ -197,11 +197,7 @@ pub(crate) fn run_query(command: Command, merge_stderr: bool) -> Result<Reply, E
         time: Duration::from_secs(60),
         ..Limits::default()
     };
-    confinement(None, limits)?.run(command, b"", merge_stderr, &|| false)
-}
-
-fn confinement(directory: Option<&Path>, limits: Limits) -> io::Result<Confinement> {
-    Confinement::new(directory.unwrap_or(Path::new("/dev/null")), limits)
+    Confinement::new(None, limits)?.run(command, b"", merge_stderr, &|| Control::Run)
 }
 
 /// A command whose messages and behaviour depend neither on where the tool lies nor on the user's environment.
@@ -229,14 +225,14 @@ impl Clock {
         }
     }
 
-    fn observe(&self, order: Order) -> bool {
-        let counted = if matches!(order, Order::Pause) {
+    fn observe(&self, control: Control) -> Control {
+        let counted = if control == Control::Pause {
             self.state.get().0
         } else {
             self.elapsed()
         };
         self.state.set((counted, Instant::now()));
-        matches!(order, Order::Abandon)
+        control
     }
 
     fn elapsed(&self) -> Duration {

@@ -70,7 +70,7 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
                 .split(|c: char| !c.is_alphanumeric() && c != '-');
             passes
                 .into_iter()
-                .try_for_each(|pass| check_graph(pass, pass))
+                .try_for_each(|pass| check_pass(pass, pass))
                 .map_err(|refusal| refusal.of_argument(index))?;
         }
         if WRITES_UNNAMED.contains(&name) {
@@ -145,11 +145,11 @@ fn check_option(argument: &str, name: &str, value: Option<&str>) -> Result<(), R
     ) {
         return Err(Refusal::UncontrolledOutput(argument_text()));
     }
-    check_graph(argument, name)
+    check_pass(argument, name)
 }
 
-/// Refuses the passes and options that open a graph in a viewer, or write one to a file named after a function.
-fn check_graph(shown: &str, name: &str) -> Result<(), Refusal> {
+/// Refuses the passes and options that open a graph in a viewer, or write a file whose name comes from the input.
+fn check_pass(shown: &str, name: &str) -> Result<(), Refusal> {
     let has_word = |word: &str| name.split('-').any(|part| part == word);
     if has_word("view") || has_word("viewbfi") || name.starts_with("polly-show") {
         return Err(Refusal::StartsProgram(shown.to_owned()));
@@ -163,7 +163,10 @@ fn check_graph(shown: &str, name: &str) -> Result<(), Refusal> {
     ]
     .iter()
     .any(|start| name.starts_with(start));
-    if writes_graph || name.contains("-dot-file") && name.ends_with("prefix") {
+    if writes_graph
+        || name == "insert-gcov-profiling"
+        || name.contains("-dot-file") && name.ends_with("prefix")
+    {
         return Err(Refusal::UncontrolledOutput(shown.to_owned()));
     }
     Ok(())

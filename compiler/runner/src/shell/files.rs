@@ -171,7 +171,11 @@ impl<'a> Files<'a> {
     }
 
     pub(super) fn create_directory(&mut self, path: &str) -> io::Result<()> {
-        if self.is_directory(path) || self.files.contains_key(path) {
+        // Even without `-p`, lit's `mkdir` accepts a directory that exists.
+        if self.is_directory(path) {
+            return Ok(());
+        }
+        if self.files.contains_key(path) {
             return Err(error(libc::EEXIST));
         }
         self.check_new_entry(path)?;
@@ -188,9 +192,7 @@ impl<'a> Files<'a> {
             .filter(|&end| end > SCRATCH.len())
             .map(|end| &path[..end])
         {
-            if !self.is_directory(directory) {
-                self.create_directory(directory)?;
-            }
+            self.create_directory(directory)?;
         }
         Ok(())
     }

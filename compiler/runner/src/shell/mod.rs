@@ -21,7 +21,12 @@ pub trait Host: Sync {
     fn filecheck(&self, call: &FileCheckCall) -> Output;
 
     /// Every `llc` and `opt` command, once the safety policy has allowed it. The plain way is [`Runner::run`].
-    fn compile(&self, job: &Job, ticket: &Ticket) -> Result<Output, RunError>;
+    fn compile(
+        &self,
+        run: Option<RunIndex>,
+        job: &Job,
+        ticket: &Ticket,
+    ) -> Result<Output, RunError>;
 }
 
 /// One `FileCheck` command.

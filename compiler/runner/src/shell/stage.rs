@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
-use wavecheck_script::{Command, Connector, Pipeline, Word, Wrapper};
+use wavecheck_script::{Command, Pipeline, Word, Wrapper};
 
 use super::redirect::unreadable;
 use super::{FileCheckCall, Shell, Stop, Transcript, builtin};
@@ -62,11 +62,6 @@ impl Shell<'_> {
         if ticket.is_cancelled() {
             return Err(RunError::Cancelled.at(&command.range).into());
         }
-        if pipeline.connector == Connector::Background {
-            return Err(Stop::Invalid(
-                "lit does not support `&`; use `&&` or `;`".into(),
-            ));
-        }
         let (wrappers, words) = command.unwrapped();
         let (tool, words) = match words.split_first() {
             Some(parts) => parts,
@@ -107,7 +102,7 @@ impl Shell<'_> {
                 builtin::Stop::Invalid(message) => Stop::Invalid(message),
             })?
         } else {
-            self.tool(&mut job, &places, ticket)?
+            self.tool(transcript.run, &mut job, &places, ticket)?
         };
         self.account(&job, &output)
             .map_err(|error| error.at(&command.range))?;
@@ -186,7 +181,13 @@ impl Shell<'_> {
         })
     }
 
-    fn tool(&mut self, job: &mut Job, places: &Places, ticket: &Ticket) -> Result<Output, Problem> {
+    fn tool(
+        &mut self,
+        run: Option<wavecheck_script::RunIndex>,
+        job: &mut Job,
+        places: &Places,
+        ticket: &Ticket,
+    ) -> Result<Output, Problem> {
         let runner = self.context.runner;
         let kind = runner
             .kind(&job.tool)
@@ -197,7 +198,7 @@ impl Shell<'_> {
             .map_err(|error| error.at(places.tool))?;
         self.gather_inputs(job, places)?;
         let output = if job.is_compiler() {
-            self.context.host.compile(job, ticket)
+            self.context.host.compile(run, job, ticket)
         } else {
             runner.run(job, ticket)
         };

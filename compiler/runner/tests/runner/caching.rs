@@ -1,0 +1,99 @@
+//! What the cache keeps, and when it must not answer.
+
+use std::{fs, thread};
+
+use tempfile::TempDir;
+use wavecheck_runner::*;
+
+use crate::bench::{Bench, KERNEL};
+
+fn entries(directory: &TempDir) -> Vec<std::path::PathBuf> {
+    let walk = walkdir::WalkDir::new(directory.path())
+        .into_iter()
+        .flatten();
+    walk.filter(|entry| entry.file_type().is_file())
+        .map(|entry| entry.into_path())
+        .collect()
+}
+
+#[test]
+fn a_new_runner_reuses_outputs_and_written_files_unless_they_are_damaged() {
+    let directory = TempDir::new().unwrap();
+    let test = format!("; RUN: llc -mtriple=amdgcn -o %t < %s\n; RUN: grep s_endpgm %t\n{KERNEL}");
+    let compiles = || {
+        let bench = Bench::real(Config {
+            cache: Cache::in_directory(directory.path()),
+            ..Config::default()
+        });
+        assert_eq!(bench.test("a.ll", &test).verdict, Verdict::Pass);
+        bench.runner.counters().foreground
+    };
+    assert_eq!([compiles(), compiles()], [1, 0]);
+    let damages: [fn(&mut Vec<u8>); 3] = [
+        |bytes| bytes[20] ^= 1,
+        |bytes| bytes.truncate(bytes.len() / 2),
+        Vec::clear,
+    ];
+    for damage in damages {
+        for entry in entries(&directory) {
+            let mut bytes = fs::read(&entry).unwrap();
+            damage(&mut bytes);
+            fs::write(entry, bytes).unwrap();
+        }
+        assert_eq!([compiles(), compiles()], [1, 0]);
+    }
+}
+
+#[test]
+fn a_file_that_a_test_names_is_part_of_its_jobs_and_its_outcome() {
+    let bench = Bench::real(Config::default());
+    let test = "; RUN: opt -S %S/Inputs/../input.ll | grep @first\n";
+    fs::create_dir(bench.path("Inputs")).unwrap();
+    let mut earlier: Option<TestOutcome> = None;
+    for (content, verdict) in [
+        (None, Verdict::Fail),
+        (Some(KERNEL), Verdict::Pass),
+        (Some(""), Verdict::Fail),
+    ] {
+        content.inspect(|content| fs::write(bench.path("input.ll"), content).unwrap());
+        assert!(
+            earlier.is_none_or(|outcome| !outcome.dependencies.iter().all(Dependency::is_current))
+        );
+        let outcome = bench.test("a.ll", test);
+        assert_eq!(outcome.verdict, verdict);
+        assert!(outcome.is_repeatable && outcome.dependencies.iter().all(Dependency::is_current));
+        earlier = Some(outcome);
+    }
+}
+
+#[test]
+fn writers_of_one_key_never_leave_a_mixture() {
+    let directory = TempDir::new().unwrap();
+    let key = Key::of(&"shared");
+    thread::scope(|scope| {
+        for byte in 1..=4u8 {
+            let open = || Cache::in_directory(directory.path());
+            scope.spawn(move || {
+                for _ in 0..100 {
+                    open().put(key, vec![byte; 10_000 * usize::from(byte)]);
+                    if let Some(value) = open().get(key) {
+                        assert_eq!(value, vec![value[0]; 10_000 * usize::from(value[0])]);
+                    }
+                }
+            });
+        }
+    });
+    Cache::in_directory(directory.path()).put(key, "last");
+    assert_eq!(
+        Cache::in_directory(directory.path()).get(key).unwrap(),
+        "last"
+    );
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_still_works_in_memory() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let cache = Cache::in_directory(file.path());
+    cache.put(Key(1), "value");
+    assert_eq!(cache.get(Key(1)).unwrap(), "value");
+}

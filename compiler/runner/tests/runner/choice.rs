@@ -1,0 +1,216 @@
+//! Which compiler is chosen for a file.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempDir;
+use wavecheck_runner::*;
+
+use crate::bench::write_script;
+
+struct Checkout {
+    root: PathBuf,
+    cache: Cache,
+    home: TempDir,
+}
+
+impl Checkout {
+    fn new() -> Checkout {
+        let home = TempDir::new().unwrap();
+        let root = home.path().canonicalize().unwrap().join("src/llvm-project");
+        fs::create_dir_all(root.join("llvm/test/CodeGen")).unwrap();
+        fs::write(root.join("llvm/CMakeLists.txt"), "").unwrap();
+        let checkout = Checkout {
+            root,
+            cache: Cache::in_memory(),
+            home,
+        };
+        checkout.git(&["init", "-q"]);
+        checkout.git(&["add", "."]);
+        checkout
+    }
+
+    fn git(&self, args: &[&str]) {
+        assert!(
+            Command::new("git")
+                .env_clear()
+                .envs(std::env::vars().filter(|(name, _)| name == "PATH"))
+                .current_dir(&self.root)
+                .args(args)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Makes a build that was linked `age` hours ago, and returns its `bin`.
+    fn build(&self, place: &str, targets: &str, age: u64) -> PathBuf {
+        let bin = self.root.join(place).join("bin");
+        write_script(&bin.join("llc"), "");
+        fs::File::open(bin.join("llc"))
+            .unwrap()
+            .set_modified(SystemTime::now() - Duration::from_secs(age * 3600))
+            .unwrap();
+        let source = self.root.join("llvm");
+        let configuration = format!(
+            "LLVM_TARGETS_TO_BUILD:STRING={targets}\nCMAKE_HOME_DIRECTORY:INTERNAL={}\n",
+            source.display()
+        );
+        fs::write(bin.with_file_name("CMakeCache.txt"), configuration).unwrap();
+        bin.canonicalize().unwrap()
+    }
+
+    fn consent(&self) -> Consent {
+        Consent::in_directory(self.home.path().join("state"))
+    }
+
+    fn choose_with(&self, setting: Option<&str>, variable: Option<&str>) -> Choice {
+        Chooser::with_variable(
+            setting.map(Path::new),
+            variable.map(Path::new),
+            self.consent(),
+            &self.cache,
+        )
+        .choose(&self.root.join("llvm/test/CodeGen/new.ll"))
+    }
+
+    fn choose(&self) -> Choice {
+        self.choose_with(None, None)
+    }
+
+    fn assert_tracked(&self, path: &str) {
+        let choice = self.choose();
+        assert_eq!(choice.compiler, Compiler::Embedded);
+        assert_eq!(
+            choice.rejected[0].1,
+            Rejection::Tracked(self.root.join(path))
+        );
+    }
+}
+
+#[test]
+fn the_embedded_compiler_is_foreign_only_inside_a_checkout() {
+    let checkout = Checkout::new();
+    assert!(checkout.choose().is_foreign());
+    assert!(!checkout.choose_with(Some("embedded"), None).is_foreign());
+    let outside = Chooser::with_variable(None, None, checkout.consent(), &checkout.cache)
+        .choose(&checkout.home.path().join("a.ll"));
+    assert_eq!(
+        (outside.is_foreign(), outside.compiler, outside.reason),
+        (false, Compiler::Embedded, Reason::Default)
+    );
+}
+
+#[test]
+fn the_setting_goes_before_the_variable_and_that_before_the_newest_suitable_build() {
+    let checkout = Checkout::new();
+    for (age, place) in [(4, "build"), (3, "builds/debug"), (2, "../beside")] {
+        let bin = checkout.build(place, "X86;AMDGPU", age);
+        assert_eq!(checkout.choose().compiler, Compiler::Directory(bin));
+    }
+    let unsuitable = checkout.build("build-x86", "X86", 1);
+    let stranger = checkout.build("other", "all", 0);
+    fs::write(
+        stranger.with_file_name("CMakeCache.txt"),
+        "CMAKE_HOME_DIRECTORY:INTERNAL=/\n",
+    )
+    .unwrap();
+    let choice = checkout.choose();
+    assert_eq!(
+        (choice.reason, choice.rejected),
+        (Reason::Build, vec![(unsuitable, Rejection::NoTarget)])
+    );
+    assert_eq!(
+        checkout
+            .choose_with(Some("/mine"), Some("/shared"))
+            .compiler,
+        Compiler::Directory("/mine".into())
+    );
+    assert_eq!(
+        checkout.choose_with(Some(""), Some("/shared")).reason,
+        Reason::Environment
+    );
+    assert_eq!(checkout.choose_with(None, Some("")).reason, Reason::Build);
+}
+
+#[test]
+fn the_answer_about_a_build_is_remembered() {
+    let checkout = Checkout::new();
+    let bin = checkout.build("build", "all", 0);
+    let unasked = checkout.choose();
+    assert!(unasked.needs_consent && !unasked.is_foreign() && unasked.without_build().is_foreign());
+    checkout.consent().remember(&bin, true).unwrap();
+    assert_eq!(
+        checkout.choose(),
+        Choice {
+            needs_consent: false,
+            ..unasked
+        }
+    );
+    checkout.consent().remember(&bin, false).unwrap();
+    assert_eq!(checkout.choose().rejected, [(bin, Rejection::Declined)]);
+}
+
+#[test]
+fn a_committed_build_is_never_chosen_even_if_it_looks_like_a_repository() {
+    let checkout = Checkout::new();
+    checkout.build("build", "all", 0);
+    assert_eq!(checkout.choose().reason, Reason::Build);
+    checkout.git(&["init", "-q", "--bare", "build"]);
+    checkout.git(&["add", "build/bin/llc"]);
+    checkout.assert_tracked("build/bin/llc");
+}
+
+#[test]
+fn a_build_behind_a_committed_link_is_never_chosen() {
+    let checkout = Checkout::new();
+    let elsewhere = checkout.build("../../far/away", "all", 0);
+    symlink(elsewhere.parent().unwrap(), checkout.root.join("build")).unwrap();
+    assert_eq!(checkout.choose().reason, Reason::Build);
+    checkout.git(&["add", "build"]);
+    checkout.assert_tracked("build");
+}
+
+#[test]
+fn a_link_to_a_committed_program_is_never_chosen() {
+    let checkout = Checkout::new();
+    let bin = checkout.build("build", "all", 0);
+    fs::rename(bin.join("llc"), checkout.root.join("payload")).unwrap();
+    symlink("../../payload", bin.join("llc")).unwrap();
+    checkout.git(&["add", "payload"]);
+    checkout.assert_tracked("payload");
+}
+
+#[test]
+fn asking_git_runs_nothing_that_the_repository_configures() {
+    let checkout = Checkout::new();
+    checkout.build("build", "all", 0);
+    // Confinement would hide a marker file, so the monitor shows itself by killing git.
+    let monitor = checkout.home.path().join("monitor");
+    write_script(&monitor, "kill -KILL $PPID");
+    checkout.git(&["config", "core.fsmonitor", monitor.to_str().unwrap()]);
+    assert!(
+        !Command::new("git")
+            .current_dir(&checkout.root)
+            .arg("ls-files")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(checkout.choose().reason, Reason::Build);
+}
+
+#[test]
+fn a_build_is_not_chosen_when_git_cannot_answer() {
+    let checkout = Checkout::new();
+    checkout.build("build", "all", 0);
+    fs::write(checkout.root.join(".git/index"), "damaged").unwrap();
+    assert!(matches!(
+        checkout.choose().rejected[..],
+        [(_, Rejection::Unverified(_))]
+    ));
+}

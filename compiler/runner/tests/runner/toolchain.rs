@@ -1,0 +1,142 @@
+//! A toolchain's description, and its identity through a rebuild.
+
+use std::path::Path;
+use std::process::Command;
+use std::{fs, thread};
+
+use tempfile::TempDir;
+use wavecheck_runner::*;
+
+use crate::bench::{Bench, eventually, foreground, llvm_bin, write_script};
+
+#[test]
+fn describes_a_real_llvm() {
+    let toolchain = Toolchain::in_directory(&llvm_bin(), &Cache::in_memory()).unwrap();
+    let Description { version, features } = toolchain.description().unwrap();
+    let banner = String::from_utf8(
+        Command::new(llvm_bin().join("llc"))
+            .arg("--version")
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
+    assert!(banner.contains(&format!("version {version}")));
+    assert!(features.contains("amdgpu-registered-target"));
+    assert_eq!(features.contains("asserts"), banner.contains("assertions"));
+}
+
+#[test]
+fn names_a_directory_without_llc() {
+    let empty = TempDir::new().unwrap();
+    let error = Toolchain::in_directory(empty.path(), &Cache::in_memory()).err();
+    assert_eq!(
+        error,
+        Some(ToolchainError::NoCompiler(empty.path().to_owned()))
+    );
+}
+
+fn compile_c(directory: &Path, source: &str, args: &[&str]) {
+    fs::write(directory.join("source.c"), source).unwrap();
+    assert!(
+        Command::new("cc")
+            .current_dir(directory)
+            .arg("source.c")
+            .args(args)
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn follows_a_rebuild_of_only_a_library_and_never_runs_half_of_one() {
+    let build = TempDir::new().unwrap();
+    let library = |word: &str| {
+        let source = format!("const char *word(void) {{ return \"LLVM version 22.0.0 {word}\"; }}");
+        compile_c(
+            build.path(),
+            &source,
+            &["-shared", "-fPIC", "-o", "libword.so"],
+        );
+    };
+    library("old");
+    let main = "int puts(const char *); const char *word(void); int main(void) { puts(word()); }";
+    compile_c(
+        build.path(),
+        main,
+        &["-o", "llc", "-L.", "-lword", "-Wl,-rpath,$ORIGIN"],
+    );
+    let config = Config {
+        cache: Cache::in_directory(build.path().join("cache")),
+        ..Config::default()
+    };
+    let old = Runner::new(
+        Toolchain::in_directory(build.path(), &config.cache).unwrap(),
+        config,
+    );
+    let run = |runner: &Runner, input: &'static str| {
+        runner.run(&Job::new("llc", [""; 0], input), &foreground())
+    };
+    assert!(run(&old, "a").unwrap().stdout.ends_with(b"old\n"));
+    assert!(old.toolchain().is_current());
+
+    fs::write(build.path().join("libword.so"), b"\x7fELF").unwrap();
+    assert!(!old.toolchain().is_current());
+    assert!(matches!(run(&old, "b"), Err(RunError::ToolChanged { .. })));
+    assert!(matches!(
+        old.toolchain().reopen(),
+        Err(ToolchainError::Broken { .. })
+    ));
+
+    library("new");
+    let new = old.with_toolchain(old.toolchain().reopen().unwrap());
+    assert_ne!(new.identity(), old.identity());
+    assert!(run(&new, "a").unwrap().stdout.ends_with(b"new\n"));
+}
+
+#[test]
+fn a_compiler_replaced_while_it_runs_has_no_result() {
+    let bench = Bench::with_llc(
+        "until [ -e \"$HERE/go\" ]; do sleep 0.01; done",
+        Config::default(),
+    );
+    let job = Job::new("llc", ["a"], "");
+    thread::scope(|scope| {
+        let result = scope.spawn(|| bench.runner.run(&job, &foreground()));
+        eventually("it has started", || !bench.processes("a").is_empty());
+        write_script(&bench.path("next"), "exit 1");
+        fs::rename(bench.path("next"), bench.path("bin/llc")).unwrap();
+        fs::write(bench.path("go"), "").unwrap();
+        assert!(matches!(
+            result.join().unwrap(),
+            Err(RunError::ToolChanged { .. })
+        ));
+    });
+    assert!(bench.runner.cached(&job).is_none());
+}
+
+#[test]
+fn a_compiler_that_fails_on_everything_gives_no_verdict() {
+    let mut bench = Bench::with_llc("", Config::default());
+    write_script(&bench.path("bin/llc"), "kill -SEGV $$");
+    bench.runner = bench
+        .runner
+        .with_toolchain(Toolchain::in_directory(&bench.path("bin"), &Cache::in_memory()).unwrap());
+    assert_eq!(
+        bench.test("a.ll", "; RUN: not --crash llc\n").verdict,
+        Verdict::Unresolved
+    );
+}
+
+#[test]
+fn notices_when_a_missing_tool_has_been_built() {
+    let bench = Bench::with_llc("", Config::default());
+    assert_eq!(
+        bench.test("a.ll", "; RUN: llvm-mc\n").verdict,
+        Verdict::Unresolved
+    );
+    assert!(bench.runner.toolchain().is_current());
+    write_script(&bench.path("bin/llvm-mc"), "");
+    assert!(!bench.runner.toolchain().is_current());
+}

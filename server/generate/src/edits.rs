@@ -68,7 +68,9 @@ pub(crate) fn between(old: &[u8], new: &[u8]) -> Vec<Edit> {
 
 /// Where `offset` lies after the edits, which are in order. Within an edit, that is at its start.
 pub(crate) fn moved(offset: usize, edits: &[Edit]) -> usize {
-    let earlier = edits.iter().take_while(|edit| edit.range.start < offset);
+    let earlier = edits
+        .iter()
+        .take_while(|edit| edit.range.start < offset || edit.range.end == offset);
     earlier.fold(offset, |moved, edit| match edit.range.end <= offset {
         true => moved + edit.text.len() - edit.range.len(),
         false => moved - (offset - edit.range.start),

@@ -18,8 +18,13 @@ struct Outcome {
     code: String,
 }
 
-/// The verdict on each test, in order and in lower case.
-pub fn verdicts(suite: &Suite, checkout: &Path) -> Result<Vec<String>> {
+/// The verdict on each of the tests below `root`, in order and in lower case.
+pub fn verdicts(
+    suite: &Suite,
+    checkout: &Path,
+    root: &Path,
+    names: &[&str],
+) -> Result<Vec<String>> {
     let scratch = suite.scratch()?;
     let (directory, results) = (scratch.path(), scratch.path().join("results.json"));
     fs::write(directory.join("lit.cfg.py"), include_str!("lit.cfg.py"))?;
@@ -28,10 +33,10 @@ pub fn verdicts(suite: &Suite, checkout: &Path) -> Result<Vec<String>> {
         .arg(checkout.join("llvm/utils/lit/lit.py"))
         .arg("-o")
         .arg(&results);
-    lit.arg(format!("-Dtests={}", suite.root.display()))
+    lit.arg(format!("-Dtests={}", root.display()))
         .arg(format!("-Dbin={}", suite.llvm_bin.display()));
     // lit looks below the source root for a path that it does not find below its configuration.
-    lit.args(suite.tests.iter().map(|test| directory.join(&test.name)));
+    lit.args(names.iter().map(|name| directory.join(name)));
     output(&mut lit, &[0, 1])?;
 
     let results: Results =
@@ -46,7 +51,8 @@ pub fn verdicts(suite: &Suite, checkout: &Path) -> Result<Vec<String>> {
             .get(&format!("tests :: {name}"))
             .map(|code| code.to_lowercase())
     };
-    (suite.tests.iter())
-        .map(|test| verdict(&test.name).with_context(|| format!("lit did not run {}", test.name)))
+    names
+        .iter()
+        .map(|name| verdict(name).with_context(|| format!("lit did not run {name}")))
         .collect()
 }

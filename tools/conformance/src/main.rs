@@ -85,6 +85,9 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> Result<bool> {
     let suite = Suite::open(arguments)?;
     println!("{suite}");
+    if let Err(error) = suite.embedded_runner() {
+        println!("The embedded compiler is left out: {error:#}");
+    }
     let mut agrees = true;
     let everything = arguments.only.is_empty();
     for (name, measure) in PARTS

@@ -1,6 +1,9 @@
 //! `wavecheck check` gives lit's verdict.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -18,42 +21,62 @@ struct Line {
 }
 
 pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
+    let names: Vec<&str> = suite.tests.iter().map(|test| test.name.as_str()).collect();
     let expected = match &suite.checkout {
-        Some(checkout) => lit::verdicts(suite, checkout)?,
+        Some(checkout) => lit::verdicts(suite, checkout, &suite.root, &names)?,
         None => suite.recorded("lit")?,
     };
     suite
         .compilers()?
         .into_iter()
-        .map(|compiler| compare(suite, compiler, &expected))
+        .map(|compiler| compare(suite, compiler, &names, &expected))
         .collect()
 }
 
-fn compare(suite: &Suite, compiler: Compiler, expected: &[String]) -> Result<Figure> {
+/// What `wavecheck check` says of each of the tests below `root`.
+pub fn of_wavecheck(
+    suite: &Suite,
+    compiler: Compiler,
+    root: &Path,
+    names: &[&str],
+) -> Result<Vec<String>> {
     let mut check = suite.wavecheck("check", compiler);
     check
         .args(["--format", "json"])
-        .current_dir(&suite.root)
-        .args(suite.tests.iter().map(|test| &test.name));
-    let verdicts: HashMap<PathBuf, String> =
+        .current_dir(root)
+        .args(names);
+    let mut verdicts: HashMap<PathBuf, String> =
         serde_json::Deserializer::from_slice(&output(&mut check, &[0, 1])?.stdout)
             .into_iter::<Line>()
-            .map(|line| line.map(|line| (suite.root.join(line.path), line.verdict)))
+            .map(|line| line.map(|line| (root.join(line.path), line.verdict)))
             .collect::<Result<_, _>>()
             .context("cannot read the output of 'wavecheck check --format json'")?;
-    let cases =
-        suite
-            .tests
-            .iter()
-            .zip(expected)
-            .map(|(test, expected)| match verdicts.get(&test.path) {
-                Some(verdict) if verdict == expected => Ok(()),
-                other => Err(format!(
-                    "{}: {}, but lit says {expected}",
-                    test.name,
-                    other.map_or("no verdict", String::as_str)
-                )),
-            });
+    let verdict = |name| {
+        verdicts
+            .remove(&root.join(name))
+            .unwrap_or_else(|| "no verdict".into())
+    };
+    Ok(names.iter().map(verdict).collect())
+}
+
+fn compare(
+    suite: &Suite,
+    compiler: Compiler,
+    names: &[&str],
+    expected: &[String],
+) -> Result<Figure> {
+    let verdicts = of_wavecheck(suite, compiler, &suite.root, names)?;
+    let cases = names
+        .iter()
+        .zip(verdicts)
+        .zip(expected)
+        .map(|((name, verdict), expected)| {
+            if verdict == *expected {
+                Ok(())
+            } else {
+                Err(format!("{name}: {verdict}, but lit says {expected}"))
+            }
+        });
     Ok(Figure::new(
         format!("tests get lit's verdict with {compiler}"),
         cases,

@@ -154,7 +154,12 @@ impl Plan {
         memo.age();
         match self.passes.as_slice() {
             [pass] if !self.converts => {
-                pass.generate(self.file.text(), &pass.frame, &outputs, memo)
+                let text = self.file.text();
+                let first = pass.generate(text, &pass.frame, &outputs, memo);
+                match follow_up(pass, text, &first, &outputs, memo) {
+                    None => first,
+                    Some(_) => self.generate_in_steps(&outputs, memo),
+                }
             }
             _ => self.generate_in_steps(&outputs, memo),
         }
@@ -176,6 +181,12 @@ impl Plan {
                 continue;
             };
             let mut step = pass.generate(&text, &frame, outputs, memo);
+            for _ in 0..FOLLOW_UPS {
+                let Some(next) = follow_up(pass, &text, &step, outputs, memo) else {
+                    break;
+                };
+                (text, step) = next;
+            }
             let back = edits::between(&text, original);
             let ranges = step.left.iter_mut().map(|left| &mut left.range).chain(
                 step.conflicts
@@ -387,4 +398,25 @@ impl Plan {
         }
         removal_of_checks(&self.file, &replaced)
     }
+}
+
+const FOLLOW_UPS: usize = 4;
+
+/// The text after `step`, and what a second update would still change in it.
+///
+/// Whether a part is left alone depends on how the test fared before, so changes elsewhere can free it.
+fn follow_up(
+    pass: &Pass,
+    text: &[u8],
+    step: &Generated,
+    outputs: &[Bytes],
+    memo: &Memo,
+) -> Option<(Bytes, Generated)> {
+    if pass.mode.force || step.left.is_empty() || step.changes.is_empty() {
+        return None;
+    }
+    let text = Bytes::from(step.apply(text));
+    let frame = Frame::new(&text, &note::notes(&text), &pass.mode).ok()?;
+    let next = pass.generate(&text, &frame, outputs, memo);
+    (!next.changes.is_empty()).then_some((text, next))
 }

@@ -646,3 +646,36 @@ fn memo_follows_where_a_global_is_first_used() {
         );
     }
 }
+
+#[test]
+fn function_without_a_closing_line_ends_at_the_checks_of_globals() {
+    for source in [
+        "define void @f() { ret void }\n",
+        "define void @f() {\n  ret void\n} ; of f\n",
+    ] {
+        let text = case("--version 5", source, LOOP).updated();
+        assert!(
+            text.contains("[[DOTI]]") && text.ends_with("mustprogress\"}\n;.\n"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn nothing_is_appended_to_a_disabled_region() {
+    let source = format!("{F}; UTC_ARGS: --disable\n");
+    let case = case("--version 5", &source, LOOP);
+    assert!(case.forced().ends_with(";.\n"));
+    assert!(case.updated().ends_with("--disable\n"));
+}
+
+#[test]
+fn function_that_other_changes_free_is_updated_at_once() {
+    // Until B has a check FileCheck matches nothing, which hides that the odd directive already fails.
+    let source = "define void @f() {\n; BOTH-LABEL: @f(\n; see BOTH: absent\n  ret void\n}\n";
+    let case = case("", source, F).second_run(F);
+    let (once, generated) = case.generate(source, false, &Memo::default());
+    assert_eq!(generated.left.len(), 1);
+    assert_eq!(case.generate(&once, false, &Memo::default()).0, once);
+    assert!(once.contains("BOTH-NEXT:    ret void"), "{once}");
+}

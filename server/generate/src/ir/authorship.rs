@@ -29,7 +29,7 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
                 && has_only(&["{{[^@]+}}", "{{.*}}"])
         }
         Suffix::Same => {
-            (place.previous == Some(Suffix::Label) || pattern.ends_with(b" {"))
+            (place.previous == Some(Suffix::Label) || is_signature(pattern))
                 && has_only(&["{{.*}}"])
         }
         Suffix::Next => place.in_block && has_only(&[]),
@@ -65,6 +65,10 @@ fn is_generated_variable(variable: &[u8]) -> bool {
     variable.starts_with(b"#0x")
         || (!name.is_empty()
             && (rest == b"]]" || ENDINGS.iter().any(|ending| rest.ends_with_str(ending))))
+}
+
+fn is_signature(pattern: &[u8]) -> bool {
+    pattern.contains_str(") ") && pattern.fields().any(|word| word == b"{")
 }
 
 fn defines_global(pattern: &[u8]) -> bool {

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     definition,
     draft::Section,
-    input::{Input, Line, push_line},
+    input::{Input, Line, line_at, push_line},
     prefixes::Coverage,
     settings::Settings,
 };
@@ -41,9 +41,12 @@ pub(super) fn within_functions(input: &Input) -> Vec<Section> {
         }
     }
     if layout.open.function.is_some() {
+        if !input.force {
+            layout.write_checks(last);
+        }
         layout.close(input.range.end);
     }
-    if layout.restraint.is_none() {
+    if layout.restraint.is_none() && can_append(input) {
         layout
             .open
             .text
@@ -55,6 +58,9 @@ pub(super) fn within_functions(input: &Input) -> Vec<Section> {
 
 /// `--include-generated-funcs`: the test without its checks, then all checks in the output's order.
 pub(super) fn at_end(input: &Input) -> Vec<Section> {
+    if !can_append(input) {
+        return vec![Section::copied(input, input.range.clone())];
+    }
     let mut text = Vec::new();
     for line in input.lines(input.range.clone()) {
         let trimmed = line.text.trim_ascii_start();
@@ -81,6 +87,11 @@ pub(super) fn at_end(input: &Input) -> Vec<Section> {
     }]
 }
 
+/// The script appends checks even to a region that `--disable` protects, and so adds a copy each time.
+fn can_append(input: &Input) -> bool {
+    input.force || !input.settings_at(input.range.end).disabled
+}
+
 struct Layout<'a> {
     input: &'a Input<'a>,
     checker: Checker<'a>,
@@ -98,6 +109,8 @@ struct Open {
     start: usize,
     text: Vec<u8>,
     function: Option<BString>,
+    /// No `}` on a line of its own ends the function, so the checks of globals do.
+    is_unclosed: bool,
     /// Set once the function's checks are written.
     coverage: Option<Coverage>,
 }
@@ -106,16 +119,18 @@ impl Layout<'_> {
     fn take(&mut self, line: Line, local: &Settings) {
         let trimmed = line.text.trim_ascii_start();
         let is_check = self.input.check(trimmed).is_some();
-        if let (Some(name), None) = (&self.open.function, &self.open.coverage) {
+        if self.open.is_unclosed && trimmed == FENCE {
+            self.write_checks(local);
+            self.close(line.start);
+        }
+        if self.open.function.is_some() && self.open.coverage.is_none() {
             // The checks go below the comments that open the body.
             if trimmed.is_empty() {
                 return;
             } else if trimmed.starts_with(b";") && !is_check {
                 return push_line(&mut self.open.text, &[line.text]);
             }
-            let (checks, coverage) = self.checker.function(name, local);
-            self.open.text.extend(checks);
-            self.open.coverage = Some(coverage);
+            self.write_checks(local);
         }
         let defined_name = if self.input.force {
             definition::name
@@ -123,7 +138,7 @@ impl Layout<'_> {
             definition::any_name
         };
         if let Some(name) = defined_name(line.text) {
-            self.meet(name, line.start, local);
+            self.meet(name, line, local);
         }
 
         let in_function = self.open.function.is_some();
@@ -145,13 +160,21 @@ impl Layout<'_> {
         }
     }
 
-    fn meet(&mut self, name: &[u8], start: usize, local: &Settings) {
+    fn write_checks(&mut self, local: &Settings) {
+        if let (Some(name), None) = (&self.open.function, &self.open.coverage) {
+            let (checks, coverage) = self.checker.function(name, local);
+            self.open.text.extend(checks);
+            self.open.coverage = Some(coverage);
+        }
+    }
+
+    fn meet(&mut self, name: &[u8], line: Line, local: &Settings) {
         if self.open.function.is_some() {
             // The script sees no function until a `}` on a line of its own has ended the last.
             if self.input.force {
                 return;
             }
-            self.close(start);
+            self.close(line.start);
         }
         if !std::mem::replace(&mut self.met_function, true) && self.restraint.is_none() {
             self.open
@@ -163,8 +186,10 @@ impl Layout<'_> {
             .as_ref()
             .is_none_or(|only| only.as_bytes() == name)
         {
-            self.close(start);
+            self.close(line.start);
             self.open.function = Some(name.into());
+            let last = line_at(self.input.text, definition::end(self.input, line) - 1);
+            self.open.is_unclosed = !self.input.force && last.text.trim_ascii_start() != b"}";
         }
     }
 
@@ -180,6 +205,7 @@ impl Layout<'_> {
             text,
             function,
             coverage,
+            ..
         } = std::mem::replace(
             &mut self.open,
             Open {

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use tower_lsp::lsp_types::Url;
 use wavecheck_generate::Options;
 use wavecheck_runner::{Cancelled, Ticket};
-use wavecheck_session::{Checked, Diagnostic, Regeneration, Test, diagnose};
+use wavecheck_session::{
+    Checked, Diagnostic, Regeneration, Test, diagnose, hidden_byte_order_mark,
+};
 use wavecheck_testfile::TestFile;
 
 use crate::text::Text;
@@ -27,6 +29,8 @@ pub(crate) struct Revision {
 pub(crate) struct Analysis {
     pub checked: Checked,
     pub diagnostics: Vec<Diagnostic>,
+    /// A save can change this without changing the text.
+    pub has_hidden_mark: bool,
 }
 
 /// Why a request has no answer.
@@ -89,10 +93,14 @@ impl Revision {
             let regeneration = self.regeneration()?;
             let test = self.test()?;
             let checked = test.check(&self.ticket)?;
-            let diagnostics = diagnose(test, &checked, Some(regeneration));
+            let mut diagnostics = diagnose(test, &checked, Some(regeneration));
+            let hidden_mark = hidden_byte_order_mark(test);
+            let has_hidden_mark = hidden_mark.is_some();
+            diagnostics.extend(hidden_mark);
             Ok(Analysis {
                 checked,
                 diagnostics,
+                has_hidden_mark,
             })
         };
         self.analysis

@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::{MessageType, TextEdit, Url};
 use wavecheck_generate::{Generated, Options};
 use wavecheck_runner::Priority;
 use wavecheck_script::Edit;
-use wavecheck_session::{EditHistory, NotRegenerated};
+use wavecheck_session::{EditHistory, NotRegenerated, hidden_byte_order_mark};
 
 use crate::extensions::{Save, UriParams};
 use crate::revision::{Revision, Unavailable};
@@ -60,7 +60,11 @@ impl Server {
         let server = self.clone();
         tokio::spawn(async move {
             let confirm = |revision: &Revision| {
-                revision.analysis()?;
+                if revision.analysis()?.has_hidden_mark
+                    != hidden_byte_order_mark(revision.test()?).is_some()
+                {
+                    return Ok(false);
+                }
                 Ok(revision
                     .test()?
                     .confirm(&revision.ticket.child(Priority::Background))?)

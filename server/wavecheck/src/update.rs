@@ -9,8 +9,8 @@ use serde_json::json;
 use wavecheck_generate::{Generator, Options, Reason, Refusal};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_session::{
-    Diagnostic, NotRegenerated, Severity, Test, Workspace, count, describe_left, diagnose,
-    printable,
+    Diagnostic, NotRegenerated, Severity, Test, Workspace, byte_order_mark, count, describe_left,
+    diagnose, printable,
 };
 
 use crate::Status;
@@ -34,7 +34,12 @@ pub fn run(arguments: &Update) -> Result<Status> {
     let start = Instant::now();
     let tests = discover::tests(&arguments.paths)?;
     let mut settings = arguments.common.settings();
-    if let Some(binary) = arguments.flags.binary() {
+    // A bare name goes into the generator's commands, where the runner decides whether it may run.
+    if let Some(binary) = arguments
+        .flags
+        .binary()
+        .filter(|binary| binary.contains('/'))
+    {
         settings.llvm_bin.get_or_insert(directory_of(binary)?);
     }
     let workspace = Workspace::for_command(settings);
@@ -108,8 +113,7 @@ fn directory_of(binary: &str) -> Result<std::path::PathBuf> {
     let path = Path::new(binary);
     anyhow::ensure!(
         path.file_name()
-            .is_some_and(|name| name == "llc" || name == "opt")
-            && binary.contains('/'),
+            .is_some_and(|name| name == "llc" || name == "opt"),
         "wavecheck runs `llc` and `opt` from one directory, so `{binary}` cannot be used; pass that directory as --llvm-bin"
     );
     Ok(path.with_file_name(""))
@@ -123,6 +127,12 @@ fn update(found: &Found, test: &Test, arguments: &Update) -> Result<Outcome> {
     let ticket = Ticket::new(Priority::Foreground);
     if arguments.failing && !test.verdict(&ticket)?.is_failure() {
         return Ok(skipped);
+    }
+    if let Some(mark) = byte_order_mark(test.text()) {
+        return Ok(Outcome {
+            left: vec![mark],
+            ..Outcome::default()
+        });
     }
     let left_whole = |message: String| {
         let first_line = wavecheck_testfile::line_at(test.text(), 0);

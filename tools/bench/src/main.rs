@@ -1,1 +1,67 @@
-fn main() {}
+//! Times wavecheck beside LLVM's own tools, in one run, and prints the ratios as Markdown.
+
+mod commands;
+mod edits;
+mod measure;
+mod rig;
+mod server;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, builder::PossibleValuesParser};
+
+use rig::Rig;
+
+type Part = fn(&Rig) -> Result<()>;
+
+const PARTS: [(&str, Part); 7] = [
+    ("edit-large", edits::in_large_tests),
+    ("edit-median", edits::in_median_tests),
+    ("update-median", commands::update_median_tests),
+    ("update-suite", commands::update_suite),
+    ("check-suite", commands::check_suite),
+    ("responsiveness", server::responsiveness),
+    ("scale", server::scale),
+];
+
+/// Times wavecheck beside lit and the update scripts, with the same LLVM and the same processors.
+#[derive(Parser)]
+struct Arguments {
+    /// The llvm-project checkout whose lit and update scripts are the baseline
+    #[arg(long, value_name = "CHECKOUT")]
+    llvm_project: PathBuf,
+    /// LLVM's tools, of the version that wavecheck embeds
+    #[arg(long, value_name = "DIR")]
+    llvm_bin: PathBuf,
+    /// The tests, which are copied first [default: the checkout's llvm/test/CodeGen/AMDGPU]
+    #[arg(long, value_name = "DIR")]
+    tests: Option<PathBuf>,
+    /// The binary to time [default: the one beside this program]
+    #[arg(long, value_name = "BIN")]
+    wavecheck: Option<PathBuf>,
+    /// Run only these parts
+    #[arg(long, value_name = "PART", value_delimiter = ',', value_parser = PossibleValuesParser::new(PARTS.map(|(name, _)| name)))]
+    only: Vec<String>,
+    /// Use only this many tests, chosen at random
+    #[arg(long, value_name = "N")]
+    sample: Option<usize>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+    /// Print each test's own figures too
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let rig = Rig::new(&arguments)?;
+    println!("{rig}\n\n| work | baseline | embedded | user's llc |\n|---|---|---|---|");
+    for (name, part) in PARTS {
+        if arguments.only.is_empty() || arguments.only.iter().any(|only| only == name) {
+            part(&rig)?;
+        }
+    }
+    Ok(())
+}

@@ -19,6 +19,7 @@ mod workspace;
 
 pub use checked::{Checked, Matching};
 pub use compiler::Compiler;
+pub use diagnose::byte_order_mark::{byte_order_mark, hidden_byte_order_mark};
 pub use diagnose::diagnose;
 pub use diagnostic::{Diagnostic, Fix, Mismatch, Severity};
 pub use disk::DiskError;

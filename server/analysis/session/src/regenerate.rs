@@ -67,12 +67,10 @@ impl Test {
     }
 
     fn serve(&self, request: &Request, ticket: &Ticket) -> generate::Output {
-        match self.command(
-            &request.command,
-            Some(request.run),
-            Need::FunctionBodies,
-            ticket,
-        ) {
+        // The generator matches all of the run's checks against this output, the hand-written ones too.
+        let run = self.file().script().run(request.run);
+        let need = run.map_or(Need::Whole, |run| Need::of_run(self.file(), run));
+        match self.command(&request.command, Some(request.run), need, ticket) {
             Ok(output) if output.status.is_success() => Ok(output.stdout),
             Ok(output) => Err(Complaint::read(&output).message),
             Err(problem) => Err(problem.to_string()),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use bytes::Bytes;
-use wavecheck_generate::Generator;
 use wavecheck_incremental::{Incremental, Need};
 use wavecheck_runner::{Cancelled, Output, Problem, Runner, Source, Ticket};
 use wavecheck_script::RunIndex;
@@ -133,10 +132,7 @@ impl Test {
     /// earlier results are then void, and this test is no longer sliced.
     pub fn confirm(&self, ticket: &Ticket) -> Result<bool, Cancelled> {
         let contradicted = AtomicBool::new(false);
-        let is_generated =
-            Generator::of_notes(self.text()).is_ok_and(|generators| !generators.is_empty());
-        let host = TestHost::new(self, is_generated.then_some(Need::FunctionBodies))
-            .confirming(&contradicted);
+        let host = TestHost::new(self, None).confirming(&contradicted);
         self.runner()
             .test(&self.source, self.file.script(), &host, ticket)?;
         Ok(!contradicted.into_inner())

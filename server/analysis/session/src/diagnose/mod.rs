@@ -1,19 +1,18 @@
 //! Explains a test's results, each at the place that caused it.
 
+pub(crate) mod byte_order_mark;
 mod checks;
 mod commands;
 pub(crate) mod complaint;
 mod staleness;
 
 use wavecheck_runner::{Problem, RunError, Verdict};
-use wavecheck_script::{Edit, ErrorKind, RunIndex};
+use wavecheck_script::{ErrorKind, RunIndex};
 
 use crate::{Checked, Diagnostic, Regeneration, Severity, Test, name_runs};
 
 /// More than this helps nobody, and slows editors down.
 const MOST_DIAGNOSTICS: usize = 500;
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// The diagnostics of `checked`, in the order of the test. With a `regeneration`, they cover stale checks too.
 pub fn diagnose(
@@ -21,11 +20,10 @@ pub fn diagnose(
     checked: &Checked,
     regeneration: Option<&Regeneration>,
 ) -> Vec<Diagnostic> {
-    if test.text().starts_with(BYTE_ORDER_MARK) && checked.verdict() != Verdict::Pass {
-        let mark = 0..BYTE_ORDER_MARK.len();
-        let message = "the file starts with a byte-order mark, which `llc` rejects; save it as UTF-8 without one";
-        let diagnostic = Diagnostic::new(Severity::Error, "byte-order-mark", mark.clone(), message);
-        return vec![diagnostic.with_fix("Remove the byte-order mark", vec![Edit::delete(mark)])];
+    if checked.verdict() != Verdict::Pass
+        && let Some(mark) = byte_order_mark::byte_order_mark(test.text())
+    {
+        return vec![mark];
     }
 
     let mut found = ByRun::default();

@@ -1,0 +1,85 @@
+//! An edit compiles only what it changes.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+use wavecheck_runner::{Priority, Ticket, Verdict};
+use wavecheck_session::{Settings, Test, Workspace};
+use wavecheck_testfile::{Language, TestFile};
+
+const CPUS: [&str; 3] = ["gfx900", "gfx1030", "gfx1100"];
+
+/// Does what the server does after an edit. Returns the regenerated test and how many compiler jobs that took.
+fn analyze(test: &Test) -> (Test, usize) {
+    let (before, ticket) = (
+        test.runner().counters().foreground,
+        Ticket::new(Priority::Foreground),
+    );
+    let generated = test.regenerate(&Default::default(), &ticket).unwrap();
+    test.check(&ticket).unwrap();
+    let regenerated = test.edited(generated.apply(test.text()));
+    assert_eq!(regenerated.check(&ticket).unwrap().verdict(), Verdict::Pass);
+    (
+        regenerated,
+        (test.runner().counters().foreground - before) as usize,
+    )
+}
+
+#[test]
+fn editing_one_of_fifty_functions_compiles_it_alone_and_comments_compile_nothing() {
+    let real = std::env::var("WAVECHECK_TEST_LLVM_BIN")
+        .expect("WAVECHECK_TEST_LLVM_BIN names LLVM's tools; scripts/test sets it");
+    // This `llc` fails once it is given the edited function together with any other.
+    let directory = tempfile::tempdir().unwrap();
+    let guard = r#"input=$(cat); case "$input" in *define*define*) case "$input" in *xor*) exit 1;; esac;; esac"#;
+    std::fs::write(
+        directory.path().join("llc"),
+        format!("#!/bin/sh\n{guard}\nprintf '%s\\n' \"$input\" | '{real}/llc' \"$@\"\n"),
+    )
+    .unwrap();
+    std::fs::set_permissions(
+        directory.path().join("llc"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
+    let workspace = Workspace::for_command(Settings {
+        llvm_bin: Some(directory.path().into()),
+        no_cache: true,
+        ..Settings::default()
+    });
+
+    let runs = CPUS.map(|cpu| {
+        format!(
+            "; RUN: llc -mtriple=amdgcn -mcpu={cpu} < %s | FileCheck -check-prefix={} %s\n",
+            cpu.to_uppercase()
+        )
+    });
+    let functions = (100..150).map(|n| {
+        format!("\ndefine i32 @f{n}(i32 %a) {{\n  %r = add i32 %a, {n}\n  ret i32 %r\n}}\n")
+    });
+    let text: String = runs.into_iter().chain(functions).collect();
+    let (test, _) = analyze(
+        &workspace
+            .test(
+                Path::new("a.ll"),
+                TestFile::parse(text.into(), Language::Ir),
+            )
+            .unwrap(),
+    );
+
+    let (test, jobs) =
+        analyze(&test.edited(test.text().replace("add i32 %a, 125", "xor i32 %a, 125")));
+    assert_eq!(
+        (jobs, test.text().find_iter("v_xor_b32").count()),
+        (CPUS.len(), CPUS.len())
+    );
+    let (test, jobs) = analyze(
+        &test.edited(
+            test.text()
+                .replace("\ndefine i32 @f110", "\n; A comment.\ndefine i32 @f110"),
+        ),
+    );
+    assert_eq!(jobs, 0);
+    let (_, jobs) = analyze(&test.edited(test.text().replace("v_xor_b32", "v_wrong_b32")));
+    assert_eq!(jobs, 0);
+}

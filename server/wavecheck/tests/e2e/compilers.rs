@@ -1,0 +1,152 @@
+//! Which compiler the server uses, and that a workspace cannot choose one.
+
+use serde_json::{Value, json};
+
+use crate::fixture::{Sandbox, diagnostic, errors};
+
+const TEST: &str = "project/llvm/test/CodeGen/AMDGPU/a.ll";
+
+/// An LLVM checkout, and the directory of a build of it whose compiles all fail with `built here`.
+fn checkout(sandbox: &Sandbox) -> String {
+    for marker in [
+        "llvm/CMakeLists.txt",
+        "llvm/test/lit.cfg.py",
+        "llvm/utils/lit/lit.py",
+        "llvm/lib/Target/AMDGPU/CMakeLists.txt",
+    ] {
+        sandbox.write(&format!("project/{marker}"), "");
+    }
+    let source = sandbox.path("project/llvm").display().to_string();
+    let cache = format!(
+        "CMAKE_HOME_DIRECTORY:INTERNAL={source}\nLLVM_SOURCE_DIR:STATIC={source}\nLLVM_TARGETS_TO_BUILD:STRING=AMDGPU\n"
+    );
+    sandbox.write("project/build/CMakeCache.txt", cache);
+    sandbox.write(TEST, sandbox.stale());
+    sandbox.wrap_llc("project/build/bin", "echo 'error: built here' >&2; exit 1")
+}
+
+fn has_code(code: &str) -> impl Fn(&[Value]) -> bool {
+    move |diagnostics| {
+        diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic["code"] == code)
+    }
+}
+
+#[test]
+fn a_found_build_runs_only_after_consent_which_is_remembered() {
+    let sandbox = Sandbox::new();
+    let (build, uri) = (checkout(&sandbox), sandbox.uri(TEST));
+
+    let mut unanswered = sandbox.server(json!({}));
+    unanswered.open(&uri, &sandbox.read(TEST));
+    assert!(
+        unanswered.next("window/showMessageRequest")["message"]
+            .as_str()
+            .unwrap()
+            .contains(&build)
+    );
+    assert_eq!(
+        diagnostic(&mut unanswered, &uri, "check-failed")["severity"],
+        4
+    );
+    assert_eq!(unanswered.format(&uri), json!([]));
+
+    let mut agreeing = sandbox.server(json!({}));
+    agreeing.answer = Some("Use this build".into());
+    agreeing.open(&uri, &sandbox.read(TEST));
+    agreeing.diagnostics_once(&uri, has_code("command-failed"));
+
+    let mut later = sandbox.server(json!({}));
+    later.open(&uri, &sandbox.read(TEST));
+    assert!(
+        diagnostic(&mut later, &uri, "command-failed")["message"]
+            .as_str()
+            .unwrap()
+            .contains("built here")
+    );
+    assert!(
+        later.next("wavecheck/status")["compiler"]
+            .as_str()
+            .unwrap()
+            .contains(&build)
+    );
+}
+
+#[test]
+fn a_committed_build_is_never_run_and_the_checkout_is_not_rewritten() {
+    let sandbox = Sandbox::new();
+    checkout(&sandbox);
+    for arguments in [
+        &["-C", "project", "init", "-q"][..],
+        &["-C", "project", "add", "."],
+    ] {
+        assert!(
+            sandbox
+                .command_of("git".as_ref(), arguments)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    let stale = sandbox.read(TEST);
+    sandbox
+        .run(&["update", TEST])
+        .expect(1, "nothing is regenerated");
+    assert_eq!(sandbox.read(TEST), stale);
+    sandbox.run(&["doctor", TEST]).expect(0, "passed over");
+
+    let mut client = sandbox.server(json!({}));
+    client.open(&sandbox.uri(TEST), &stale);
+    assert!(
+        client.next("window/showMessage")["message"]
+            .as_str()
+            .unwrap()
+            .contains("only hints")
+    );
+    sandbox
+        .run(&["update", TEST, "--llvm-bin", "embedded"])
+        .expect(0, "1 updated");
+}
+
+#[test]
+fn a_rebuild_checks_open_files_again_and_a_half_linked_llc_gives_no_result() {
+    let sandbox = Sandbox::new();
+    let (mut client, uri) = (
+        sandbox.server(json!({ "llvmBin": sandbox.wrap_llc("bin", ":") })),
+        sandbox.uri("a.ll"),
+    );
+    client.open(&uri, &sandbox.generated(&["f"]));
+    assert_eq!(errors(&mut client, &uri), [""; 0]);
+
+    std::fs::remove_file(sandbox.path("bin/llc")).unwrap();
+    sandbox.write("bin/llc", b"\x7fELF");
+    client.diagnostics_once(&uri, has_code("not-checked"));
+    assert_eq!(client.format(&uri), json!([]));
+
+    sandbox.wrap_llc("bin", "set -- \"$@\" -O0");
+    client.diagnostics_once(&uri, |diagnostics| !has_code("not-checked")(diagnostics));
+    sandbox.wrap_llc("bin", "echo 'error: regressed' >&2; exit 1");
+    client.diagnostics_once(&uri, has_code("command-failed"));
+}
+
+#[test]
+fn the_toolchains_on_offer_can_be_chosen() {
+    let sandbox = Sandbox::new();
+    let (build, uri) = (checkout(&sandbox), sandbox.uri(TEST));
+    let mut client = sandbox.server(json!({ "llvmBin": "embedded" }));
+    client.open(&uri, &sandbox.read(TEST));
+    let offers = client.ask("wavecheck/toolchains", json!({ "uri": uri }));
+    let values: Vec<&Value> = offers
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|offer| &offer["llvmBin"])
+        .collect();
+    assert_eq!(values, ["", "embedded", &build]);
+    client.notify(
+        "workspace/didChangeConfiguration",
+        json!({ "settings": { "wavecheck": { "llvmBin": build } } }),
+    );
+    client.diagnostics_once(&uri, has_code("command-failed"));
+}

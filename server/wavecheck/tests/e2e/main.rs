@@ -1,0 +1,12 @@
+//! Drives the real binary, on the command line and over LSP.
+
+mod check;
+mod compilers;
+mod diagnostics;
+mod files;
+mod fixture;
+mod lifetime;
+mod navigation;
+mod save;
+mod soak;
+mod update;

@@ -89,7 +89,7 @@ const CASES: &[(&str, &str, i32)] = &[
     ("opt -mtriple=amdgcn -passes=instcombine", KERNEL, 0),
     ("opt -mtriple=amdgcn -passes=print<uniformity> -disable-output", KERNEL, 0),
     ("opt -mtriple=amdgcn -passes=sroa -debug-pass-manager -S", ADD, 0),
-    ("opt -O1 -print-pipeline-passes", ADD, 0),
+    ("opt -mtriple=amdgcn -O1 -print-pipeline-passes -disable-output", ADD, 0),
     ("opt -mtriple=amdgcn -S -structurizecfg -si-annotate-control-flow", KERNEL, 0),
     ("opt -mtriple=amdgcn -S -instcombine", ADD, 1),
     ("opt -mtriple=amdgcn -S -passes=nonsense", ADD, 1),

@@ -69,7 +69,7 @@ fn specialize(regex: &Regex, found: &Captures) -> String {
 
 fn replace(text: &str, source: &str) -> String {
     let pattern = format!("{{{{{source}}}}}");
-    let replaced =
-        Regex::new(source).and_then(|regex| regex.try_replacen(text, 0, NoExpand(&pattern)));
-    replaced.map_or_else(|_| text.to_owned(), Into::into)
+    let regex = Regex::new(source).ok();
+    let replaced = regex.and_then(|regex| regex.try_replacen(text, 0, NoExpand(&pattern)).ok());
+    replaced.map_or_else(|| text.to_owned(), Into::into)
 }

@@ -65,7 +65,9 @@ pub(crate) fn most_similar(text: &[u8], within: Range<usize>, wanted: &[u8]) -> 
             }
         }
         words.windows(2).for_each(|pair| tallies[slot(pair)].1 = 0);
-        let percent = 200 * shared / (words.len() + wanted.len()).max(1);
+        // Half is for how alike the two are, and half for how much of a short pattern is in a long line.
+        let percent =
+            100 * shared / (words.len() + wanted.len()).max(1) + 50 * shared / wanted.len().max(1);
         if percent > best_percent {
             (best, best_percent) = (Some(position), percent);
         }

@@ -142,11 +142,6 @@ impl Options {
         self
     }
 
-    /// The enabled check prefixes.
-    pub fn prefixes(&self) -> &[String] {
-        &self.rules.prefixes
-    }
-
     fn read_flag<'a>(
         &mut self,
         word: &'a [u8],

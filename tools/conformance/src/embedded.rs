@@ -1,8 +1,11 @@
 //! The embedded compiler prints and exits as `llc` and `opt` do.
 
+use std::{borrow::Cow, sync::LazyLock};
+
 use anyhow::Result;
 use bstr::ByteSlice;
 use rayon::prelude::*;
+use regex::bytes::Regex;
 use wavecheck_runner::{Output, Priority, Runner, Ticket};
 
 use crate::{
@@ -26,7 +29,8 @@ pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
 fn compare(suite: &Suite, embedded: &Runner, test: &Test) -> Result<Vec<Case>> {
     let ticket = Ticket::new(Priority::Foreground);
     let mut cases = Vec::new();
-    for run in pipelines::run(suite, test)?.0.runs {
+    let ran = pipelines::run(suite, test)?;
+    for run in ran.outcome.runs {
         let place = |difference: String| {
             format!("{}, RUN line {}: {difference}", test.name, run.index.0 + 1)
         };
@@ -34,8 +38,7 @@ fn compare(suite: &Suite, embedded: &Runner, test: &Test) -> Result<Vec<Case>> {
             cases.push(Err(place(format!("not run with LLVM's tools: {problem}"))));
         }
         for stage in run.stages.iter().filter(|stage| stage.job.is_compiler()) {
-            let ours = embedded
-                .run(&stage.job, &ticket)
+            let ours = pipelines::compile(embedded, &ran.file, &stage.job, &ticket)
                 .map_err(|error| error.to_string());
             cases.push(
                 ours.and_then(|ours| same(&stage.output, &ours, stage.job.merge_stderr))
@@ -72,11 +75,17 @@ fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
     }
 }
 
-/// Under `2>&1` the output may end in a crash report, whose addresses differ on every run.
-fn comparable(output: &Output, has_stderr: bool) -> &[u8] {
-    let report = output
+/// Under `2>&1` the output holds messages, and in those a stack trace and the addresses of nodes
+/// and blocks differ from one run to the next.
+fn comparable(output: &Output, has_stderr: bool) -> Cow<'_, [u8]> {
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\b0x[0-9a-f]{12}\b").unwrap());
+    if !has_stderr {
+        return Cow::Borrowed(&output.stdout);
+    }
+    let end = output
         .stdout
         .find("PLEASE submit a bug report")
-        .filter(|_| has_stderr);
-    &output.stdout[..report.unwrap_or(output.stdout.len())]
+        .unwrap_or(output.stdout.len());
+    ADDRESS.replace_all(&output.stdout[..end], b"ADDRESS")
 }

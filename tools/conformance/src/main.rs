@@ -85,6 +85,11 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> Result<bool> {
     let suite = Suite::open(arguments)?;
     println!("{suite}");
+    if suite.corpus.is_some() && suite.checkout.is_none() {
+        println!(
+            "The corpus's results hold for the LLVM that recorded them; for another, pass --llvm-project"
+        );
+    }
     if let Err(error) = suite.embedded_runner() {
         println!("The embedded compiler is left out: {error:#}");
     }

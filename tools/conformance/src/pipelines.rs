@@ -6,10 +6,13 @@ use anyhow::Result;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use wavecheck_filecheck::{Memo, Options, command_line};
+use wavecheck_incremental::{Incremental, Need};
 use wavecheck_runner::{
-    FileCheckCall, Host, Job, Output, Priority, RunError, Source, Status, TestOutcome, Ticket,
+    FileCheckCall, Host, Job, Output, Priority, RunError, Runner, Source, Status, TestOutcome,
+    Ticket,
 };
-use wavecheck_script::Script;
+use wavecheck_script::RunIndex;
+use wavecheck_testfile::{Language, TestFile};
 
 use crate::suite::{Suite, Test};
 
@@ -24,27 +27,51 @@ pub struct Call {
     pub input: Bytes,
 }
 
-pub fn run(suite: &Suite, test: &Test) -> Result<(TestOutcome, Vec<Call>)> {
-    let text = test.read()?;
+pub struct Ran {
+    pub file: TestFile,
+    pub outcome: TestOutcome,
+    pub calls: Vec<Call>,
+}
+
+/// Compiles all of a test the way that `wavecheck check` does, and so finds its outputs in the cache.
+pub fn compile(
+    runner: &Runner,
+    file: &TestFile,
+    job: &Job,
+    ticket: &Ticket,
+) -> Result<Output, RunError> {
+    Ok(Incremental::default()
+        .compile(runner, file, job, Need::Whole, ticket)?
+        .output)
+}
+
+pub fn run(suite: &Suite, test: &Test) -> Result<Ran> {
+    let file = TestFile::parse(test.read()?, Language::of_path(&test.path));
     let recorder = Recorder {
         suite,
+        file: &file,
         memo: Memo::default(),
         calls: Mutex::default(),
     };
     let ticket = Ticket::new(Priority::Foreground);
     let outcome = suite.runner.test(
-        &Source::new(&test.path, text.clone()),
-        &Script::parse(&text),
+        &Source::new(&test.path, file.text().clone()),
+        file.script(),
         &recorder,
         &ticket,
     )?;
     let mut calls = recorder.calls.into_inner();
     calls.sort_by_key(|call| call.run);
-    Ok((outcome, calls))
+    Ok(Ran {
+        file,
+        outcome,
+        calls,
+    })
 }
 
 struct Recorder<'a> {
     suite: &'a Suite,
+    file: &'a TestFile,
     memo: Memo,
     calls: Mutex<Vec<Call>>,
 }
@@ -94,7 +121,7 @@ impl Host for Recorder<'_> {
         )
     }
 
-    fn compile(&self, job: &Job, ticket: &Ticket) -> Result<Output, RunError> {
-        self.suite.runner.run(job, ticket)
+    fn compile(&self, _: Option<RunIndex>, job: &Job, ticket: &Ticket) -> Result<Output, RunError> {
+        compile(&self.suite.runner, self.file, job, ticket)
     }
 }

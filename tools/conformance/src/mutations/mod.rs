@@ -75,7 +75,7 @@ fn mutate_test(
     if count == 0 {
         return Ok(Some(Vec::new()));
     }
-    let calls = pipelines::run(suite, test)?.1;
+    let calls = pipelines::run(suite, test)?.calls;
     if calls.is_empty() {
         return Ok(None);
     }

@@ -137,7 +137,7 @@ impl Compilation<'_> {
         let plan = code.plan()?;
         let selects = self.flags.selects && code.file.language() == Language::Ir;
         match plan.has_float_options && !selects {
-            true => Err(Reason::SharedState("fp-math")),
+            true => Err(Reason::FloatOptions),
             false => Ok(plan),
         }
     }

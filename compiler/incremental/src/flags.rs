@@ -68,6 +68,7 @@ const ACROSS_FUNCTIONS: &[&str] = &[
     "cutoff",
     "debug",
     "dump",
+    "dup-limit",
     "function-calls",
     "global-merge",
     "hsa-metadata",
@@ -96,8 +97,9 @@ impl Flags {
         if job.tool != "llc" {
             return Err(Reason::Tool);
         }
+        // Where the messages fall among the output depends on buffering.
         if job.merge_stderr {
-            return Err(Reason::Messages);
+            return Err(Reason::NeedsWhole);
         }
         let mut flags = Flags {
             order: Order::CalleesFirst,

@@ -102,6 +102,14 @@ impl Incremental {
         }
     }
 
+    /// Does now the analysis that the first edit to `file` would wait for. Worth calling when an editor is idle.
+    pub fn prepare(&self, file: &TestFile) {
+        if let Some(code) = self.versions.code(file) {
+            // A test that cannot be sliced is no error.
+            let _ = code.plan();
+        }
+    }
+
     /// Compares `spliced`, which [`Incremental::compile`] gave for the same `file` and `job`, with a whole
     /// compilation at background priority.
     pub fn confirm(

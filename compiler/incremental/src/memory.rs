@@ -16,7 +16,7 @@ use crate::{Reason, diagnostic};
 const VERSIONS: usize = 2;
 const MOST_BASES: usize = 512;
 /// The bases may take this many bytes, or this many times the test's size if that is more.
-const BASE_BYTES: usize = 16 << 20;
+const BASE_BYTES: usize = 32 << 20;
 const BASE_BYTES_PER_BYTE: usize = 12;
 
 /// The code of the latest texts, so that all RUN lines share the work on it.

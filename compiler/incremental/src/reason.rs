@@ -37,6 +37,8 @@ pub enum Reason {
     SharedLds,
     #[error("debug information is numbered across the module")]
     DebugInfo,
+    #[error("one function's `fp-math` attributes can linger into the next")]
+    FloatOptions,
     #[error("`{0}` makes the backend carry state from one function to the next")]
     SharedState(&'static str),
 

@@ -37,6 +37,11 @@ struct Label {
 
 /// How many long branches the assembly of one function has, once its labels are seen to follow `numbers`.
 pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, Reason> {
+    // R600 numbers ALU clauses across the module, and that shows where it has not given them addresses.
+    let count = |line| memmem::find_iter(text, line).count();
+    if count("\tALU") != 2 * count("\tALU clause starting at") {
+        return Err(Reason::ModuleNumbers);
+    }
     let mut long_branches = Vec::new();
     for label in labels(text)? {
         match label.counter {
@@ -56,11 +61,15 @@ pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, Re
         .ok_or(Reason::ModuleNumbers)
 }
 
-/// MIR's module-wide numbers, those of metadata, scopes and symbols, cannot be worked out from one function.
+/// MIR's module-wide numbers, those of metadata, scopes, symbols and R600's clauses, cannot be worked out from one function.
 pub(super) fn verify_mir(text: &[u8]) -> Result<(), Reason> {
     let has_metadata =
         memchr::memchr_iter(b'!', text).any(|at| text.get(at + 1).is_some_and(u8::is_ascii_digit));
-    match has_metadata || text.contains_str("_FENCE") || text.contains_str("<mcsymbol") {
+    match has_metadata
+        || ["_FENCE", "<mcsymbol", "CF_ALU"]
+            .iter()
+            .any(|it| text.contains_str(it))
+    {
         true => Err(Reason::ModuleNumbers),
         false => Ok(()),
     }

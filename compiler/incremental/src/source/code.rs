@@ -7,7 +7,7 @@ use wavecheck_runner::Blob;
 use wavecheck_testfile::{Item, ItemKind, TestFile};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::hazard::Traits;
+use super::hazard::{Trait, Traits};
 use super::{Plan, comments};
 use crate::Reason;
 
@@ -95,6 +95,11 @@ impl Code {
     pub fn plan(&self) -> Result<&Plan, Reason> {
         let plan = self.plan.get_or_init(|| Plan::of(self));
         plan.as_ref().map_err(Reason::clone)
+    }
+
+    /// Whether any item has it.
+    pub(super) fn has(&self, wanted: Trait) -> bool {
+        (0..self.entities.len()).any(|item| self.traits(item).has(wanted))
     }
 
     pub(super) fn traits(&self, item: usize) -> &Traits {

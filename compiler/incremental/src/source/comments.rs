@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use memchr::memmem;
-use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
+use wavecheck_testfile::{Item, ItemKind, Language, TestFile, line_at};
 
 use super::code::{Entity, missing_marker};
 
@@ -50,7 +50,8 @@ fn yaml_is_inert(file: &TestFile, entities: &[Arc<Entity>]) -> bool {
                     let after = &text[item.range().end..start_of(index + 1)];
                     let follows_end = entities[..index].last().is_none_or(|it| is_ended(&it.text));
                     item.is_well_formed()
-                        && (follows_end || missing_marker(item).is_empty())
+                        && (missing_marker(item).is_empty()
+                            || follows_end && item.text().starts_with(b"name:"))
                         && document_is_inert(item.text(), &entities[index].text, after)
                 }
             })
@@ -70,7 +71,8 @@ fn module_is_inert(block: &[u8], module: &[Item]) -> bool {
 
 fn document_is_inert(document: &[u8], code: &[u8], after: &[u8]) -> bool {
     let body_indent = |text: &[u8]| {
-        let key = memmem::find(text, b"body:")?;
+        let key = memmem::find_iter(text, b"body:")
+            .find(|&at| is_blank(&text[line_at(text, at).start..at]))?;
         block_indent(text[key..].split_once_str("\n")?.1)
     };
     // Without a closing `...`, an indented `#` line still belongs to the body.

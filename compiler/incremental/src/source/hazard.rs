@@ -1,7 +1,10 @@
 //! Finds what in a test's code makes one function's output depend on functions that it does not name.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
-use wavecheck_testfile::{Item, ItemKind, TestFile, TokenKind, unquote};
+use memchr::memmem::Finder;
+use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, TokenKind, unquote};
 
 use super::Code;
 use super::graph::{Graph, is_number};
@@ -34,6 +37,9 @@ const MARKS: [(&str, Reason); 18] = [
     ("uselistorder", Reason::Malformed),
 ];
 
+static MARK_FINDERS: LazyLock<[Finder; MARKS.len()]> =
+    LazyLock::new(|| MARKS.map(|(mark, _)| Finder::new(mark)));
+
 /// A property of one item that matters only together with others.
 #[derive(Clone, Copy)]
 pub(super) enum Trait {
@@ -46,6 +52,9 @@ pub(super) enum Trait {
     Lds,
     /// Sets one of the floating-point options that the target machine holds for all functions.
     FloatOptions,
+    /// Multiplies floats and has several exits. Merging those weighs the multiplications by the floating-point
+    /// options, before they are set for this function.
+    ReadsFloatOptionsEarly,
 }
 
 /// A use of a global name in an IR function.
@@ -98,10 +107,18 @@ impl Traits {
         if (code.find_iter("-fp-math\"")).any(|at| !code[..at].ends_with(b"denormal")) {
             set(Trait::FloatOptions);
         }
-        let mark = MARKS.iter().find(|(mark, _)| code.contains_str(mark));
+        let exits = || {
+            code.find_iter("ret ")
+                .chain(code.find_iter("unreachable"))
+                .count()
+        };
+        if code.contains_str("fmul ") && exits() > 1 {
+            set(Trait::ReadsFloatOptionsEarly);
+        }
+        let mark = (MARK_FINDERS.iter()).position(|finder| finder.find(code).is_some());
         Traits {
             bits,
-            mark: mark.map(|(_, reason)| reason.clone()),
+            mark: mark.map(|index| MARKS[index].1.clone()),
             uses: uses(text, item),
         }
     }
@@ -113,8 +130,8 @@ impl Traits {
 
 fn uses(text: &[u8], item: &Item) -> Vec<Use> {
     let is_intrinsic = |name: &[u8]| name.starts_with(b"llvm.");
-    let mut globals = (item.references().iter())
-        .filter(|reference| reference.kind == wavecheck_testfile::SymbolKind::Global);
+    let mut globals =
+        (item.references().iter()).filter(|reference| reference.kind == SymbolKind::Global);
     if item.kind() != ItemKind::Function || globals.all(|global| is_intrinsic(&global.name)) {
         return Vec::new();
     }
@@ -135,6 +152,9 @@ pub(super) fn check(code: &Code, graph: &Graph) -> Result<(), Reason> {
         return Err(Reason::DuplicateName);
     }
     let items = code.file.items();
+    if code.has(Trait::FloatOptions) && code.has(Trait::ReadsFloatOptionsEarly) {
+        return Err(Reason::FloatOptions);
+    }
     for (index, item) in items.iter().enumerate() {
         let traits = code.traits(index);
         if let Some(reason) = &traits.mark {

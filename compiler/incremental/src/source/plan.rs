@@ -62,7 +62,7 @@ impl Plan {
             malformed: all()
                 .filter(|&item| !items[item].is_well_formed())
                 .collect(),
-            has_float_options: all().any(|item| code.traits(item).has(Trait::FloatOptions)),
+            has_float_options: code.has(Trait::FloatOptions),
             graph,
             calls,
         })

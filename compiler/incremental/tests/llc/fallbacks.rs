@@ -2,7 +2,7 @@
 
 use wavecheck_incremental::Reason;
 
-use crate::document::{Document, HSA, loops, whole};
+use crate::document::{Document, HSA, loops, spliced, whole};
 
 /// With `text` in the test, an edit to an unrelated function is compiled whole for `reason`.
 #[track_caller]
@@ -91,4 +91,22 @@ fn a_message_about_no_function() {
 fn opt() {
     let mut document = Document::open("opt -S -passes=instcombine", &loops(2));
     assert_eq!(document.edit("%i, 101", "%i, 7"), whole(Reason::Tool));
+}
+
+#[test]
+fn clause_numbers_on_r600() {
+    let kernel = |name: &str| {
+        format!(
+            "define amdgpu_kernel void @{name}(ptr addrspace(1) %p) {{\n  store volatile i32 1, ptr addrspace(1) %p\n  ret void\n}}\n"
+        )
+    };
+    let mut document = Document::open(
+        "llc -mtriple=r600 -mcpu=redwood",
+        &(kernel("a") + &kernel("b")),
+    );
+    assert_eq!(document.edit("i32 1", "i32 2"), spliced(1));
+    assert_eq!(
+        document.edit("ret void", "unreachable"),
+        whole(Reason::ModuleNumbers)
+    );
 }

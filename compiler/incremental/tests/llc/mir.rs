@@ -12,6 +12,7 @@ fn function(name: &str, value: u32) -> String {
         "---
 name: {name}
 tracksRegLiveness: true
+# CHECK: body:
 body: |
   bb.0:
     ; CHECK-LABEL: name: {name}
@@ -132,4 +133,11 @@ fn comments_that_yaml_trips_over_are_not_hidden_from_it() {
             "{new}"
         );
     }
+}
+
+#[test]
+fn float_options_linger_where_instruction_selection_does_not_reset_them() {
+    let module = MODULE.replace("nounwind", "\"no-nans-fp-math\"=\"true\"");
+    let mut document = Document::open(PASS, &(module + &functions()));
+    assert_eq!(document.edit("11", "12"), whole(Reason::FloatOptions));
 }

@@ -113,7 +113,8 @@ fn confirm(document: &Document) -> Confirmation {
 #[test]
 fn a_confirmed_output_is_exact() {
     let mut document = Document::open(HSA, &loops(2));
-    document.edit("%i, 101", "%i, 7");
+    document.incremental.prepare(&document.file);
+    assert_eq!(document.edit("%i, 101", "%i, 7"), spliced(1));
     assert!(matches!(confirm(&document), Confirmation::Agreed));
     assert_eq!(
         document.check(Need::Whole),

@@ -207,8 +207,9 @@ fn difference(compiled: &Compiled, expected: &Output) -> Option<String> {
             message.as_bstr()
         ));
     }
-    // A crash prints addresses, and under `2>&1` they are in the output.
-    if expected.stderr.contains_str("Stack dump:") || expected.stdout.contains_str("Stack dump:") {
+    // A crash prints addresses, and so does MIR for metadata without a number.
+    let has_addresses = |text: &[u8]| text.contains_str("Stack dump:") || text.contains_str("<0x");
+    if has_addresses(&expected.stderr) || has_addresses(&expected.stdout) {
         return None;
     }
     let (stdout, expected_stdout): (&[u8], &[u8]) = match compiled.is_spliced() {

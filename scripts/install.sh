@@ -67,7 +67,7 @@ install_build_tools() {
 install_test_tools() {
   link_llvm_tools test-llvm-bin "$("$LLVM_CONFIG" --prefix)"
   export WAVECHECK_TEST_LLVM_BIN=$tools/test-llvm-bin
-  { have chromium && have tmux; } || apt_install chromium tmux fonts-dejavu-core
+  { have chromium && have tmux && have pgrep; } || apt_install chromium tmux procps fonts-dejavu-core
   conda_install editors nvim=0.12.2 helix=25.07.1
   conda_install code-server code-server=4.114.0
   PATH=$PATH:$tools/editors/bin:$tools/code-server/bin

@@ -29,8 +29,34 @@ pub(crate) fn checked(result: c_int) -> io::Result<c_int> {
     }
 }
 
+/// A child that has made a process group and ended. Until it is reaped, others can join that group.
+struct GroupFounder(libc::pid_t);
+
+impl GroupFounder {
+    fn start() -> io::Result<GroupFounder> {
+        extern "C" fn found_group(_: *mut libc::c_void) -> c_int {
+            // SAFETY: `setpgid` takes integers.
+            unsafe { libc::setpgid(0, 0) }
+        }
+        let mut stack = Vec::<u128>::with_capacity(4096);
+        let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+        // SAFETY: the child touches only `stack`, and this thread sleeps until the child has ended.
+        checked(unsafe { libc::clone(found_group, top.cast(), flags, ptr::null_mut()) })
+            .map(GroupFounder)
+    }
+}
+
+impl Drop for GroupFounder {
+    fn drop(&mut self) {
+        // SAFETY: the id is that of our own child, which nothing else reaps.
+        unsafe { libc::waitpid(self.0, ptr::null_mut(), 0) };
+    }
+}
+
 pub(crate) struct Process {
     child: Child,
+    group: libc::pid_t,
     capture: Capture,
     limits: Limits,
     /// When either end closes, the kernel signals the owner of the other: here, with SIGKILL to the child's
@@ -46,21 +72,23 @@ impl Process {
         limits: Limits,
     ) -> io::Result<Process> {
         let (reader, writer) = io::pipe()?;
-        let ends = [reader.as_raw_fd(), writer.as_raw_fd()];
-        let process = Process {
-            capture: Capture::attach(command, merge_stderr, limits.output)?,
-            child: command.process_group(0).spawn()?,
-            limits,
-            lifeline: Some((reader, writer)),
-        };
-        for end in ends {
+        // The lifeline is tied before the child exists, since this process may be killed at any moment after.
+        let founder = GroupFounder::start()?;
+        for end in [reader.as_raw_fd(), writer.as_raw_fd()] {
             // SAFETY: the descriptor is open, and these requests take integers.
             unsafe {
-                checked(libc::fcntl(end, libc::F_SETOWN, -process.id()))?;
+                checked(libc::fcntl(end, libc::F_SETOWN, -founder.0))?;
                 checked(libc::fcntl(end, F_SETSIG, libc::SIGKILL))?;
                 checked(libc::fcntl(end, libc::F_SETFL, libc::O_ASYNC))?;
             }
         }
+        let process = Process {
+            capture: Capture::attach(command, merge_stderr, limits.output)?,
+            child: command.process_group(founder.0).spawn()?,
+            group: founder.0,
+            limits,
+            lifeline: Some((reader, writer)),
+        };
         for (resource, most) in [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_FSIZE, limits.output)] {
             let limit = libc::rlimit {
                 rlim_cur: most,
@@ -164,7 +192,7 @@ impl Process {
 
     fn signal(&self, signal: c_int) {
         // SAFETY: the child has not been reaped, so the group is its own.
-        unsafe { libc::killpg(self.id(), signal) };
+        unsafe { libc::killpg(self.group, signal) };
     }
 
     fn resident_bytes(&self) -> Option<u64> {

@@ -1,11 +1,14 @@
 //! Runs a whole test, or one command on its behalf.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::thread::{self, Scope};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use wavecheck_script::{Expectation, Features, List, Paths, RunIndex, Script, Text, parse_shell};
+use wavecheck_script::{
+    ErrorKind, Expectation, Features, List, Paths, RunIndex, Script, Text, limits, parse_shell,
+};
 
 use super::files::Usage;
 use super::{Context, Host, Shell, Transcript, groups, join};
@@ -32,22 +35,23 @@ impl Runner {
             dependencies: Vec::new(),
             is_repeatable: self.toolchain().is_lasting(),
         };
-        let (commands, lists) = match self.prepare(source, script, &mut outcome) {
-            Ok(Some(lines)) => lines,
-            Ok(None) => {
-                return Ok(TestOutcome {
-                    verdict: Verdict::Unsupported,
-                    ..outcome
-                });
-            }
-            Err(problem) => {
-                return Ok(TestOutcome {
-                    problem: Some(problem),
-                    is_repeatable: false,
-                    ..outcome
-                });
-            }
-        };
+        let (commands, lists): (Vec<Text>, Vec<List>) =
+            match self.prepare(source, script, &mut outcome) {
+                Ok(Some(lines)) => lines.into_iter().unzip(),
+                Ok(None) => {
+                    return Ok(TestOutcome {
+                        verdict: Verdict::Unsupported,
+                        ..outcome
+                    });
+                }
+                Err(problem) => {
+                    return Ok(TestOutcome {
+                        problem: Some(problem),
+                        is_repeatable: false,
+                        ..outcome
+                    });
+                }
+            };
         let work = Work {
             context: Context {
                 runner: self,
@@ -148,7 +152,7 @@ impl Runner {
         })
     }
 
-    fn features(&self, range: &std::ops::Range<usize>) -> Result<&Features, Problem> {
+    fn features(&self, range: &Range<usize>) -> Result<&Features, Problem> {
         let description = self
             .toolchain()
             .description()
@@ -162,7 +166,7 @@ impl Runner {
         source: &Source,
         script: &Script,
         outcome: &mut TestOutcome,
-    ) -> Result<Option<(Vec<Text>, Vec<List>)>, Problem> {
+    ) -> Result<Option<Vec<(Text, List)>>, Problem> {
         // Most tests have no condition, and then a new toolchain need not be asked what it is.
         let conditions = script
             .requires()
@@ -188,12 +192,12 @@ impl Runner {
                 return Ok(None);
             }
         }
-        let mut budget = wavecheck_script::limits::SCRIPT_BYTES;
+        let mut budget = limits::SCRIPT_BYTES;
         let lines = script.runs().iter().map(|run| {
             let text = expand(source, script, &run.text, run.range.start, features)?;
-            let limit = wavecheck_script::ErrorKind::Limit {
+            let limit = ErrorKind::Limit {
                 what: "bytes of commands",
-                limit: wavecheck_script::limits::SCRIPT_BYTES,
+                limit: limits::SCRIPT_BYTES,
             };
             budget = budget
                 .checked_sub(text.len())

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 /// conda-forge keeps the tools that only tests need here, relative to `bin`.
 const LIBEXEC: &str = "../libexec/llvm";
 
-fn is_executable(path: &PathBuf) -> bool {
-    path.metadata()
+fn is_executable(path: &impl AsRef<Path>) -> bool {
+    path.as_ref()
+        .metadata()
         .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 

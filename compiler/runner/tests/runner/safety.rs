@@ -1,6 +1,7 @@
 //! What a stranger's test cannot do. Each attempt aims at a marker file in the bench's directory.
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -287,33 +288,23 @@ fn nothing_outlives_a_kill() {
             runner.run(&Job::new("llc", ["-o", "file"], ""), &foreground())
         );
     }
-    let bench = Bench::with_llc(
-        "echo data > \"$2\"; while :; do sleep 1; done",
-        Config::default(),
-    );
+    // The tool kills the runner, as early as it can. Whether that is too early varies, hence the rounds.
+    let script = "echo data > \"$2\" && kill -KILL $PPID; sleep 40";
+    let bench = Bench::with_llc(script, Config::default());
     fs::create_dir(bench.path("tmp")).unwrap();
-    let mut victim = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "safety::nothing_outlives_a_kill"])
-        .env(ROLE, bench.path("bin"))
-        .env("TMPDIR", bench.path("tmp"))
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    let scratch = || {
-        walkdir::WalkDir::new(bench.path("tmp"))
-            .min_depth(1)
-            .into_iter()
-            .flatten()
-    };
-    eventually("the tool has written its file", || {
-        scratch().any(|entry| entry.file_name() == "file")
-    });
-    victim.kill().unwrap();
-    victim.wait().unwrap();
-    eventually("the tool is gone", || {
+    for _ in 0..10 {
+        let victim = Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", "safety::nothing_outlives_a_kill"])
+            .env(ROLE, bench.path("bin"))
+            .env("TMPDIR", bench.path("tmp"))
+            .stdout(Stdio::null())
+            .status();
+        assert_eq!(victim.unwrap().signal(), Some(9));
+    }
+    eventually("the tools are gone", || {
         processes_with(bench.path("bin/llc").to_str().unwrap()).is_empty()
     });
-    eventually("the scratch directory is gone", || {
-        scratch().next().is_none()
+    eventually("the scratch directories are gone", || {
+        fs::read_dir(bench.path("tmp")).unwrap().next().is_none()
     });
 }

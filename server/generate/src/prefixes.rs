@@ -50,10 +50,19 @@ pub(crate) fn agreements<Body: Clone>(
     agreements
 }
 
+/// Whether checks under `prefix` would give some run a second set, which cannot match after its first.
+/// The scripts overlook this when prefixes overlap, as `SI,SAFE` and `VI,SAFE` and `VI,FAST` do.
+pub(crate) fn would_double(runs: &[Run], written: &[usize], prefix: usize) -> bool {
+    let mut readers = runs.iter().filter(|run| run.prefixes.contains(&prefix));
+    !written.contains(&prefix)
+        && readers.any(|run| run.prefixes.iter().any(|other| written.contains(other)))
+}
+
 /// Calls `write(run, prefix, body)` for the first usable prefix of each run, unless an earlier run
 /// has written that prefix. When `write` returns false, the run's next prefix is written as well.
 pub(crate) fn cover<Body>(
     runs: &[Run],
+    as_script: bool,
     agreements: &[Agreement<Body>],
     mut write: impl FnMut(&Run, usize, &Body) -> bool,
 ) -> Coverage {
@@ -76,7 +85,8 @@ pub(crate) fn cover<Body>(
             if written.contains(&prefix) {
                 break;
             }
-            if let (Agreement::Agreed(body), false) = (&agreements[prefix], barred[prefix]) {
+            let is_barred = barred[prefix] || !as_script && would_double(runs, &written, prefix);
+            if let (Agreement::Agreed(body), false) = (&agreements[prefix], is_barred) {
                 written.push(prefix);
                 if write(run, prefix, body) {
                     break;

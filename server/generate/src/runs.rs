@@ -83,7 +83,8 @@ impl<'a> Piped<'a> {
     /// The generator that suits what this line prints.
     pub fn natural_generator(&self) -> Generator {
         let has = |name| self.tool.flag(name).is_some();
-        if program(self.tool) == "opt" {
+        // Of the tools that `--tool` can name, those that print IR take `-S` as opt does.
+        if program(self.tool) == "opt" || has("S") {
             Generator::Ir
         } else if !has("debug-only")
             && ["run-pass", "passes", "stop-before", "stop-after"]

@@ -67,16 +67,14 @@ pub(crate) fn draft(input: &Input) -> Draft {
 pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
     let prints_mir = |run: &Run| run.format == Format::Mir && run.prefixes.contains(&check.prefix);
     if input.runs.iter().any(prints_mir) {
-        return mir::could_write(check, place);
+        return mir::could_write(input, check, place);
     }
     let fits = match check.suffix {
         Suffix::Label => check.pattern.ends_with(b":"),
         Suffix::Plain if input.settings.filters.leave_gaps() => place.in_block,
-        // After the label comes one plain directive, which LLVM's script doubles for some prefixes.
+        // The one plain directive follows the label, and as a rule matches the first block's comment.
         Suffix::Plain => {
-            !place.follows_next
-                && (place.previous == Some(Suffix::Label)
-                    || place.precedes_next && check.pattern.starts_with(b"; %bb."))
+            place.previous == Some(Suffix::Label) || check.pattern.starts_with(b"; %bb.0:")
         }
         Suffix::Next | Suffix::Empty => true,
         Suffix::Same | Suffix::Not | Suffix::Dag => false,
@@ -152,9 +150,10 @@ fn template(input: &Input, range: Range<usize>) -> Template {
         }
     }
     // A function on one line has nothing for its checks to stand before.
+    let appends = !input.force && !input.settings_at(range.end - 1).disabled;
     Template {
         head,
-        tail: tail.or_else(|| (!input.force).then(Vec::new)),
+        tail: tail.or_else(|| appends.then(Vec::new)),
     }
 }
 
@@ -177,7 +176,7 @@ fn block(input: &Input, name: &[u8], functions: &Functions) -> Block {
         .iter()
         .for_each(|&prefix| agreements[prefix] = Agreement::Conflict);
     let mut text = Vec::new();
-    let mut coverage = prefixes::cover(runs, &agreements, |_, prefix, body| {
+    let mut coverage = prefixes::cover(runs, input.force, &agreements, |_, prefix, body| {
         if !text.is_empty() {
             push_line(&mut text, &[checks::marker(input)]);
         }

@@ -92,6 +92,7 @@ impl<'a> Checker<'a> {
         let mut carried = (None, Defined::default());
         let coverage = prefixes::cover(
             self.input.runs,
+            self.input.force,
             &self.agreements(name),
             |run, prefix, body| {
                 if carried.0.replace(run.index) != Some(run.index) {

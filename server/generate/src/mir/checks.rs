@@ -10,7 +10,7 @@ use crate::{
     filter::Filters,
     input::{Input, push_line},
     output::{Found, Printed},
-    prefixes::{Agreement, Coverage},
+    prefixes::{Agreement, Coverage, would_double},
     release::Release,
     runs::Run,
 };
@@ -153,6 +153,8 @@ impl Block {
             let mut usable = None;
             for &prefix in &run.prefixes {
                 match agreements[prefix] {
+                    Agreement::Agreed(_) if !input.force && would_double(runs, &chosen, prefix) => {
+                    }
                     Agreement::Agreed(body) => usable = Some((prefix, body)),
                     Agreement::Absent => block.absent = block.absent.or(Some(position)),
                     Agreement::Conflict => {}

@@ -84,13 +84,18 @@ pub(crate) fn draft(input: &Input) -> Draft {
     draft
 }
 
-pub(crate) fn could_write(check: &Check, place: Place) -> bool {
+pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
     let fits = match check.suffix {
         Suffix::Label => check.pattern.starts_with(b"name:"),
-        // Before the script used -NEXT, all of a block's checks were plain.
         Suffix::Plain => {
-            (place.in_block || place.previous.is_none() && place.precedes_next)
-                && (!place.follows_next || place.precedes_next)
+            let settings = input.settings;
+            let opens_block = place.previous == Some(Suffix::Label)
+                || place.previous.is_none() && place.precedes_next;
+            // Before the script used -NEXT, all of a block's checks were plain.
+            let is_old_style = !place.follows_next && !place.precedes_next;
+            let may_resume =
+                settings.filters.leave_gaps() || settings.print_fixed_stack && place.precedes_next;
+            opens_block || place.in_block && (is_old_style || may_resume)
         }
         Suffix::Next => true,
         Suffix::Empty | Suffix::Same | Suffix::Not | Suffix::Dag => false,

@@ -42,8 +42,12 @@ pub(crate) fn read<'a>(
         is_hand_written: false,
     };
     let mut lines: Vec<OldLine> = input.lines(section.old.clone()).map(line).collect();
-    let drafted: LazyCell<FxHashSet<&[u8]>, _> =
-        LazyCell::new(|| section.new.iter().flat_map(|new| new.lines()).collect());
+    let drafted: LazyCell<FxHashSet<&[u8]>, _> = LazyCell::new(|| {
+        let lines = section.new.iter().flat_map(|new| new.lines());
+        lines
+            .filter_map(|line| Some(input.check(line)?.pattern))
+            .collect()
+    });
     for comments in lines.split_mut(|old| is_code(old.line.text)) {
         let places = places(comments, input.prefixes.len(), section.function.is_some());
         for (old, place) in comments.iter_mut().zip(places) {
@@ -55,10 +59,11 @@ pub(crate) fn read<'a>(
         // stands in for a line of the function and they go on with the rest of it.
         for first in 0..comments.len() {
             let followers = followers(comments, first);
-            if !followers
-                .iter()
-                .any(|&at| drafted.contains(comments[at].line.text))
-            {
+            if !followers.iter().any(|&at| {
+                comments[at]
+                    .check
+                    .is_some_and(|check| drafted.contains(check.pattern))
+            }) {
                 followers
                     .into_iter()
                     .for_each(|at| comments[at].is_hand_written = true);
@@ -72,7 +77,7 @@ fn could_write(input: &Input, generator: Generator, check: &Check, place: Place)
     match generator {
         _ if matches!(check.suffix, Suffix::Not | Suffix::Dag) => false,
         Generator::Asm => asm::could_write(input, check, place),
-        Generator::Mir => mir::could_write(check, place),
+        Generator::Mir => mir::could_write(input, check, place),
         Generator::Ir => ir::could_write(input, check, place),
     }
 }

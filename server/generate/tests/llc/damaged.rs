@@ -9,7 +9,7 @@ const STRAY_LINES: &[&str] = &[
     "", ";", ";.", "}", "...", "---", "--- |", "name: g", "body: |", "  bb.1:", "; é", "define void @g() {",
     "; A-NOT: z", "; A: v_", "; A-NEXT: {{.*}}", "; B-LABEL: f:", "; A: [[", "; A-SAME: x", "; A-COUNT-2: v_",
     "; UTC_ARGS: --disable", "; UTC_ARGS: --enable", "<<<<<<<", "=======", ">>>>>>>",
-    "\t.type\tf,@function", "f:", ".Lfunc_end1:", "\t.section", "    %1 = ", "    %7:_( = nsw COPY %",
+    "\t.type\tf,@function", "f:", ".Lfunc_end1:", "\t.section", "    %1 =", "    %7:_( = nsw COPY %",
 ];
 
 fn damaged(text: &str, spared: usize, random: &mut fastrand::Rng) -> String {
@@ -51,17 +51,15 @@ fn code_survives_and_a_second_update_changes_nothing() {
             let test = damaged(&intact, 3, &mut random);
             let printed = printed.each_ref().map(|output| {
                 if random.bool() {
-                    damaged(output, 0, &mut random)
+                    damaged(output, 0, &mut random).replace("UTC_ARGS", "args")
                 } else {
                     output.clone()
                 }
             });
             let (new, _) = update(&test, &default(), &printed);
             assert_eq!(code(&new), code(&test));
-            assert!(
-                new.matches("-NOT").count() == test.matches("-NOT").count(),
-                "{test}"
-            );
+            let by_hand = |text: &str| text.lines().filter(|line| *line == "; A-NOT: z").count();
+            assert_eq!(by_hand(&new), by_hand(&test), "{test}");
 
             let file = parse(&test);
             assert!(resolve_conflicts(&file).is_ok() || test.contains("<<<<<<<"));

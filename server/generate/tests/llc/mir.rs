@@ -161,6 +161,40 @@ fn a_run_that_prints_only_a_diagnostic_keeps_its_checks() {
 }
 
 #[test]
+fn plain_checks_are_hand_written_among_next_checks_and_generated_without() {
+    let test = |checks: &str| {
+        mir_test(
+            &["A"],
+            &document(
+                "f",
+                &format!("  bb.0:\n    ; A-LABEL: name: f\n    ; A: S_A\n{checks}    S_NOP 0\n"),
+            ),
+        )
+    };
+    let printed = [document(
+        "f",
+        "  bb.0:\n    S_A\n    S_B\n    S_C 1\n    S_D\n",
+    )];
+    let regenerated = |third| {
+        test(&format!(
+            "    ; A-NEXT: S_B\n    ; {third}\n    ; A-NEXT: S_D\n"
+        ))
+    };
+    assert_eq!(
+        updated(&test("    ; A: S_B\n    ; A: S_C\n"), &default(), &printed),
+        regenerated("A-NEXT: S_C 1")
+    );
+    assert_eq!(
+        updated(
+            &test("    ; A-NEXT: S_B\n    ; A: S_C\n"),
+            &default(),
+            &printed
+        ),
+        regenerated("A: S_C")
+    );
+}
+
+#[test]
 fn a_missing_marker_is_reported_with_its_fix() {
     let second = document(
         "g",

@@ -227,6 +227,26 @@ fn a_function_below_the_unused_prefixes_survives() {
 }
 
 #[test]
+fn overlapping_prefixes_give_no_run_two_sets_of_checks() {
+    let prefixes = ["SAFE,SI", "SAFE,VI", "FAST,VI,OWN", "FAST,SI,LAST"];
+    let instructions = ["v_a", "v_a", "v_a", "v_b"];
+    let asm = (
+        asm_test(&prefixes, &define("f", "")),
+        instructions.map(|own| assembly("f", &[own])),
+    );
+    let body = |own| document("f", &format!("  bb.0:\n    {own}\n"));
+    let mir = (mir_test(&prefixes, &body("S_NOP")), instructions.map(body));
+    for (test, printed) in [asm, mir] {
+        let new = updated(&test, &default(), &printed);
+        assert!(
+            new.contains("OWN-LABEL") && !new.contains("VI-LABEL"),
+            "{new}"
+        );
+        assert!(updated(&test, &forced(), &printed).contains("VI-LABEL"));
+    }
+}
+
+#[test]
 fn a_failed_command_changes_nothing() {
     let plan = Plan::new(&parse(asm_test(&["A", "B"], &define("f", ""))), &forced()).unwrap();
     let generated = plan.generate(

@@ -22,6 +22,7 @@ impl Census {
         let owned = prefixes_from(&file, &["llc", "opt"]);
         let of_ir = prefixes_from(&file, &["opt"]);
         let directives: Vec<Directive> = file.directives(0..text.len()).collect();
+        let checks_at_end = text.contains_str("--include-generated-funcs");
         let mut census = Census {
             hand_written: BTreeMap::new(),
             checked: BTreeSet::new(),
@@ -34,18 +35,23 @@ impl Census {
                 |other: Option<&Directive>| other.is_some_and(|other| other.suffix == Suffix::Next);
             let ends_block =
                 is_next(directives[..index].last()) && !is_next(directives.get(index + 1));
-            // The IR script writes plain directives and regexes of many kinds, also outside functions.
-            let is_custom = !(test.script == IR_SCRIPT && of_ir.contains(prefix))
-                && (function.is_none()
+            let is_custom = if test.script == IR_SCRIPT && of_ir.contains(prefix) {
+                // The IR script writes plain directives and regexes of many kinds, and fences its globals.
+                let above = text[..directive.range.start].lines().rev();
+                let mut comments = above.take_while(|line| line.starts_with(b";"));
+                function.is_none() && !checks_at_end && !comments.any(|line| line == b";.")
+            } else {
+                function.is_none() && !checks_at_end
                     || directive.suffix == Suffix::Plain && ends_block
-                    || pattern.contains_str("{{") && !pattern.ends_with(b"  $}}"));
+                    || pattern.contains_str("{{") && !pattern.ends_with(b"  $}}")
+            };
             let lists_unused_prefix = function.is_none() && pattern == b"{{.*}}";
             let is_foreign = !owned.contains(prefix)
                 || matches!(
                     directive.suffix,
                     Suffix::Not | Suffix::Dag | Suffix::Count(_)
                 );
-            if (is_foreign || is_custom) && !lists_unused_prefix {
+            if (is_foreign || is_custom) && !lists_unused_prefix && prefix != b"NOTE" {
                 let words: Vec<&[u8]> = text[directive.range.clone()].fields().collect();
                 *census
                     .hand_written

@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use super::{GeneratedTest, IR_SCRIPT, Workspace, damage::Damage, difference};
+use super::{
+    GeneratedTest, IR_SCRIPT, Workspace, damage::Damage, difference, figure_of_differences,
+};
 use crate::{figure::Figure, suite::Suite};
 
 /// A test to update, and what its script makes of it.
@@ -64,14 +66,12 @@ fn compare(
     let mut figures = Vec::new();
     for compiler in suite.compilers()? {
         let updated = workspace.update(suite, compiler, &["--force"], &tests)?;
-        let cases = updated
+        let differences = updated
             .iter()
             .zip(pairs)
-            .map(|(ours, (_, theirs))| difference(ours, theirs).map_or(Ok(()), Err));
-        figures.push(Figure::new(
-            format!("tests, {state}, get the script's bytes with {compiler}"),
-            cases,
-        ));
+            .map(|(ours, (test, theirs))| (test, difference(ours, theirs)));
+        let title = format!("tests, {state}, get the script's bytes with {compiler}");
+        figures.push(figure_of_differences(suite, title, differences)?);
     }
     Ok(figures)
 }

@@ -17,9 +17,12 @@ use walkdir::WalkDir;
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::{
-    figure::Unavailable,
+    figure::{Figure, Unavailable},
     suite::{Compiler, Suite, output},
 };
+
+const REPETITIONS: usize = 30;
+const TRIED_FOR_INSTABILITY: usize = 10;
 
 const IR_SCRIPT: &str = "update_test_checks.py";
 const SCRIPTS: [&str; 3] = [
@@ -178,6 +181,49 @@ impl Workspace {
         };
         tests.iter().map(recorded).collect()
     }
+}
+
+/// Whether the compiler's output for the test varies from run to run, so that no two generators can agree.
+fn is_unstable(suite: &Suite, test: &GeneratedTest) -> Result<bool> {
+    let directory = suite.scratch()?;
+    for run in test.parse().script().runs() {
+        let Some((compiler, _)) = run.defined.split_once("| FileCheck") else {
+            continue;
+        };
+        let mut shell = Command::new("bash");
+        shell
+            .args(["-c", &compiler.replace("%s", "\"$0\"")])
+            .arg(suite.root.join(&test.name));
+        with_llvm(&mut shell, suite)?.current_dir(&directory);
+        let first = shell.output()?.stdout;
+        for _ in 0..REPETITIONS {
+            if shell.output()?.stdout != first {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// A figure on the tests that differ at these places. The first few are tried for an unstable compiler.
+fn figure_of_differences<'a>(
+    suite: &Suite,
+    title: String,
+    differences: impl Iterator<Item = (&'a GeneratedTest, Option<String>)>,
+) -> Result<Figure> {
+    let (mut cases, mut notes, mut tried) = (Vec::new(), Vec::new(), 0);
+    for (test, place) in differences {
+        tried += usize::from(place.is_some());
+        match place {
+            Some(place) if tried <= TRIED_FOR_INSTABILITY && is_unstable(suite, test)? => {
+                notes.push(format!(
+                    "NOT COMPARABLE {place}: the compiler's output differs from run to run"
+                ));
+            }
+            place => cases.push(place.map_or(Ok(()), Err)),
+        }
+    }
+    Ok(Figure::new(title, cases).with_notes(notes))
 }
 
 /// Puts LLVM's tools first on the command's `PATH`.

@@ -25,6 +25,8 @@ pub enum Reason {
     Malformed,
     #[error("a name is defined twice")]
     DuplicateName,
+    #[error("a function of the embedded IR has no MIR document")]
+    MissingDocument,
     #[error("the functions depend on each other too heavily")]
     Entangled,
     #[error("unnamed globals are numbered across the module")]

@@ -27,7 +27,7 @@ impl Entity {
             text.push(b'\n');
         }
         Entity {
-            is_closed: !item.is_ir() || comments::is_closed(&text),
+            is_closed: comments::is_closed(item, &text),
             text,
             traits: OnceLock::new(),
         }

@@ -18,8 +18,13 @@ pub(super) fn are_inert(file: &TestFile, entities: &[Arc<Entity>]) -> bool {
         && (file.language() == Language::Ir || yaml_is_inert(file, entities))
 }
 
-/// Whether every string in the IR `code` is closed, and it has no block comment.
-pub(super) fn is_closed(code: &[u8]) -> bool {
+/// Whether every string in `code`, which is that of `item`, is closed, and it has no block comment of IR.
+pub(super) fn is_closed(item: &Item, code: &[u8]) -> bool {
+    if !item.is_ir() {
+        return b"'\""
+            .iter()
+            .all(|&quote| memchr::memchr_iter(quote, code).count() % 2 == 0);
+    }
     let mut quoted = false;
     for at in memchr::memchr2_iter(b'"', b'/', code) {
         if code[at] == b'"' {

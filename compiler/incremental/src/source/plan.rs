@@ -54,7 +54,7 @@ impl Plan {
             .filter(|&item| items[item].is_function() && items[item].is_ir() == has_module)
             .collect();
         let keys = keys(code, &graph)?;
-        Ok(Plan {
+        let plan = Plan {
             callees_first: calls.callees_first(&functions)?,
             functions,
             known: keys.iter().copied().collect(),
@@ -65,7 +65,13 @@ impl Plan {
             has_float_options: code.has(Trait::FloatOptions),
             graph,
             calls,
-        })
+        };
+        // llc runs the passes on an empty function then, and some survive that only on what the last one left behind.
+        let lacks_document = |&function: &usize| plan.document(code, function).is_none();
+        if code.file.language() == Language::Mir && plan.functions.iter().any(lacks_document) {
+            return Err(Reason::MissingDocument);
+        }
+        Ok(plan)
     }
 
     /// The items that were not compiled in this form as a part of `earlier`.

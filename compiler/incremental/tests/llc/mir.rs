@@ -111,6 +111,7 @@ fn comments_that_yaml_trips_over_are_not_hidden_from_it() {
     let cases = [
         ("  bb.0:", "      ; deeper than the code\n  bb.0:"),
         ("  bb.0:", "      \n  bb.0:"),
+        ("name: a", "name: 'a\n# closed by a comment's quote"),
         ("    S_ENDPGM", "# ends the body\n    S_ENDPGM"),
         ("    S_ENDPGM", "; ends the body\n    S_ENDPGM"),
         ("$sgpr0\n...\n", "$sgpr0\n    # part of the body\n"),
@@ -140,4 +141,14 @@ fn float_options_linger_where_instruction_selection_does_not_reset_them() {
     let module = MODULE.replace("nounwind", "\"no-nans-fp-math\"=\"true\"");
     let mut document = Document::open(PASS, &(module + &functions()));
     assert_eq!(document.edit("11", "12"), whole(Reason::FloatOptions));
+}
+
+#[test]
+fn a_function_without_a_document_is_not_sliced() {
+    let command = PASS.replace("si-fold-operands", "none");
+    let mut document = Document::open(&command, &[MODULE, &functions()].concat());
+    assert_eq!(
+        document.edit(&function("b", 22), ""),
+        whole(Reason::MissingDocument)
+    );
 }

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 use wavecheck_runner::Verdict;
-use wavecheck_session::Severity;
+use wavecheck_session::{Severity, Test};
 
 use crate::extensions::Status;
 use crate::revision::{Revision, Unavailable};
@@ -79,6 +79,7 @@ impl Server {
         };
         self.publish(&revision, diagnostics).await;
         self.send_status(&revision, Some(verdict)).await;
+        let _ = work_on(&revision, |revision| revision.test().map(Test::prepare_for_edits)).await;
         if self.peer().has_lens_refresh {
             let _ = self.client.code_lens_refresh().await;
         }

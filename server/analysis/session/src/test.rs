@@ -98,6 +98,12 @@ impl Test {
         &self.memory.memo.filecheck
     }
 
+    /// Does ahead of time what the first edit would otherwise wait for.
+    pub fn prepare_for_edits(&self) {
+        self.runner().toolchain().warm();
+        self.memory.incremental.prepare(&self.file);
+    }
+
     /// Does what lit does.
     pub fn check(&self, ticket: &Ticket) -> Result<Checked, Cancelled> {
         let host = TestHost::new(self, None);

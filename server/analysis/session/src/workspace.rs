@@ -167,21 +167,18 @@ impl Workspace {
 
     fn runner(&self, compiler: &runner::Compiler) -> Result<Runner, ToolchainError> {
         let mut toolchains = self.toolchains.lock();
-        let toolchain = match toolchains
-            .get(compiler)
-            .filter(|toolchain| toolchain.is_current())
-        {
-            Some(toolchain) => toolchain.clone(),
+        let toolchain = match toolchains.get(compiler) {
+            Some(toolchain) if toolchain.is_current() => toolchain.clone(),
+            Some(rebuilt) => rebuilt.reopen()?,
             None => {
                 let worker = Worker {
                     program: "/proc/self/exe".into(),
                     args: vec![Workspace::WORKER_ARGUMENT.into()],
                 };
-                let toolchain = Toolchain::open(compiler, &worker, &self.config.cache)?;
-                toolchains.insert(compiler.clone(), toolchain.clone());
-                toolchain
+                Toolchain::open(compiler, &worker, &self.config.cache)?
             }
         };
+        toolchains.insert(compiler.clone(), toolchain.clone());
         let first = self
             .first_runner
             .get_or_init(|| Runner::new(toolchain.clone(), self.config.clone()));

@@ -97,6 +97,11 @@ fn invalid(message: String) -> OptionsError {
 }
 
 impl Options {
+    /// The check prefixes in force.
+    pub fn prefixes(&self) -> &[String] {
+        &self.rules.prefixes
+    }
+
     /// Parses the arguments after the program's name, and the value of `FILECHECK_OPTS`.
     pub fn parse(
         args: &[impl AsRef<[u8]>],

@@ -65,6 +65,9 @@ pub(crate) fn of_server(peer: Peer) -> ServerCapabilities {
             },
         )),
         hover_provider: Some(true.into()),
+        code_lens_provider: Some(CodeLensOptions {
+            resolve_provider: None,
+        }),
         definition_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
         document_highlight_provider: Some(OneOf::Left(true)),

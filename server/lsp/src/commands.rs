@@ -11,12 +11,14 @@ use crate::revision::Unavailable;
 use crate::server::{Server, cancellable};
 
 pub(crate) const UPDATE: &str = "wavecheck.update";
-pub(crate) const ALL: [&str; 1] = [UPDATE];
+pub(crate) const SHOW: &str = "wavecheck.show";
+pub(crate) const ALL: [&str; 2] = [UPDATE, SHOW];
 
 impl Server {
     pub async fn execute(&self, params: ExecuteCommandParams) -> Result<()> {
         match params.command.as_str() {
             UPDATE => Ok(self.update(argument(params.arguments)?).await?),
+            SHOW => Ok(self.show(argument(params.arguments)?).await?),
             unknown => Err(Error::invalid_params(format!("unknown command {unknown}"))),
         }
     }

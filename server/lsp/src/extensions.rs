@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
-use tower_lsp::lsp_types::{Range, Url};
+use tower_lsp::lsp_types::{Position, Range, Url};
 use wavecheck_runner::Verdict;
 
 #[derive(Deserialize, Serialize)]
@@ -36,7 +36,9 @@ impl Notification for Save {
 #[derive(Deserialize, Serialize)]
 pub(crate) struct UpdateParams {
     pub uri: Url,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<i32>,
 }
 
@@ -86,4 +88,89 @@ pub(crate) struct UpdateFailingResult {
 pub(crate) struct LeftTest {
     pub uri: Url,
     pub reason: String,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ViewKind {
+    Assembly,
+    Output,
+    Compare,
+    Preview,
+    Pass,
+    Reproducer,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ViewParams {
+    pub uri: Url,
+    pub kind: ViewKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_run: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<usize>,
+}
+
+impl ViewParams {
+    pub fn new(uri: Url, kind: ViewKind, position: Position) -> ViewParams {
+        ViewParams {
+            uri,
+            kind,
+            position: Some(position),
+            run: None,
+            other_run: None,
+            pass: None,
+        }
+    }
+}
+
+pub(crate) enum Show {}
+
+impl Notification for Show {
+    type Params = ViewParams;
+    const METHOD: &str = "wavecheck/show";
+}
+
+#[derive(Serialize)]
+pub(crate) struct View {
+    pub title: String,
+    pub version: i32,
+    pub stale: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    pub panes: Vec<Pane>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Pane {
+    pub title: String,
+    pub language: &'static str,
+    pub text: String,
+    pub links: Vec<(u32, usize)>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct RunEntry {
+    pub run: usize,
+    pub line: u32,
+    pub label: String,
+    pub command: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct PassesParams {
+    pub uri: Url,
+    pub position: Position,
+    pub run: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct PassEntry {
+    pub pass: usize,
+    pub name: String,
 }

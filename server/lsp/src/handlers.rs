@@ -11,7 +11,7 @@ use crate::capabilities::{self, Peer};
 use crate::document::Document;
 use crate::live::TYPING_PAUSE;
 use crate::server::Server;
-use crate::{actions, navigate, tokens};
+use crate::{actions, lenses, navigate, tokens};
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
@@ -35,6 +35,7 @@ impl LanguageServer for Server {
 
     async fn shutdown(&self) -> Result<()> {
         self.state.lock().documents.clear();
+        self.remove_view_files();
         Ok(())
     }
 
@@ -106,8 +107,13 @@ impl LanguageServer for Server {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (range, only) = (params.range, params.context.only);
+        let offers_views = only.is_none() && !self.peer().has_extensions;
         self.answer(&params.text_document.uri, move |revision| {
-            actions::code_actions(revision, range, only.as_deref()).map(Some)
+            let mut actions = actions::code_actions(revision, range, only.as_deref())?;
+            if offers_views {
+                actions.extend(lenses::view_actions(revision, range.start));
+            }
+            Ok(Some(actions))
         })
         .await
     }
@@ -117,8 +123,11 @@ impl LanguageServer for Server {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.at(params.text_document_position_params, navigate::hover)
-            .await
+        Ok(self.hover_at(params.text_document_position_params).await?)
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        Ok(Some(self.lenses(&params.text_document.uri).await?))
     }
 
     async fn goto_definition(
@@ -160,8 +169,11 @@ impl LanguageServer for Server {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        self.at(params.text_document_position, navigate::completions)
-            .await
+        let memo = self.memo.clone();
+        self.at(params.text_document_position, move |revision, offset| {
+            navigate::completions(revision, offset, &memo)
+        })
+        .await
     }
 
     async fn document_symbol(

@@ -10,8 +10,11 @@ mod compilers;
 mod document;
 mod extensions;
 mod handlers;
+mod hover;
+mod lenses;
 mod live;
 mod navigate;
+mod outputs;
 mod revision;
 mod save;
 mod server;
@@ -21,5 +24,6 @@ mod text;
 mod to_proto;
 mod tokens;
 mod transport;
+mod views;
 
 pub use transport::serve;

@@ -79,7 +79,10 @@ impl Server {
         };
         self.publish(&revision, diagnostics).await;
         self.send_status(&revision, Some(verdict)).await;
-        let _ = work_on(&revision, |revision| revision.test().map(Test::prepare_for_edits)).await;
+        let _ = work_on(&revision, |revision| {
+            revision.test().map(Test::prepare_for_edits)
+        })
+        .await;
         if self.peer().has_lens_refresh {
             let _ = self.client.code_lens_refresh().await;
         }

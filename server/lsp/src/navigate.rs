@@ -1,10 +1,14 @@
 //! Navigation, renaming and completion, in LSP's types.
 
+use std::cell::LazyCell;
+
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::*;
+use wavecheck_insight::Memo;
 use wavecheck_navigation::{
     self as navigation, CompletionKind, DocumentSymbolKind, FoldKind, Vocabulary,
 };
+use wavecheck_runner::{Priority, Ticket};
 
 use crate::extensions::{LineRange, UriParams};
 use crate::revision::{Revision, Unavailable};
@@ -12,18 +16,6 @@ use crate::server::Server;
 use crate::to_proto;
 
 type Answer<T> = Result<Option<T>, Unavailable>;
-
-pub(crate) fn hover(revision: &Revision, offset: usize) -> Answer<Hover> {
-    Ok(
-        navigation::hover(&revision.file, offset).map(|hover| Hover {
-            contents: HoverContents::Markup(MarkupContent {
-                kind: MarkupKind::Markdown,
-                value: hover.markdown,
-            }),
-            range: Some(revision.text.range(&hover.range)),
-        }),
-    )
-}
 
 pub(crate) fn definition(revision: &Revision, offset: usize) -> Answer<GotoDefinitionResponse> {
     let spans = navigation::definition(&revision.file, offset);
@@ -88,8 +80,22 @@ pub(crate) fn rename(revision: &Revision, offset: usize, name: &str) -> Answer<W
     }
 }
 
-pub(crate) fn completions(revision: &Revision, offset: usize) -> Answer<CompletionResponse> {
-    let completions = navigation::completions(&revision.file, offset, &Vocabulary::default());
+pub(crate) fn completions(
+    revision: &Revision,
+    offset: usize,
+    memo: &Memo,
+) -> Answer<CompletionResponse> {
+    let vocabulary = LazyCell::new(|| {
+        // The next keystroke must not cancel it, or it would never be there for someone who is typing.
+        let ticket = Ticket::new(Priority::Foreground);
+        let known = revision
+            .test
+            .as_ref()
+            .ok()
+            .and_then(|test| memo.vocabulary(test.runner(), &ticket).ok());
+        Vocabulary::clone(&known.unwrap_or_default())
+    });
+    let completions = navigation::completions(&revision.file, offset, vocabulary);
     let range = revision.text.range(&completions.range);
     let items = completions.items.into_iter().map(|item| CompletionItem {
         kind: Some(match item.kind {

@@ -1,9 +1,10 @@
 //! One version of an open document, and what is known about it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use tower_lsp::lsp_types::Url;
 use wavecheck_generate::Options;
+use wavecheck_insight::Results;
 use wavecheck_runner::{Cancelled, Ticket};
 use wavecheck_session::{
     Checked, Diagnostic, Regeneration, Test, diagnose, hidden_byte_order_mark,
@@ -27,7 +28,8 @@ pub(crate) struct Revision {
 }
 
 pub(crate) struct Analysis {
-    pub checked: Checked,
+    pub checked: Arc<Checked>,
+    pub results: Results,
     pub diagnostics: Vec<Diagnostic>,
     /// A save can change this without changing the text.
     pub has_hidden_mark: bool,
@@ -87,17 +89,23 @@ impl Revision {
             .get_or_init(|| test.refresh(&Options::default(), &self.ticket)))
     }
 
+    /// The analysis, if it is there. This never waits.
+    pub fn finished_analysis(&self) -> Option<&Analysis> {
+        self.analysis.get()?.as_ref().ok()
+    }
+
     pub fn analysis(&self) -> Result<&Analysis, Unavailable> {
         let analyze = || {
             // This goes first because a save may be waiting for it. It leaves the check little to compile.
             let regeneration = self.regeneration()?;
             let test = self.test()?;
-            let checked = test.check(&self.ticket)?;
+            let checked = Arc::new(test.check(&self.ticket)?);
             let mut diagnostics = diagnose(test, &checked, Some(regeneration));
             let hidden_mark = hidden_byte_order_mark(test);
             let has_hidden_mark = hidden_mark.is_some();
             diagnostics.extend(hidden_mark);
             Ok(Analysis {
+                results: Results::new(test.clone(), checked.clone()),
                 checked,
                 diagnostics,
                 has_hidden_mark,

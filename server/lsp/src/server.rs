@@ -28,6 +28,11 @@ pub(crate) struct Shared {
     pub state: Mutex<State>,
     /// Held while results are sent, so that those of an old revision never follow those of a newer one.
     pub publishing: tokio::sync::Mutex<()>,
+    pub memo: Arc<wavecheck_insight::Memo>,
+    /// Held while probes run in the background for a later hover.
+    pub preparing: Arc<tokio::sync::Mutex<()>>,
+    /// Holds the views shown to a client without the extensions.
+    pub view_files: Mutex<Option<tempfile::TempDir>>,
 }
 
 pub(crate) struct State {
@@ -63,6 +68,9 @@ impl Server {
             peer: OnceLock::new(),
             state: Mutex::new(state),
             publishing: Default::default(),
+            memo: Default::default(),
+            preparing: Default::default(),
+            view_files: Default::default(),
         }))
     }
 

@@ -33,7 +33,11 @@ pub fn serve(launch: wavecheck_session::Settings) -> io::Result<ExitCode> {
             .custom_method("wavecheck/toolchains", Server::toolchains)
             .custom_method("wavecheck/check", Server::check_test)
             .custom_method("wavecheck/updateFailing", Server::update_failing)
+            .custom_method("wavecheck/runs", Server::runs)
+            .custom_method("wavecheck/view", Server::view)
+            .custom_method("wavecheck/passes", Server::passes)
             .finish();
+        let served = service.inner().clone();
 
         // tower-lsp goes on reading after `exit`, and at the end of its input it waits for every handler.
         let (end, mut ended) = unbounded_channel();
@@ -54,6 +58,7 @@ pub fn serve(launch: wavecheck_session::Settings) -> io::Result<ExitCode> {
             () = server.serve(service) => {}
             () = async { ended.recv().await; tokio::time::sleep(LAST_ANSWERS).await } => {}
         }
+        served.remove_view_files();
         if was_shut_down.load(Ordering::Relaxed) {
             ExitCode::SUCCESS
         } else {

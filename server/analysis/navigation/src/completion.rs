@@ -4,7 +4,7 @@ mod code;
 mod directive;
 mod run;
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use rustc_hash::FxHashSet;
 use wavecheck_testfile::{TestFile, line_at};
@@ -66,7 +66,13 @@ pub struct Completions {
     pub items: Vec<Completion>,
 }
 
-pub fn completions(file: &TestFile, offset: usize, vocabulary: &Vocabulary) -> Completions {
+/// `vocabulary` is read only where it is needed, so it may be lazy.
+pub fn completions(
+    file: &TestFile,
+    offset: usize,
+    vocabulary: impl Deref<Target = Vocabulary>,
+) -> Completions {
+    let vocabulary: &LazyVocabulary = &vocabulary;
     let offset = offset.min(file.text().len());
     let line = line_at(file.text(), offset);
     let in_command = file.script().lines().iter().any(|keyword| {
@@ -89,6 +95,8 @@ pub fn completions(file: &TestFile, offset: usize, vocabulary: &Vocabulary) -> C
         items,
     }
 }
+
+type LazyVocabulary<'a> = dyn Deref<Target = Vocabulary> + 'a;
 
 /// Where the word being typed starts, and what it could become.
 type Found = Option<(usize, Vec<Completion>)>;

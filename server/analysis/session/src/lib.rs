@@ -27,5 +27,5 @@ pub use history::{EditHistory, Edited};
 pub use parallel::map_in_parallel;
 pub use regenerate::{NotRegenerated, Regeneration};
 pub use test::Test;
-pub use wording::{count, describe_left, name_runs, printable};
+pub use wording::{count, describe_failure, describe_left, name_runs, printable};
 pub use workspace::{LoadError, Offer, Settings, Workspace};

@@ -2,6 +2,9 @@
 
 use bstr::ByteSlice;
 use wavecheck_generate::LeftAlone;
+use wavecheck_runner::Output;
+
+use crate::diagnose::complaint::Complaint;
 
 /// `1 test`, `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -9,6 +12,11 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 pub use wavecheck_generate::name_runs;
+
+/// What a tool that failed has to say, in one line.
+pub fn describe_failure(output: &Output) -> String {
+    Complaint::read(output).message
+}
 
 pub fn describe_left(left: &LeftAlone) -> String {
     match &left.function {

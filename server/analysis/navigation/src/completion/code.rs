@@ -2,11 +2,11 @@
 
 use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, is_name_byte};
 
-use super::{Completion, CompletionKind, Found, Vocabulary, word_start};
+use super::{Completion, CompletionKind, Found, LazyVocabulary, word_start};
 use crate::name::named;
 use crate::target::touches;
 
-pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &Vocabulary) -> Found {
+pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabulary) -> Found {
     let (text, item) = (file.text(), file.item_at(offset)?);
     let start = word_start(text, offset, |byte| is_name_byte(byte) && byte != b'$');
     let sigil = start.checked_sub(1)?;

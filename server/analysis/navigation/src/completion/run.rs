@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use wavecheck_script::split_flag;
 use wavecheck_testfile::TestFile;
 
-use super::{Completion, CompletionKind, Found, Vocabulary, word_start};
+use super::{Completion, CompletionKind, Found, LazyVocabulary, word_start};
 
-pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &Vocabulary) -> Found {
+pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabulary) -> Found {
     let text = file.text();
     let word_before = |end: usize| {
         let start = word_start(text, end, |byte| !byte.is_ascii_whitespace());

@@ -1,0 +1,173 @@
+//! The hovers of a RUN line and of a prefix.
+
+use wavecheck_navigation::Hover;
+use wavecheck_navigation::markdown::{code_block, code_span};
+use wavecheck_runner::{RunOutcome, SCRATCH, Verdict};
+use wavecheck_script::{Edit, Run, Text, apply, parse_shell};
+use wavecheck_session::{Test, count};
+use wavecheck_testfile::TestFile;
+
+use super::page::{Page, text};
+use crate::lens::verdict;
+use crate::shell::quote;
+use crate::{Results, compiling_runs};
+
+pub fn run_at(file: &TestFile, offset: usize) -> Option<&Run> {
+    let mut runs = file.script().runs().iter();
+    runs.find(|run| {
+        run.lines
+            .iter()
+            .any(|line| (line.start..=line.end).contains(&offset))
+    })
+}
+
+/// The RUN lines that enable the prefix at `offset`, which is on a RUN line or starts a directive.
+pub fn prefix_hover(file: &TestFile, offset: usize) -> Option<Hover> {
+    let runs = file.script().runs();
+    let named = runs
+        .iter()
+        .flat_map(|run| &run.prefixes)
+        .filter(|prefix| !prefix.is_default);
+    let directive = file
+        .directive_on_line(offset)
+        .filter(|directive| directive.looks_like_check(file.text()));
+    let mut places = named
+        .map(|prefix| prefix.range.clone())
+        .chain(directive.map(|directive| directive.prefix));
+    let range = places.find(|range| range.contains(&offset))?;
+    let name = &file.text()[range.clone()];
+
+    let labels = compiling_runs(file);
+    let enablers = runs.iter().filter(|run| {
+        run.prefixes
+            .iter()
+            .any(|prefix| prefix.name.as_bytes() == name)
+    });
+    let rows: Vec<String> = enablers
+        .map(
+            |run| match labels.iter().find(|labelled| labelled.run == run.index) {
+                Some(labelled) => format!("- line {}: {}", run.line, text(&labelled.label)),
+                None => format!("- line {}: {}", run.line, code_span(run.text.trim())),
+            },
+        )
+        .collect();
+    let mut page = Page::default();
+    if rows.is_empty() {
+        page.add(format!(
+            "No RUN line enables {}, so FileCheck ignores its directives.",
+            code_span(name)
+        ));
+    } else {
+        page.add(format!(
+            "{} is enabled by {} of {}:",
+            code_span(name),
+            rows.len(),
+            count(runs.len(), "RUN line")
+        ));
+        page.add(rows.join("\n"));
+    }
+    Some(Hover {
+        range,
+        markdown: page.finish()?,
+    })
+}
+
+/// `run` is of the test that gave `results`.
+pub fn run_hover(results: &Results, run: &Run) -> Option<Hover> {
+    let (test, whole) = (&results.test, &results.checked.outcome);
+    let compiler = code_span(test.compiler().label());
+    let mut page = Page::default();
+    match whole.runs.get(run.index.0) {
+        Some(outcome) => {
+            page.add(code_block("sh", pasteable(test, outcome)));
+            let expected = if whole.verdict == Verdict::Xfail && !outcome.passed() {
+                ", as expected,"
+            } else {
+                ""
+            };
+            page.add(match &outcome.result {
+                Ok(_) => format!(
+                    "**{}**{expected} with {compiler}, in {}",
+                    verdict(outcome),
+                    duration(outcome)
+                ),
+                Err(problem) => format!(
+                    "**{}**: {}",
+                    verdict(outcome),
+                    code_span(problem.to_string())
+                ),
+            });
+        }
+        None => page.add(format!(
+            "**Not run**: the test is {} with {compiler}",
+            whole.verdict
+        )),
+    }
+    Some(Hover {
+        range: run.range.clone(),
+        markdown: page.finish()?,
+    })
+}
+
+/// The time that the tools took when they last ran, which an answer from the cache does not show.
+fn duration(outcome: &RunOutcome) -> String {
+    let seconds: f64 = outcome
+        .stages
+        .iter()
+        .map(|stage| stage.output.time.as_secs_f64())
+        .sum();
+    match seconds {
+        ..1.0 => format!("{:.0} ms", (seconds * 1000.0).ceil()),
+        _ => format!("{seconds:.1} s"),
+    }
+}
+
+/// The command as a shell needs it: with the toolchain's own programs, quoted paths and a real temporary directory.
+fn pasteable(test: &Test, outcome: &RunOutcome) -> Vec<u8> {
+    let (path, name) = (test.path(), test.name());
+    let temporary = std::env::temp_dir();
+    let mut places = vec![
+        (path.to_string_lossy().into_owned(), path.to_owned()),
+        (format!("{SCRATCH}/Output/{name}"), temporary.join(&name)),
+        (format!("{SCRATCH}/Output"), temporary),
+    ];
+    let directory = path
+        .parent()
+        .filter(|directory| directory.parent().is_some());
+    places.extend(directory.map(|directory| {
+        (
+            directory.to_string_lossy().into_owned(),
+            directory.to_owned(),
+        )
+    }));
+
+    let (mut command, mut rest) = (String::new(), outcome.command.trim());
+    while let Some(next) = rest.chars().next() {
+        let place = places.iter().find(|(written, _)| rest.starts_with(written));
+        match place {
+            Some((_, real)) => command += &quote(&real.to_string_lossy()),
+            None => command.push(next),
+        }
+        rest = &rest[place.map_or(next.len_utf8(), |(written, _)| written.len())..];
+    }
+
+    let toolchain = test.runner().toolchain();
+    let Some((directory, list)) = toolchain
+        .directory()
+        .zip(parse_shell(&Text::written(&command, 0)).ok())
+    else {
+        return command.into();
+    };
+    let programs = list.commands().flat_map(|command| {
+        let wrappers = &command.words[..command.words.len() - command.args().len()];
+        wrappers.iter().filter(|word| !word.as_str().contains('/'))
+    });
+    let edits = programs.filter_map(|word| {
+        let program = Some(directory.join(word.as_str())).filter(|program| program.is_file())?;
+        Some(Edit::replace(
+            word.range.clone(),
+            quote(&program.to_string_lossy()).as_bytes(),
+        ))
+    });
+    apply(command.as_bytes(), &edits.collect::<Vec<_>>())
+}

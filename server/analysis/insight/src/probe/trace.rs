@@ -1,0 +1,148 @@
+//! Compiles a function with a line table, to learn each output instruction's source and its encoding.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use wavecheck_runner::Key;
+use wavecheck_testfile::{Item, TestFile};
+
+use super::{Probes, annotate, variant};
+use crate::listing::{Kind, Line, Listing, Syntax};
+use crate::results::{Compile, index};
+use crate::{Results, counterpart};
+
+/// The instructions of each block of the probe's output.
+pub(crate) struct Trace {
+    pub blocks: Vec<Vec<Step>>,
+}
+
+pub(crate) struct Step {
+    /// The [`Step::fingerprint`] of the opcode.
+    pub opcode: u32,
+    /// The same of the whole instruction. The encoding holds only for one that reads the same.
+    pub text: u32,
+    line: u32,
+    /// Empty unless the output is assembly. A byte that the linker fills in is `None`.
+    pub encoding: Box<[Option<u8>]>,
+}
+
+impl Step {
+    pub fn fingerprint(text: &[u8]) -> u32 {
+        FxBuildHasher.hash_one(text) as u32
+    }
+
+    /// The index of the instruction that it came from.
+    pub fn source(&self) -> Option<usize> {
+        (self.line as usize).checked_sub(1)
+    }
+}
+
+impl Probes<'_> {
+    /// The outer `None` means that there is no trace yet, the inner that there will be none.
+    pub(crate) fn trace(
+        &self,
+        results: &Results,
+        compile: &Compile,
+        function: &Item,
+    ) -> Option<Arc<Option<Trace>>> {
+        let (runner, test) = (results.test.runner(), results.test.file());
+        let Some(slice) = compile
+            .slice(function)
+            .filter(|_| compile.read_instructions_of(function, test))
+        else {
+            return Some(Arc::new(None));
+        };
+        // Without the first flag, an instruction that has no location seems to have that of the one before.
+        let flags: &[&str] = match compile.job.tool.as_str() {
+            "llc" => &["-use-unknown-locations=Enable", "-show-mc-encoding"],
+            _ => &[],
+        };
+        let job = variant(&compile.job, slice.clone(), flags);
+        let name = function.name();
+        self.recall(
+            &self.memo.traces,
+            Key::of(&(runner.identity(), &job, &name)),
+            || {
+                let slice = TestFile::parse(slice.bytes().clone(), test.language());
+                let function = counterpart::function(&slice, function);
+                let Some(text) =
+                    function.and_then(|function| annotate::with_line_table(&slice, function))
+                else {
+                    return Ok(None);
+                };
+                Ok(read(
+                    &self.run(runner, &job.with_source(text))?.stdout,
+                    &name,
+                ))
+            },
+        )
+    }
+}
+
+fn read(output: &Bytes, name: &[u8]) -> Option<Trace> {
+    let (range, syntax) = index(output).remove(name)?;
+    let listing = Listing::read(&output[range], syntax);
+    let nodes = if syntax == Syntax::Assembly {
+        FxHashMap::default()
+    } else {
+        location_nodes(output)
+    };
+    let step = |line: &Line| Step {
+        opcode: Step::fingerprint(listing.opcode(line)),
+        text: Step::fingerprint(line.code()),
+        line: match syntax {
+            Syntax::Assembly => line.location,
+            Syntax::Ir | Syntax::Mir => attached_line(line.text, &nodes).unwrap_or(0),
+        },
+        encoding: encoding(line.text).unwrap_or_default(),
+    };
+    let blocks = listing.blocks().map(|lines| {
+        lines
+            .iter()
+            .filter(|line| line.kind == Kind::Instruction)
+            .map(step)
+            .collect()
+    });
+    let blocks: Vec<Vec<Step>> = blocks.collect();
+    // LLVM drops debug information that it finds fault with.
+    let has_lines = blocks.iter().flatten().any(|step| step.line != 0);
+    has_lines.then_some(Trace { blocks })
+}
+
+const LOCATION: &str = "DILocation(line: ";
+
+/// The line of each numbered location in a module.
+fn location_nodes(output: &[u8]) -> FxHashMap<u32, u32> {
+    let node = |line: &[u8]| {
+        let id = number(line.trim_ascii_start().strip_prefix(b"!")?)?;
+        Some((id, number(line.split_once_str(LOCATION)?.1)?))
+    };
+    output.lines().filter_map(node).collect()
+}
+
+fn attached_line(instruction: &[u8], nodes: &FxHashMap<u32, u32>) -> Option<u32> {
+    let (_, node) = (instruction.split_once_str("debug-location !"))
+        .or_else(|| instruction.split_once_str("!dbg !"))?;
+    match node.strip_prefix(LOCATION.as_bytes()) {
+        Some(line) => number(line),
+        None => nodes.get(&number(node)?).copied(),
+    }
+}
+
+fn number(text: &[u8]) -> Option<u32> {
+    let digits = text.split(|byte| !byte.is_ascii_digit()).next()?;
+    digits.to_str().ok()?.parse().ok()
+}
+
+fn encoding(instruction: &[u8]) -> Option<Box<[Option<u8>]>> {
+    let (_, list) = instruction.split_once_str("; encoding: [")?;
+    let bytes = list.to_str().ok()?.split_once(']')?.0.split(',');
+    Some(
+        bytes
+            .map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok())
+            .collect(),
+    )
+}

@@ -1,0 +1,148 @@
+//! An IR value's type and uniformity, as LLVM itself works them out.
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+use wavecheck_runner::{Job, Key};
+use wavecheck_script::{Argument, Edit, apply, arguments};
+use wavecheck_testfile::{Item, Language, TestFile, is_name_byte, unquote};
+
+use super::Probes;
+use crate::results::Compile;
+use crate::{Results, counterpart};
+
+/// The names of a function's divergent values, as the test has them, without sigils or quotes.
+pub(super) struct Uniformity(FxHashSet<Vec<u8>>);
+
+impl Probes<'_> {
+    /// `value` is as written, with its sigil. No tool prints a result's type, but the parser names it when a use
+    /// expects another.
+    pub(crate) fn type_of(
+        &self,
+        results: &Results,
+        compile: &Compile,
+        function: &Item,
+        value: &[u8],
+    ) -> Option<String> {
+        let (runner, slice) = (results.test.runner(), compile.slice(function)?);
+        let key = Key::of(&(runner.identity(), &slice, function.name(), value));
+        let found = self.recall(&self.memo.types, key, || {
+            let slice = TestFile::parse(slice.bytes().clone(), Language::Ir);
+            let Some(body) = counterpart::function(&slice, function).and_then(Item::body_range)
+            else {
+                return Ok(None);
+            };
+            let misuse = Edit::insert(
+                body.end,
+                [b"\nwavecheck.use:\nret token ", value, b"\n"].concat(),
+            );
+            let job = Job::new(
+                "llc",
+                ["-mtriple=amdgcn", "-filetype=null"],
+                apply(slice.text(), &[misuse]),
+            );
+            let messages = self.run(runner, &job)?.stderr;
+            let named = messages.split_once_str("' defined with type '");
+            let name = named.and_then(|(_, rest)| rest.split_once_str("' but expected 'token'"));
+            Ok(name.map(|(name, _)| name.to_str_lossy().into_owned()))
+        });
+        (*found?).clone()
+    }
+
+    /// By the uniformity analysis of the function as written, for the target of `compile`.
+    pub(crate) fn is_divergent(
+        &self,
+        results: &Results,
+        compile: &Compile,
+        function: &Item,
+        value: &[u8],
+    ) -> Option<bool> {
+        let (runner, slice) = (results.test.runner(), compile.slice(function)?);
+        let mut args = target_flags(&compile.job);
+        // Without a target, the analysis calls everything uniform.
+        if !args.iter().any(|flag| flag.starts_with("-mtriple"))
+            && !slice.contains_str("target triple")
+        {
+            return None;
+        }
+        args.extend(["-passes=print<uniformity>", "-disable-output"].map(String::from));
+        let job = Job::new("opt", args, slice);
+        let key = Key::of(&(runner.identity(), &job, function.name()));
+        let found = self.recall(&self.memo.uniformities, key, || {
+            Ok(read(&self.run(runner, &job)?.stderr, function))
+        })?;
+        Some((*found).as_ref()?.0.contains(&*unquote(&value[1..])))
+    }
+}
+
+fn target_flags(job: &Job) -> Vec<String> {
+    let (mut triple, mut flags) = (None, Vec::new());
+    for argument in arguments(&job.args) {
+        if let Argument::Option {
+            name,
+            value: Some(value),
+            ..
+        } = argument
+        {
+            match name {
+                "mtriple" => triple = Some(value),
+                "march" => triple = triple.or(Some(value)),
+                "mcpu" | "mattr" => flags.push(format!("-{name}={value}")),
+                _ => {}
+            }
+        }
+    }
+    flags.extend(triple.map(|triple| format!("-mtriple={triple}")));
+    flags
+}
+
+fn read(report: &[u8], function: &Item) -> Option<Uniformity> {
+    const HEADING: &str = "UniformityInfo for function '";
+    let own = [&function.name()[..], b"':\n"].concat();
+    let report = report
+        .split_str(HEADING)
+        .find_map(|part| part.strip_prefix(&own[..]))?;
+
+    let mut divergent = FxHashSet::default();
+    let mut results: Vec<(&[u8], bool)> = Vec::new();
+    let mut section: &[u8] = b"";
+    for line in report.lines() {
+        let marked = line.trim_ascii_start().strip_prefix(b"DIVERGENT:");
+        let code = marked.unwrap_or(line).trim_ascii();
+        match section {
+            _ if !line.starts_with(b" ") => section = line,
+            b"DIVERGENT ARGUMENTS:" => divergent.extend(
+                code.rsplit_once_str(" %")
+                    .map(|(_, name)| unquote(name).into_owned()),
+            ),
+            b"DEFINITIONS" | b"TERMINATORS" => {
+                let result = code
+                    .strip_prefix(b"%")
+                    .and_then(|code| code.split_once_str(" = "));
+                let result = result.filter(|(name, _)| {
+                    name.starts_with(b"\"") || name.iter().copied().all(is_name_byte)
+                });
+                results.extend(result.map(|(name, _)| (name, marked.is_some())));
+            }
+            _ => {}
+        }
+    }
+
+    // LLVM prints unnamed values without the gaps that a test may leave between their numbers.
+    let start = function.range().start;
+    let written = function
+        .instructions()
+        .into_iter()
+        .filter_map(|instruction| instruction.result);
+    let written: Vec<&[u8]> = written
+        .map(|range| &function.text()[range.start + 1 - start..range.end - start])
+        .collect();
+    let is_in_step = written.len() == results.len();
+    for (index, (printed, _)) in results
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, is_divergent))| *is_divergent)
+    {
+        divergent.insert(unquote(if is_in_step { written[index] } else { printed }).into_owned());
+    }
+    Some(Uniformity(divergent))
+}

@@ -1,0 +1,384 @@
+//! Views: outputs, comparisons, passes, reproducers and previews, each as one document or a pair to diff.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use wavecheck_generate::Options;
+use wavecheck_runner::{OwnText, RunError, Ticket};
+use wavecheck_script::RunIndex;
+use wavecheck_session::{NotRegenerated, Test, describe_left, name_runs, printable};
+use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
+
+use crate::links::Links;
+use crate::listing::Line;
+use crate::probe::{PassChange, variant};
+use crate::resources::Resources;
+use crate::results::{Compile, written_text};
+use crate::{Insight, Syntax, counterpart, shell};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct View {
+    pub title: String,
+    /// The function shown, in the current text.
+    pub range: Option<Range<usize>>,
+    /// One is a document, two are a diff.
+    pub panes: Vec<Pane>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pane {
+    pub title: String,
+    pub syntax: Syntax,
+    pub text: String,
+    /// The offset of an instruction in the current text, and a line of this pane that it became.
+    pub links: Vec<(usize, usize)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ViewError {
+    #[error("the test has no function to show")]
+    NoFunction,
+    #[error(
+        "no RUN line compiles this test; add one that runs `llc` or `opt`, and see that the test is supported"
+    )]
+    NoCompile,
+    #[error("{} did not run `llc` or `opt`; choose another", name_runs(&[*.0]))]
+    NotACompile(RunIndex),
+    #[error("only one RUN line compiles this test, so there is nothing to compare")]
+    NothingToCompare,
+    #[error("{} failed: {message}", name_runs(&[*run]))]
+    Failed { run: RunIndex, message: String },
+    #[error("@{function} is not in the output of {}; open that whole output instead", name_runs(&[*run]))]
+    NotInOutput { function: String, run: RunIndex },
+    #[error("@{0} has not compiled yet; correct the errors in the test")]
+    NotCompiled(String),
+    #[error("{} does not compile the test's own text; choose another", name_runs(&[*.0]))]
+    OtherInput(RunIndex),
+    #[error("that pass no longer changes the function; choose again")]
+    NoSuchPass,
+    #[error("{0}")]
+    LeftAlone(String),
+    #[error(transparent)]
+    NotRegenerated(#[from] NotRegenerated),
+    #[error(transparent)]
+    Run(#[from] RunError),
+}
+
+/// A function in the current text and in the version that the results are of, with one RUN line.
+struct Subject<'a> {
+    function: &'a Item,
+    compiled: &'a Item,
+    compile: &'a Compile,
+}
+
+impl Insight<'_> {
+    /// The output for the function at or nearest to `offset`, linked to its instructions.
+    pub fn assembly(&self, offset: usize, run: Option<RunIndex>) -> Result<View, ViewError> {
+        let subject = self.subject(offset, run)?;
+        let mut pane = subject.pane(subject.compile)?;
+        pane.links = self.links(&subject).unwrap_or_default();
+        Ok(subject.view(&subject.compile.label, vec![pane]))
+    }
+
+    /// Without `other`, compares with the next RUN line that has the function.
+    pub fn compare(
+        &self,
+        offset: usize,
+        run: Option<RunIndex>,
+        other: Option<RunIndex>,
+    ) -> Result<View, ViewError> {
+        let subject = self.subject(offset, run)?;
+        let others = self
+            .results
+            .compiles()
+            .iter()
+            .filter(|other| other.run != subject.compile.run);
+        let other = match other {
+            Some(run) => self
+                .results
+                .compile(run)
+                .ok_or(ViewError::NotACompile(run))?,
+            None => others
+                .min_by_key(|other| {
+                    (
+                        other.function(&subject.compiled.name()).is_none(),
+                        other.run < subject.compile.run,
+                    )
+                })
+                .ok_or(ViewError::NothingToCompare)?,
+        };
+        let panes = vec![subject.pane(subject.compile)?, subject.pane(other)?];
+        Ok(subject.view(
+            &format!("{} against {}", subject.compile.label, other.label),
+            panes,
+        ))
+    }
+
+    /// All that a RUN line's compiler writes or, where that is not text, what the line's later tools make of it.
+    pub fn output(&self, run: Option<RunIndex>) -> Result<View, ViewError> {
+        let run = run
+            .or_else(|| Some(self.results.compiles().first()?.run))
+            .ok_or(ViewError::NoCompile)?;
+        let outcome = self
+            .results
+            .checked
+            .outcome
+            .runs
+            .get(run.0)
+            .ok_or(ViewError::NotACompile(run))?;
+        let mut text = Vec::new();
+        if let Some(compile) = self.results.compile(run) {
+            // Outside its functions, an output that was put together from slices may be out of date.
+            let output = self.probes.run(self.results.test.runner(), &compile.job)?;
+            text = [written_text(&output), output.stderr].concat();
+        }
+        if text.is_empty() {
+            let tools = outcome
+                .stages
+                .iter()
+                .filter(|stage| !stage.job.is_compiler());
+            text = tools
+                .flat_map(|stage| {
+                    [written_text(&stage.output), stage.output.stderr.clone()].concat()
+                })
+                .collect();
+        }
+        if let (true, Err(problem)) = (text.is_empty(), &outcome.result) {
+            return Err(ViewError::Failed {
+                run,
+                message: problem.to_string(),
+            });
+        }
+        let label = self.results.label(run);
+        Ok(View {
+            title: format!("{}: {label}", self.results.test.name()),
+            range: None,
+            panes: vec![Pane::new(
+                label,
+                Syntax::of_output(&text),
+                text.to_str_lossy(),
+            )],
+        })
+    }
+
+    /// The names of the passes that changed the function, in order.
+    pub fn passes(&self, offset: usize, run: Option<RunIndex>) -> Result<Vec<String>, ViewError> {
+        let changes = self.changes(&self.subject(offset, run)?)?;
+        Ok(changes.into_iter().map(|change| change.name).collect())
+    }
+
+    /// The function before and after a pass, which is an index into [`Insight::passes`].
+    pub fn pass(
+        &self,
+        offset: usize,
+        run: Option<RunIndex>,
+        pass: usize,
+    ) -> Result<View, ViewError> {
+        let subject = self.subject(offset, run)?;
+        let PassChange {
+            name,
+            before,
+            after,
+        } = self
+            .changes(&subject)?
+            .into_iter()
+            .nth(pass)
+            .ok_or(ViewError::NoSuchPass)?;
+        let panes = vec![
+            Pane::new(format!("before {name}"), before.syntax, &*before.text),
+            Pane::new(format!("after {name}"), after.syntax, &*after.text),
+        ];
+        Ok(subject.view(&name, panes))
+    }
+
+    /// A test of its own that holds the function, all that it needs, and the command that compiles it.
+    pub fn reproducer(&self, offset: usize, run: Option<RunIndex>) -> Result<View, ViewError> {
+        let subject = self.subject(offset, run)?;
+        let Subject {
+            compile, compiled, ..
+        } = subject;
+        let slice = compile
+            .slice(compiled)
+            .ok_or(ViewError::OtherInput(compile.run))?;
+        let job = variant(&compile.job, slice.clone(), &[]);
+        let path = match job.own_text {
+            Some(OwnText::File(index)) => Some(&job.files[index].0),
+            _ => None,
+        };
+        let own_path = self.results.test.path().to_string_lossy();
+        let is_source = |word: &String| path.is_some_and(|path| word == path || *word == own_path);
+        let args: Vec<String> = job
+            .args
+            .iter()
+            .map(|word| {
+                if is_source(word) {
+                    "%s".into()
+                } else {
+                    word.replace('%', "%%")
+                }
+            })
+            .collect();
+        let words = shell::join(args.iter().map(String::as_str));
+        let redirect = if path.is_some() { "" } else { " < %s" };
+        let (syntax, comment) = syntax_of(self.file);
+        let text = format!(
+            "{comment} RUN: {} {words}{redirect}\n\n{}",
+            job.tool,
+            slice.to_str_lossy()
+        );
+        Ok(subject.view(
+            "reproducer",
+            vec![Pane::new(compile.label.clone(), syntax, text)],
+        ))
+    }
+
+    fn changes(&self, subject: &Subject) -> Result<Vec<PassChange>, ViewError> {
+        self.probes
+            .passes(self.results, subject.compile, subject.compiled)
+    }
+
+    fn subject(&self, offset: usize, run: Option<RunIndex>) -> Result<Subject<'_>, ViewError> {
+        let function = nearest_function(self.file, offset).ok_or(ViewError::NoFunction)?;
+        let name = function.name();
+        let compiled = counterpart::function(self.results.test.file(), function)
+            .ok_or_else(|| ViewError::NotCompiled(printable(&name)))?;
+        let compiles = self.results.compiles().iter();
+        let compile = match run {
+            Some(run) => self
+                .results
+                .compile(run)
+                .ok_or(ViewError::NotACompile(run))?,
+            None => compiles
+                .min_by_key(|compile| compile.function(&name).is_none())
+                .ok_or(ViewError::NoCompile)?,
+        };
+        Ok(Subject {
+            function,
+            compiled,
+            compile,
+        })
+    }
+
+    fn links(&self, subject: &Subject) -> Option<Vec<(usize, usize)>> {
+        let listing = subject.compile.listing(&subject.compiled.name())?;
+        let trace = self
+            .probes
+            .trace(self.results, subject.compile, subject.compiled)?;
+        let links = Links::between(&listing, (*trace).as_ref()?)?;
+        let mut offsets = vec![None; subject.compiled.instructions().len()];
+        let counterparts = counterpart::instructions(subject.function, subject.compiled);
+        for (instruction, old) in subject.function.instructions().iter().zip(counterparts) {
+            if let Some(offset) = old.and_then(|old| offsets.get_mut(old)) {
+                *offset = Some(instruction.range.start);
+            }
+        }
+        Some(
+            links
+                .pairs()
+                .filter_map(|(line, source)| Some(((*offsets.get(source)?)?, line)))
+                .collect(),
+        )
+    }
+}
+
+impl Subject<'_> {
+    fn view(&self, what: &str, panes: Vec<Pane>) -> View {
+        View {
+            title: format!("@{}: {what}", printable(&self.function.name())),
+            range: Some(self.function.range()),
+            panes,
+        }
+    }
+
+    fn pane(&self, compile: &Compile) -> Result<Pane, ViewError> {
+        let (name, run) = (self.compiled.name(), compile.run);
+        let listing = compile
+            .listing(&name)
+            .ok_or_else(|| match compile.failure() {
+                Some(message) => ViewError::Failed { run, message },
+                None => ViewError::NotInOutput {
+                    function: printable(&name),
+                    run,
+                },
+            })?;
+        let mut lines: Vec<String> = listing.lines.iter().map(Line::shown).collect();
+        let resources = compile
+            .function(&name)
+            .and_then(|(text, _)| Resources::read(text));
+        lines
+            .extend(resources.map(|resources| format!("\n; {}", Resources::summary(&[resources]))));
+        Ok(Pane::new(
+            compile.label.clone(),
+            listing.syntax,
+            lines.join("\n") + "\n",
+        ))
+    }
+}
+
+impl Pane {
+    fn new(title: impl Into<String>, syntax: Syntax, text: impl Into<String>) -> Pane {
+        Pane {
+            title: title.into(),
+            syntax,
+            text: text.into(),
+            links: Vec::new(),
+        }
+    }
+}
+
+/// The test beside what regenerating would make of it.
+pub fn preview(test: &Test, ticket: &Ticket) -> Result<View, ViewError> {
+    let generated = test.regenerate(&Options::default(), ticket)?;
+    if let Some(left) = generated
+        .left
+        .first()
+        .filter(|_| generated.changes.is_empty())
+    {
+        return Err(ViewError::LeftAlone(describe_left(left)));
+    }
+    let (name, (syntax, _)) = (test.name(), syntax_of(test.file()));
+    Ok(View {
+        title: format!("{name}: regenerated"),
+        range: None,
+        panes: vec![
+            Pane::new(name, syntax, test.text().to_str_lossy()),
+            Pane::new(
+                "regenerated",
+                syntax,
+                generated.apply(test.text()).to_str_lossy(),
+            ),
+        ],
+    })
+}
+
+/// With the character that starts a comment.
+fn syntax_of(file: &TestFile) -> (Syntax, char) {
+    match file.language() {
+        Language::Ir => (Syntax::Ir, ';'),
+        Language::Mir => (Syntax::Mir, '#'),
+    }
+}
+
+/// The function at `offset`; or else the next, as hand-written checks stand above theirs; or else the last.
+fn nearest_function(file: &TestFile, offset: usize) -> Option<&Item> {
+    let kind = match file.language() {
+        Language::Ir => ItemKind::Function,
+        Language::Mir => ItemKind::MachineFunction,
+    };
+    let mut tested = file.functions().filter(|function| function.kind() == kind);
+    let here = file.function_at(offset);
+    let named = here.and_then(|here| match here.kind() == kind {
+        true => Some(here),
+        false => tested
+            .clone()
+            .find(|function| function.name() == here.name()),
+    });
+    named
+        .or_else(|| {
+            tested
+                .clone()
+                .find(|function| function.range().end > offset)
+        })
+        .or_else(|| tested.next_back())
+        .or(here)
+}

@@ -49,6 +49,8 @@ pub enum ErrorKind {
     MissingRedirectTarget(String),
     #[error("lit cannot mix quoted and unquoted `*` or `?` in one word; quote all of them or none")]
     MixedGlob,
+    #[error("wavecheck does not expand `%{{readfile:...}}`; run this test with lit")]
+    ReadFile,
     #[error("the test is over wavecheck's limit of {limit} {what}; split or simplify it")]
     Limit { what: &'static str, limit: usize },
 }

@@ -31,6 +31,14 @@ impl Keyword {
         Keyword::Define,
     ];
 
+    /// Whether lit would read a keyword if a colon followed `word`, as it does in `[[DRY_RUN:%.*]]`.
+    pub fn ends(word: &[u8]) -> bool {
+        let mut stems = Keyword::SEARCHED
+            .iter()
+            .filter_map(|keyword| keyword.spelling().strip_suffix(':'));
+        stems.any(|stem| word.ends_with(stem.as_bytes()))
+    }
+
     pub fn spelling(self) -> &'static str {
         match self {
             Keyword::Run => "RUN:",

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use crate::error::{ScriptError, within};
+use crate::error::{ErrorKind, ScriptError, within};
 use crate::{Command, Condition, Definition, List, Paths, Prefix, Text};
 use crate::{conditional, definition, limits, parse_shell, substitution};
+
+const READ_FILE: &str = "%{readfile:";
 
 /// The position of a run among those of its test, from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,5 +76,11 @@ pub(crate) fn expand(
         "bytes in one command",
         text.range(),
     )?;
+    // lit reads that file only when the command starts. Passed on as text, it would give a wrong verdict.
+    if paths.is_some()
+        && let Some(start) = expanded.find_syntax(0, READ_FILE)
+    {
+        return Err(ErrorKind::ReadFile.at(expanded.source_range(start..start + READ_FILE.len())));
+    }
     Ok(expanded.trimmed())
 }

@@ -389,3 +389,22 @@ fn applies_edits_in_any_order() {
     ];
     assert_eq!(apply(b"abcde", &edits), b"axy-d");
 }
+
+#[test]
+fn readfile_is_refused_rather_than_passed_on_as_text() {
+    let test = "; RUN: FileCheck -DX=%{readfile:%t} %s\n";
+    let script = Script::parse(test.as_bytes());
+    let paths = Paths {
+        source: "/a.ll",
+        temporary: "/out",
+        resolve: &str::to_owned,
+    };
+    let error = script
+        .expand(&script.runs()[0].text, 0, &features(&[]), &paths)
+        .unwrap_err();
+    assert_eq!(
+        (error.kind, &test[error.range]),
+        (ErrorKind::ReadFile, "%{readfile:")
+    );
+    assert_eq!(expand("; RUN: echo %%{readfile:x}"), ["echo %{readfile:x}"]);
+}

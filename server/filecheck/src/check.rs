@@ -8,12 +8,13 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::{
     Directive, Error, ErrorKind, Failure, FailureKind, Match, Memo, Options, Report,
     block::{self, BlockResult, Extent, Item},
+    canonical::Canonical,
     label::{Label, LabelFinder},
-    limits::TooCostly,
+    limits::{self, TooCostly},
     lines,
     memo::RunMemo,
     program::{Block, Entries, Prelude, Program},
-    variables::Outer,
+    variables::{Outer, Scope},
 };
 
 /// Checks `input` against the directives of `check_text`.
@@ -145,6 +146,10 @@ impl Checker<'_> {
                 Boundary::Missing(_) => (Extent::Unclosed, start..end),
                 Boundary::EndOfInput => (Extent::ToEndOfInput, start..end),
             };
+            if let (Extent::ToLabel, Some(closing)) = (extent, block.closing) {
+                self.anticipate(closing.0, region.clone())
+                    .map_err(|TooCostly| too_costly(&self.label(closing)))?;
+            }
             let result = self.result(block, extent, region.clone());
             self.collect(block, opening, region.start, &result)?;
             self.outer.finish_block(result.defined.clone());
@@ -157,10 +162,26 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Sets the numeric variables of the label that ends `region`, which the block above it sees too.
+    fn anticipate(&mut self, label: &Label, region: Range<usize>) -> Result<(), TooCostly> {
+        let pattern = &label.entry.pattern;
+        if pattern.defined_variables().next().is_none() {
+            return Ok(());
+        }
+        let text = Canonical::new(&self.input[region], self.prelude.rules.strict_whitespace).text;
+        if let Some(found) = pattern.unbound().find(&text, 0..text.len())? {
+            let mut scope = Scope::new(&mut self.outer);
+            pattern.define(&found, &text, &mut scope)?;
+            let defined = scope.defined;
+            self.outer.anticipate(defined);
+        }
+        Ok(())
+    }
+
     fn boundaries(&self, blocks: &[Block]) -> Result<Vec<Boundary>, Error> {
         let finder = LabelFinder::new(self.input, self.prelude.rules);
         let mut boundaries = Vec::with_capacity(blocks.len());
-        let mut from = 0;
+        let (mut from, mut in_vain) = (0, 0);
         for closing in blocks.iter().filter_map(|block| block.closing) {
             let find = |from| {
                 finder
@@ -174,7 +195,12 @@ impl Checker<'_> {
             if let Boundary::Label(range) | Boundary::Missing(Some(range)) = &boundary {
                 from = range.end;
             }
+            let is_absent = matches!(boundary, Boundary::Missing(None));
             boundaries.push(boundary);
+            in_vain += if is_absent { self.input.len() } else { 0 };
+            if in_vain > limits::BYTES_IN_VAIN {
+                break;
+            }
         }
         boundaries.push(Boundary::EndOfInput);
         Ok(boundaries)

@@ -1,4 +1,4 @@
-//! Bounds on what one pattern may cost, far above what real tests need.
+//! Bounds on what patterns may cost, far above what real tests need.
 
 /// Regexes, variables and stretches of text in one pattern.
 pub(crate) const PIECES: usize = 10_000;
@@ -10,6 +10,10 @@ pub(crate) const NESTING: usize = 100;
 pub(crate) const DIGITS: usize = 10_000;
 /// Choices that are open at once while matching a pattern that has a back-reference.
 pub(crate) const OPEN_CHOICES: usize = 1_000;
+
+/// Input that failing searches may cover, for all labels or within one block, before the directives
+/// after them go unreported. Each such search reads to the end, and the first has settled the verdict.
+pub(crate) const BYTES_IN_VAIN: usize = 256 << 20;
 
 const STEPS_PER_SEARCH: usize = 50_000_000;
 const STEPS_PER_BYTE: usize = 100;

@@ -9,7 +9,8 @@ use bstr::BString;
 pub struct Report {
     /// Why the input could not be judged. When there are errors there are no failures.
     pub errors: Vec<Error>,
-    /// Every failing directive. The first is the one that LLVM's FileCheck names first.
+    /// Every failing directive, unless very many search a large input in vain. The first is the one
+    /// that LLVM's FileCheck names first.
     pub failures: Vec<Failure>,
 }
 

@@ -76,6 +76,14 @@ impl Outer {
         self.layers.push(defined);
     }
 
+    /// Adds what the label that closes the coming block defines. FileCheck matches that label first,
+    /// and only then clears local variables, so these count as definitions of the block before.
+    pub fn anticipate(&mut self, defined: Bindings) {
+        if let Some(last) = self.layers.last_mut() {
+            Arc::make_mut(last).extend(defined);
+        }
+    }
+
     pub fn get(&mut self, variable: Variable) -> Option<&Binding> {
         const FIRST_BLOCK: usize = 1;
         let count = self.layers.len();

@@ -1,6 +1,8 @@
 //! Recognizes the lines of a test that the generators treat as checks.
 
-/// A comment line that starts with one of the generator's prefixes.
+pub(crate) use wavecheck_testfile::Suffix;
+
+/// A comment line that starts with one of the generator's prefixes. To the scripts, a `-COUNT` is none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Check<'a> {
     /// An index into the generator's prefixes.
@@ -8,17 +10,6 @@ pub(crate) struct Check<'a> {
     pub suffix: Suffix,
     /// What follows the colon, trimmed.
     pub pattern: &'a [u8],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Suffix {
-    Plain,
-    Next,
-    Not,
-    Dag,
-    Label,
-    Same,
-    Empty,
 }
 
 /// Where a check stands among the others of its prefix, which tells who can have written it.
@@ -38,15 +29,6 @@ pub(crate) struct Place {
     pub fenced: bool,
 }
 
-const SUFFIXES: [(&[u8], Suffix); 6] = [
-    (b"-NEXT", Suffix::Next),
-    (b"-LABEL", Suffix::Label),
-    (b"-NOT", Suffix::Not),
-    (b"-DAG", Suffix::Dag),
-    (b"-SAME", Suffix::Same),
-    (b"-EMPTY", Suffix::Empty),
-];
-
 impl<'a> Check<'a> {
     /// The scripts misread the plain directives of a prefix such as `ASM-DAG`; `as_script` does too.
     pub fn parse(line: &'a [u8], prefixes: &[String], as_script: bool) -> Option<Check<'a>> {
@@ -54,9 +36,9 @@ impl<'a> Check<'a> {
         let colon = memchr::memchr(b':', comment)?;
         let name = &comment[..colon];
         let index_of = |name: &[u8]| prefixes.iter().position(|prefix| prefix.as_bytes() == name);
-        let split = SUFFIXES
+        let split = Suffix::SPELLINGS
             .iter()
-            .find_map(|&(text, suffix)| Some((name.strip_suffix(text)?, suffix)));
+            .find_map(|&(text, suffix)| Some((name.strip_suffix(text.as_bytes())?, suffix)));
         let (prefix, suffix) = match split.map(|(stem, suffix)| (index_of(stem), suffix)) {
             Some((Some(prefix), suffix)) => (prefix, suffix),
             Some((None, _)) if as_script => return None,

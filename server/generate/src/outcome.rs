@@ -120,6 +120,10 @@ pub enum Reason {
     )]
     GlobalsRemoved,
     #[error(
+        "a regenerated check would contain `{keyword}`, which lit takes for its own keyword; rename what it comes from"
+    )]
+    LitKeyword { keyword: &'static str },
+    #[error(
         "the regenerated test would check nothing; make sure that a RUN line prints its functions to FileCheck"
     )]
     NothingChecked,

@@ -679,3 +679,17 @@ fn function_that_other_changes_free_is_updated_at_once() {
     assert_eq!(case.generate(&once, false, &Memo::default()).0, once);
     assert!(once.contains("BOTH-NEXT:    ret void"), "{once}");
 }
+
+#[test]
+fn variables_are_not_named_like_the_keywords_of_lit() {
+    let f = "define i32 @f(i32 %dry.run) {\nentry:\n  br label %unsupported\n\nunsupported:\n  ret i32 %dry.run\n}\n";
+    let case = case("--version 5", f, f);
+    let (text, generated) = case.generate(f, false, &Memo::default());
+    assert_eq!(generated.left, []);
+    assert!(
+        text.contains("[[DRY_RUN_:%.*]]") && text.contains("[[UNSUPPORTED_:.*]]"),
+        "{text}"
+    );
+    assert_eq!(case.generate(&text, false, &Memo::default()).1.changes, []);
+    assert!(case.forced().contains("[[DRY_RUN:%.*]]"));
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavecheck_script::{Edit, Script};
+use wavecheck_script::{Edit, Keyword};
 use wavecheck_testfile::{
     ItemKind, Suffix, Symbol, SymbolKind, TestFile, is_machine_namespace, is_name_byte,
 };
@@ -57,11 +57,7 @@ pub fn rename(file: &TestFile, offset: usize, new: &str) -> Result<Vec<Edit>, Re
 /// one of their words.
 fn check_is_no_directive(file: &TestFile, new: &str) -> Result<(), RenameError> {
     let word = new.rsplit(['.', '$']).next().unwrap_or(new);
-    if word == "COM"
-        || !Script::parse(format!("{word}: x").as_bytes())
-            .lines()
-            .is_empty()
-    {
+    if word == "COM" || Keyword::ends(word.as_bytes()) {
         return Err(RenameError::Invalid {
             name: new.to_owned(),
             rule: "lit or FileCheck would read it as a keyword",

@@ -13,7 +13,7 @@ use crate::{
     Directive, DirectiveKind, Failure, FailureKind, Match, Value,
     canonical::Canonical,
     chunk::Entry,
-    limits::TooCostly,
+    limits::{self, TooCostly},
     lines,
     pattern::{Bound, Found, Unusable},
     program::Prelude,
@@ -71,6 +71,7 @@ pub(crate) fn run(
         previous: 0,
         anchor: Anchor::Firm,
         current: None,
+        in_vain: 0,
         failures: Vec::new(),
         matches: wants_matches.then(Vec::new),
     };
@@ -100,6 +101,8 @@ struct Matcher<'a> {
     previous: usize,
     anchor: Anchor,
     current: Option<Item<'a>>,
+    /// The bytes that failed searches to the end of the block have covered.
+    in_vain: usize,
     failures: Vec<(Option<usize>, Failure)>,
     matches: Option<Vec<(usize, Match)>>,
 }
@@ -128,6 +131,10 @@ impl<'a> Matcher<'a> {
             .filter(|(_, item)| item.entry.is_ordered())
         {
             let exclusions = self.unordered(&items[pending..index], Some(item))?;
+            if self.is_exhausted() {
+                items[pending..].iter().for_each(|&item| self.give_up(item));
+                return Ok(());
+            }
             let (from, was_firm) = (self.at, self.anchor == Anchor::Firm);
             if let Some(start) = self.ordered(index)?
                 && was_firm
@@ -248,6 +255,10 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    fn is_exhausted(&self) -> bool {
+        self.in_vain > limits::BYTES_IN_VAIN
+    }
+
     fn give_up(&mut self, item: Item) {
         let variables = item.entry.pattern.defined_variables();
         self.scope
@@ -257,6 +268,12 @@ impl<'a> Matcher<'a> {
 
     fn fail(&mut self, item: Option<Item>, miss: Miss) {
         let (part, directive) = self.blame(item);
+        if matches!(
+            directive.kind,
+            DirectiveKind::Plain | DirectiveKind::Dag | DirectiveKind::Count(_)
+        ) {
+            self.in_vain += miss.searched.len();
+        }
         let original = |range| self.canonical.original(range);
         let failure = Failure {
             kind: miss.kind,

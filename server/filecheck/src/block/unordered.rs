@@ -34,7 +34,7 @@ impl<'a> Matcher<'a> {
             let (from, was_firm) = (self.at, self.anchor == Anchor::Firm);
             let (mut taken, mut complete) = (Vec::new(), true);
             for &item in group {
-                complete &= self.place(item, &mut taken)?;
+                complete &= !self.is_exhausted() && self.place(item, &mut taken)?;
             }
             if let (Some(first), Some(last)) = (taken.first(), taken.last()) {
                 if complete && was_firm {

@@ -124,6 +124,39 @@ fn quirks() {
     }
 }
 
+#[test]
+fn a_label_defines_its_numbers_before_the_block_above_it_is_matched() {
+    let oracle = Oracle::new();
+    let mut by_code = [0; 3];
+    for flags in [vec![], vec!["--enable-var-scope"]] {
+        for name in ["N", "$N"] {
+            for (user, value) in (0..4).flat_map(|user| (0..4).map(move |value| (user, value))) {
+                let (mut checks, mut input) = (String::new(), String::new());
+                for block in 0..4 {
+                    if block > 0 {
+                        checks += &format!("CHECK-LABEL: f[[#{name}:]]\n");
+                        input += &format!("f{block}\n");
+                    }
+                    if block == user {
+                        checks += &format!("CHECK: x[[#{name}]]\n");
+                        input += &format!("x{value}\n");
+                    }
+                }
+                let flags = flags.clone();
+                by_code[agree(
+                    &oracle,
+                    &Case {
+                        flags,
+                        checks,
+                        input,
+                    },
+                )] += 1;
+            }
+        }
+    }
+    assert!(by_code[0] > 10 && by_code[1] > 10, "{by_code:?}");
+}
+
 /// Each block has one pattern, then a directive that fails and so prints what was captured.
 #[test]
 fn regex_matches_and_captures() {

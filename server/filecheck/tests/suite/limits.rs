@@ -56,3 +56,18 @@ fn an_earlier_failure_settles_the_verdict() {
     let report = check(&[], "CHECK: absent\nCHECK: [[#N:]]\n", &"7".repeat(100_000));
     assert_eq!((report.exit_code(), report.failures.len()), (1, 1));
 }
+
+#[test]
+fn searching_in_vain_is_bounded() {
+    let input = "line\n".repeat(2 << 20);
+    for suffix in ["", "-DAG", "-LABEL"] {
+        let report = check(
+            &[],
+            &format!("CHECK{suffix}: absent\n").repeat(10_000),
+            &input,
+        );
+        assert_eq!(report.exit_code(), 1);
+        assert_eq!(report.failures[0].directive.range.start, 0);
+        assert!((2..100).contains(&report.failures.len()), "CHECK{suffix}");
+    }
+}

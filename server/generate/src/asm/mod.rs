@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use bstr::BString;
 use bytes::Bytes;
+use rustc_hash::FxHashSet;
 
 use self::{checks::Body, split::Leniency};
 use crate::{
@@ -77,7 +78,7 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
             place.previous == Some(Suffix::Label) || check.pattern.starts_with(b"; %bb.0:")
         }
         Suffix::Next | Suffix::Empty => true,
-        Suffix::Same | Suffix::Not | Suffix::Dag => false,
+        Suffix::Same | Suffix::Not | Suffix::Dag | Suffix::Count(_) => false,
     };
     fits && (place.in_function || input.settings.include_generated_funcs)
         && wildcards(check.pattern).next().is_none()
@@ -207,7 +208,7 @@ fn checks_at_end(input: &Input, outputs: &[Vec<Printed>], functions: &Functions)
     let count = input.runs.partition_point(|run| run.format != Format::Mir);
     let runs = &input.runs[..count];
     let mut coverage = Coverage::default();
-    let mut written: Vec<(usize, &[u8])> = Vec::new();
+    let mut written: FxHashSet<(usize, &[u8])> = FxHashSet::default();
     for (position, run) in runs.iter().enumerate() {
         for &prefix in &run.prefixes {
             let first = runs
@@ -227,7 +228,10 @@ fn checks_at_end(input: &Input, outputs: &[Vec<Printed>], functions: &Functions)
                     checks::agreements(input, runs, found, &bodies)[prefix]
                 {
                     checks::write(input, &mut text, prefix, body);
-                    written.push((prefix, function.name));
+                    written.insert((prefix, function.name));
+                    if !coverage.written.contains(&prefix) {
+                        coverage.written.push(prefix);
+                    }
                 }
             }
         }
@@ -240,8 +244,7 @@ fn checks_at_end(input: &Input, outputs: &[Vec<Printed>], functions: &Functions)
             coverage.unchecked.push(position);
         }
     }
-    coverage.written = written.iter().map(|(prefix, _)| *prefix).collect();
-    coverage.written.dedup();
+
     Section {
         coverage,
         ..Section::rewritten(input.text, input.range.clone(), &[&text])

@@ -54,7 +54,7 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
                 place.precedes_next || settings.filters.leave_gaps() || is_block_label(pattern);
             place.in_block && follows_gap && has_only(&[])
         }
-        Suffix::Not | Suffix::Dag => false,
+        Suffix::Not | Suffix::Dag | Suffix::Count(_) => false,
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_script::Keyword;
 
 use super::scope::{Scope, ValueKey, Variable};
 use super::stable::{self, HOLE, Shape, Wish};
@@ -298,6 +299,9 @@ fn suggested_name(role: Role, text: &[u8], style: &Style) -> Vec<u8> {
         } else {
             byte.to_ascii_uppercase()
         };
+    }
+    if style.repair && Keyword::ends(&name) {
+        name.push(b'_');
     }
     name
 }

@@ -98,7 +98,7 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
             opens_block || place.in_block && (is_old_style || may_resume)
         }
         Suffix::Next => true,
-        Suffix::Empty | Suffix::Same | Suffix::Not | Suffix::Dag => false,
+        Suffix::Empty | Suffix::Same | Suffix::Not | Suffix::Dag | Suffix::Count(_) => false,
     };
     let is_own = |wildcard: &[u8]| match wildcard.strip_prefix(b"[[") {
         Some(variable) => {

@@ -159,8 +159,12 @@ impl Review<'_> {
         let deprived = revision
             .as_ref()
             .filter(|revision| !revision.deprived.is_empty());
+        let keyword = revision.as_ref().and_then(|revision| revision.keyword);
         let reason = obstacle
-            .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)));
+            .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)))
+            .or(keyword.map(|keyword| Reason::LitKeyword {
+                keyword: keyword.spelling(),
+            }));
         let is_withheld = section.new.is_some() && !is_wanted;
         self.parts.push(Part {
             section,

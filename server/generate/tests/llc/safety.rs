@@ -303,3 +303,15 @@ fn a_conversion_that_would_leave_a_function_unchecked_is_not_made() {
     assert_eq!(generated.changes, []);
     assert_eq!(&test[generated.left[0].range.clone()], "define void @g() {");
 }
+
+#[test]
+fn no_check_is_written_that_lit_would_read_as_its_own() {
+    let names = ["DRY_RUN", "f"];
+    let test = asm_test(&["A"], &names.map(|name| define(name, "")).concat());
+    let printed = [names.map(|name| assembly(name, &["; END.x"])).concat()];
+    let (new, left) = update(&test, &default(), &printed);
+    let functions = define("DRY_RUN", "") + &define("f", &checks("A", "f", &["; END.x"]));
+    assert_eq!(new, asm_test(&["A"], &functions));
+    assert_eq!(left, [Reason::LitKeyword { keyword: "RUN:" }]);
+    assert!(updated(&test, &forced(), &printed).contains("; A-LABEL: DRY_RUN:"));
+}

@@ -38,21 +38,20 @@ impl Confinement {
         })
     }
 
-    pub fn limits(&self) -> &Limits {
+    pub(crate) fn limits(&self) -> &Limits {
         &self.limits
     }
 
     /// Runs `command` to its end. With `merge_stderr`, standard error goes into standard output.
-    pub fn run<C: Into<Control>>(
+    pub fn run(
         &self,
         mut command: Command,
         stdin: &[u8],
         merge_stderr: bool,
-        control: &dyn Fn() -> C,
+        control: &dyn Fn() -> Control,
     ) -> Result<Reply, Error> {
         command.stdin(memory_file(stdin)?);
-        self.spawn(command, merge_stderr)?
-            .watch_to_end(&|| control().into())
+        self.spawn(command, merge_stderr)?.watch_to_end(control)
     }
 
     /// Landlock binds a thread and what it starts. So a short-lived thread confines itself and spawns, and

@@ -46,17 +46,6 @@ pub enum Control {
     Cancel,
 }
 
-/// For callers that never pause: `true` cancels.
-impl From<bool> for Control {
-    fn from(cancelled: bool) -> Control {
-        if cancelled {
-            Control::Cancel
-        } else {
-            Control::Run
-        }
-    }
-}
-
 /// How a tool ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Status {

@@ -45,11 +45,7 @@ impl Pool {
     }
 
     /// Runs one command line.
-    pub fn run<C: Into<Control>>(
-        &self,
-        request: &Request,
-        control: &dyn Fn() -> C,
-    ) -> Result<Reply, Error> {
+    pub fn run(&self, request: &Request, control: &dyn Fn() -> Control) -> Result<Reply, Error> {
         let mut args = Vec::new();
         for arg in request.args {
             if arg.as_bytes().contains(&0) {
@@ -79,7 +75,7 @@ impl Pool {
                 message.extend([path.as_os_str().as_bytes(), text]);
             }
         }
-        self.exchange(&message, &|| control().into())
+        self.exchange(&message, control)
     }
 
     /// The names of the `llvm.amdgcn.*` intrinsics.
@@ -125,6 +121,11 @@ impl Pool {
         socket.set_write_timeout(Some(self.confinement.limits().time))?;
         let mut command = Command::new(&self.program);
         command.args(&self.args).stdin(OwnedFd::from(theirs));
+        // LLVM reads a few variables, and a result must not depend on the user's.
+        let libraries = std::env::var_os("LD_LIBRARY_PATH");
+        command
+            .env_clear()
+            .envs(libraries.map(|path| ("LD_LIBRARY_PATH", path)));
         Ok(Worker {
             process: self.confinement.spawn(command, false)?,
             socket: BufReader::new(socket),

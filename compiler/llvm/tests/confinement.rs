@@ -19,7 +19,7 @@ fn bash(script: &str, cwd: &Path) -> Command {
 fn run(script: &str, limits: Limits) -> Result<Reply, Error> {
     let scratch = tempfile::tempdir().unwrap();
     let confinement = Confinement::new(scratch.path(), limits).unwrap();
-    confinement.run(bash(script, scratch.path()), b"", false, &|| false)
+    confinement.run(bash(script, scratch.path()), b"", false, &|| Control::Run)
 }
 
 #[test]
@@ -27,7 +27,9 @@ fn streams_and_status_come_back() {
     let confinement = Confinement::new(None, Limits::default()).unwrap();
     let run = |merge| {
         let command = bash("cat; echo b >&2; echo c; exit 3", Path::new("/"));
-        let reply = confinement.run(command, b"a\n", merge, &|| false).unwrap();
+        let reply = confinement
+            .run(command, b"a\n", merge, &|| Control::Run)
+            .unwrap();
         (reply.status, reply.stdout, reply.stderr)
     };
     assert_eq!(run(false), (Status::Exit(3), "a\nc\n".into(), "b\n".into()));
@@ -52,7 +54,7 @@ fn writes_stay_in_the_scratch_directory() {
     let script = "echo > ../new; : > ../kept; ln -s ../kept link; echo > link; rm ../kept; \
                   echo > inside && echo > /dev/null";
     let confinement = Confinement::new(&*scratch, Limits::default()).unwrap();
-    let reply = confinement.run(bash(script, &scratch), b"", false, &|| false);
+    let reply = confinement.run(bash(script, &scratch), b"", false, &|| Control::Run);
 
     assert_eq!(reply.unwrap().status, Status::Exit(0));
     assert!(
@@ -129,7 +131,13 @@ fn cancelling_ends_grandchildren_too() {
     let confinement = Confinement::new(scratch.path(), Limits::default()).unwrap();
     let command = bash("sleep 600 > fifo & wait", scratch.path());
 
-    let result = confinement.run(command, b"", false, &|| opener.is_finished());
+    let result = confinement.run(command, b"", false, &|| {
+        if opener.is_finished() {
+            Control::Cancel
+        } else {
+            Control::Run
+        }
+    });
 
     assert!(matches!(result, Err(Error::Cancelled)), "{result:?}");
     // The end of the pipe is reached only when `sleep` is gone.
@@ -167,7 +175,7 @@ fn a_paused_program_stops_and_then_goes_on() {
 #[test]
 fn a_missing_program_is_named() {
     let confinement = Confinement::new(None, Limits::default()).unwrap();
-    let result = confinement.run(Command::new("/no/such/llc"), b"", false, &|| false);
+    let result = confinement.run(Command::new("/no/such/llc"), b"", false, &|| Control::Run);
     let message = result.unwrap_err().to_string();
     assert!(
         message.starts_with("cannot start /no/such/llc"),

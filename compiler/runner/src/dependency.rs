@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Key;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dependency {
     /// A file that a RUN line names, with the digest of its bytes if it could be read.
     File { path: String, content: Option<Key> },
@@ -18,6 +18,14 @@ pub enum Dependency {
 }
 
 impl Dependency {
+    /// On executables and libraries as they are now, or on their absence.
+    pub(crate) fn on_programs(files: Vec<PathBuf>) -> Dependency {
+        Dependency::Program {
+            stamp: Key::of_metadata(&files),
+            files,
+        }
+    }
+
     /// Whether it is still as it was.
     pub fn is_current(&self) -> bool {
         match self {

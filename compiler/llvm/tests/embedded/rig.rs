@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use wavecheck_llvm::{Confinement, Error, Limits, Pool, Reply, Request, Tool};
+use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Tool};
 
 pub const WORKER: &str = "__worker";
 
@@ -69,7 +69,13 @@ impl Rig {
             cwd,
             merge_stderr,
         };
-        self.pool.run(&request, cancelled)
+        self.pool.run(&request, &|| {
+            if cancelled() {
+                Control::Cancel
+            } else {
+                Control::Run
+            }
+        })
     }
 
     pub fn real(&self, line: &str, stdin: &str) -> Reply {
@@ -84,7 +90,7 @@ impl Rig {
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let reply = self
             .confinement
-            .run(command, stdin.as_bytes(), merge_stderr, &|| false);
+            .run(command, stdin.as_bytes(), merge_stderr, &|| Control::Run);
         reply.unwrap()
     }
 }

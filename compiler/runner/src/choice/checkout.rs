@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::cmake::CMakeCache;
 use super::tracking;
@@ -106,8 +106,16 @@ fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .map(|entry| entry.path())
 }
 
+/// A path such as `/proc/self/cwd/llvm` would fit a stranger's files wherever they are unpacked.
+fn names_one_place(path: &Path) -> bool {
+    path.is_absolute()
+        && !path.starts_with("/proc")
+        && !path.starts_with("/dev/fd")
+        && !path.components().any(|part| part == Component::ParentDir)
+}
+
 impl Build {
-    fn llc(&self) -> PathBuf {
+    pub(super) fn llc(&self) -> PathBuf {
         self.directory.join("bin/llc")
     }
 
@@ -117,7 +125,7 @@ impl Build {
             .filter_map(|name| self.configuration.get(name));
         let llvm = llvm.canonicalize().ok();
         sources.map(Path::new).any(|source| {
-            source.is_absolute() && llvm.is_some() && source.canonicalize().ok() == llvm
+            names_one_place(source) && llvm.is_some() && source.canonicalize().ok() == llvm
         })
     }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::Cache;
+use crate::{Cache, Dependency};
 pub use checkout::Rejection;
 pub use consent::Consent;
 
@@ -71,9 +71,17 @@ pub struct Choice {
     pub needs_consent: bool,
     /// The `bin` directories of the checkout's builds that were passed over.
     pub rejected: Vec<(PathBuf, Rejection)>,
+    /// The `llc` of each of the checkout's builds, as it was when the choice was made.
+    pub candidates: Option<Dependency>,
 }
 
 impl Choice {
+    /// False once any build of the checkout has been linked again. A build has no `llc` while that happens, so a
+    /// choice made just then passes it over.
+    pub fn is_current(&self) -> bool {
+        self.candidates.as_ref().is_none_or(Dependency::is_current)
+    }
+
     /// Whether the file is in an LLVM checkout while the compiler is neither its build nor the user's choice.
     /// Such a compiler's output says little about the checkout's tests.
     pub fn is_foreign(&self) -> bool {
@@ -136,6 +144,7 @@ impl Chooser {
             checkout: None,
             needs_consent: false,
             rejected: Vec::new(),
+            candidates: None,
         };
         if let Some((compiler, reason)) = self.chosen.clone() {
             return choice(compiler, reason);
@@ -158,7 +167,11 @@ impl Chooser {
     }
 
     fn in_checkout(&self, root: PathBuf, mut choice: Choice) -> Choice {
-        for build in checkout::builds(&root) {
+        let builds = checkout::builds(&root);
+        choice.candidates = Some(Dependency::on_programs(
+            builds.iter().map(checkout::Build::llc).collect(),
+        ));
+        for build in builds {
             let bin = build.directory.join("bin");
             let answer = self.consent.answer(&bin);
             let rejection = if answer == Some(false) {

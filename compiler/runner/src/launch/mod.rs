@@ -149,7 +149,7 @@ impl Launcher {
         } = reply.map_err(failed)?;
         Ok(Output {
             time: clock.elapsed(),
-            status: convert_status(&job.tool, status, limits)?,
+            status: convert_status(&job.tool, status)?,
             stdout: staging::restore_paths(stdout),
             stderr: staging::restore_paths(stderr),
             files: staging
@@ -179,13 +179,13 @@ impl Launcher {
     }
 }
 
-/// Runs `program --version`, with `variable` set to 1.
-pub(crate) fn probe(program: &Path, variable: Option<&str>) -> Result<Reply, Error> {
+/// Runs `program --version`, with this variable and value in its environment.
+pub(crate) fn probe(program: &Path, variable: Option<(&str, &str)>) -> Result<Reply, Error> {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let mut command = command(
         program,
         &name,
-        variable.map(|name| (name.to_owned(), "1".to_owned())),
+        variable.map(|(name, value)| (name.to_owned(), value.to_owned())),
     );
     command.arg("--version").current_dir(NOWHERE);
     run_query(command, true)
@@ -242,18 +242,13 @@ impl Clock {
 }
 
 /// Tells a tool's own crash, which is a result, from an end that came from outside.
-fn convert_status(
-    tool: &str,
-    status: wavecheck_llvm::Status,
-    limits: Limits,
-) -> Result<Status, RunError> {
-    use libc::{SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGXFSZ};
+fn convert_status(tool: &str, status: wavecheck_llvm::Status) -> Result<Status, RunError> {
+    use libc::{SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
     match status {
         wavecheck_llvm::Status::Exit(code) => Ok(Status::Exited(code)),
         wavecheck_llvm::Status::Signal(
             signal @ (SIGABRT | SIGFPE | SIGILL | SIGSEGV | SIGTRAP),
         ) => Ok(Status::Crashed(signal)),
-        wavecheck_llvm::Status::Signal(SIGXFSZ) => Err(convert(tool, Error::Output(limits.output))),
         wavecheck_llvm::Status::Signal(signal) => Err(RunError::Killed {
             tool: tool.to_owned(),
             signal,

@@ -63,7 +63,8 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
         };
         check_option(argument, name, value).map_err(|refusal| refusal.of_argument(index))?;
         let next = job.args.get(index + 1).map(String::as_str);
-        if matches!(name, "passes" | "p" | "run-pass") || name.starts_with("passes-ep") {
+        if matches!(name, "passes" | "run-pass") || name.starts_with("passes-ep") || may_be_p(name)
+        {
             let passes = value
                 .or(next)
                 .unwrap_or_default()
@@ -95,6 +96,11 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
     }
     check_operands(job, names_output, &mut permit)?;
     Ok(permit)
+}
+
+/// LLVM lets options of one letter be grouped, as in `-Sp=PASSES`.
+fn may_be_p(name: &str) -> bool {
+    name.ends_with('p') && !name.contains('-')
 }
 
 fn add_output(permit: &mut Permit, job: &Job, target: &str, index: usize) -> Result<(), Refused> {

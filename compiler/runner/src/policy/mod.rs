@@ -3,7 +3,7 @@
 mod llvm;
 mod text;
 
-use crate::{Job, Output, Refusal, path};
+use crate::{Job, Output, Refusal, RunError, path};
 
 const LLVM_TOOLS: [&str; 26] = [
     "llc",
@@ -139,17 +139,28 @@ pub(crate) fn check_variable(name: &str, value: &str) -> Result<(), Refusal> {
     }
 }
 
-/// Recognizes a failure that is the tool's own way of refusing.
-pub(crate) fn check_failure(job: &Job, output: &Output) -> Result<(), Refusal> {
+/// Recognizes a failure that says nothing about the test: the tool's own way of refusing, or the machine's.
+pub(crate) fn check_failure(job: &Job, output: &Output) -> Result<(), RunError> {
+    const SHORTAGES: [&str; 5] = [
+        "No space left on device",
+        "Disk quota exceeded",
+        "Too many open files",
+        "Cannot allocate memory",
+        "LLVM ERROR: out of memory",
+    ];
     let message = if job.merge_stderr {
         &output.stdout
     } else {
         &output.stderr
     };
-    if job.tool == "sed" && memchr::memmem::find(message, b"disabled in sandbox mode").is_some() {
-        return Err(Refusal::SedCommand);
+    let says = |words: &str| memchr::memmem::find(message, words.as_bytes()).is_some();
+    if job.tool == "sed" && says("disabled in sandbox mode") {
+        return Err(Refusal::SedCommand.into());
     }
-    Ok(())
+    match SHORTAGES.into_iter().find(|shortage| says(shortage)) {
+        Some(shortage) => Err(RunError::io(format!("run `{}`", job.tool), shortage)),
+        None => Ok(()),
+    }
 }
 
 /// Options that go before the test's own.

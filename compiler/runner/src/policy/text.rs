@@ -58,7 +58,14 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
         let resolved = path::resolve(&job.cwd, argument);
         !path::is_scratch(&resolved) && std::path::Path::new(&resolved).is_dir()
     };
-    permit.is_repeatable = !job.args.iter().any(is_real_directory);
+    // Nor is a file whose name is attached to its option, as in `-f/path`.
+    let has_attached_path = |argument: &String| {
+        argument.starts_with('-') && !argument.starts_with("--") && argument.contains('/')
+    };
+    permit.is_repeatable = !job
+        .args
+        .iter()
+        .any(|argument| is_real_directory(argument) || has_attached_path(argument));
     Ok(permit)
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -21,6 +22,8 @@ pub(super) struct Files<'a> {
     directories: BTreeSet<String>,
     size: u64,
     limit: u64,
+    /// The bytes that all of the test's RUN lines have printed or read from disk, and so may hold.
+    kept: &'a AtomicU64,
     pub(super) usage: Mutex<Usage>,
 }
 
@@ -45,19 +48,29 @@ fn error(code: i32) -> io::Error {
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn new(source: &'a Source, limit: u64) -> Files<'a> {
+    pub(super) fn new(source: &'a Source, limit: u64, kept: &'a AtomicU64) -> Files<'a> {
         Files {
             source,
             files: BTreeMap::new(),
             directories: BTreeSet::new(),
             size: 0,
             limit,
+            kept,
             usage: Mutex::default(),
         }
     }
 
     pub(super) fn limit(&self) -> u64 {
         self.limit
+    }
+
+    /// Counts `size` more bytes as held by the test. The error is the limit that this passes.
+    pub(super) fn keep(&self, size: usize) -> Result<(), u64> {
+        let (size, limit) = (size as u64, self.limit.saturating_mul(2));
+        if self.kept.fetch_add(size, Ordering::Relaxed) + size > limit {
+            return Err(limit);
+        }
+        Ok(())
     }
 
     pub(super) fn read(&self, path: &str) -> io::Result<Blob> {
@@ -86,7 +99,12 @@ impl<'a> Files<'a> {
             path: path.to_owned(),
             content: blob.as_ref().ok().map(Blob::key),
         });
-        blob
+        let blob = blob?;
+        self.keep(blob.len()).map_err(|limit| {
+            let cause = format!("the test reads and prints over {} MB in all", limit >> 20);
+            io::Error::new(io::ErrorKind::FileTooLarge, cause)
+        })?;
+        Ok(blob)
     }
 
     pub(super) fn is_directory(&self, path: &str) -> bool {

@@ -63,7 +63,7 @@ struct Context<'a> {
     runner: &'a Runner,
     source: &'a Source,
     host: &'a dyn Host,
-    /// The bytes of output that the test's stages hold so far.
+    /// The bytes that the test's stages hold so far.
     kept: &'a AtomicU64,
 }
 
@@ -103,7 +103,11 @@ impl From<Problem> for Stop {
 
 impl<'a> Shell<'a> {
     fn new(context: Context<'a>) -> Shell<'a> {
-        let files = Files::new(context.source, context.runner.config().limits.output);
+        let files = Files::new(
+            context.source,
+            context.runner.config().limits.output,
+            context.kept,
+        );
         Shell {
             context,
             files,

@@ -34,6 +34,14 @@ impl Streams {
     }
 }
 
+/// Whether it is wavecheck that will not read a file. A tool under lit would have read it.
+pub(super) fn is_withheld(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::Unsupported | io::ErrorKind::FileTooLarge
+    )
+}
+
 /// The error for a file that could not be opened. lit leaves such a test unresolved.
 pub(super) fn unreadable(path: &str, error: io::Error) -> RunError {
     match error.kind() {

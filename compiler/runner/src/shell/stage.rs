@@ -2,12 +2,11 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use wavecheck_script::{Command, Pipeline, Word, Wrapper};
 
-use super::redirect::unreadable;
+use super::redirect::{is_withheld, unreadable};
 use super::{FileCheckCall, Shell, Stop, Transcript, builtin};
 use crate::policy::{self, Refused};
 use crate::{Blob, Job, Output, OwnText, Problem, RunError, Stage, Status, Ticket, path};
@@ -237,7 +236,7 @@ impl Shell<'_> {
                 match self.files.read(&file) {
                     Ok(content) => files.push((file, content)),
                     Err(error) => match error.kind() {
-                        io::ErrorKind::Unsupported | io::ErrorKind::FileTooLarge => {
+                        _ if is_withheld(&error) => {
                             return Err(unreadable(&file, error).at(range));
                         }
                         io::ErrorKind::IsADirectory => files.extend(
@@ -278,15 +277,13 @@ impl Shell<'_> {
     /// Bounds what the stages of one test hold together.
     fn account(&self, job: &Job, output: &Output) -> Result<(), RunError> {
         let written: usize = output.files.iter().map(|(_, content)| content.len()).sum();
-        let size = (output.stdout.len() + output.stderr.len() + written) as u64;
-        let limit = self.files.limit().saturating_mul(2);
-        if self.context.kept.fetch_add(size, Ordering::Relaxed) + size > limit {
-            return Err(RunError::OutputLimit {
+        let size = output.stdout.len() + output.stderr.len() + written;
+        self.files
+            .keep(size)
+            .map_err(|limit| RunError::OutputLimit {
                 tool: job.tool.clone(),
                 limit,
-            });
-        }
-        Ok(())
+            })
     }
 }
 

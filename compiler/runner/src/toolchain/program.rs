@@ -1,5 +1,6 @@
 //! An executable and the shared libraries that it loads, since a rebuild may change only those.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use wavecheck_llvm::{Reply, Status};
 
+use super::locate;
+use crate::policy::Kind;
 use crate::{Cache, Dependency, Key, ToolchainError, launch};
 
 pub(crate) struct Program {
@@ -37,8 +40,9 @@ impl Program {
             .and_then(|mut file| file.read_exact(&mut magic))
             .map_err(|error| broken(error.to_string()))?;
         if magic.starts_with(b"#!") {
-            // Nothing shows what a script runs, so its results must not outlast this process.
-            let program = Program::new(vec![path.to_owned()]);
+            // There is no telling all that a script runs, so its results must not outlast this process.
+            let program =
+                Program::new([path.to_owned()].into_iter().chain(wrapped(path)).collect());
             return Ok(Program {
                 identity: Key(fastrand::u128(..)),
                 is_script: true,
@@ -69,12 +73,13 @@ impl Program {
     }
 
     fn new(files: Vec<PathBuf>) -> Program {
-        let stamp = Key::of_metadata(&files);
+        let path = files[0].clone();
+        let dependency = Dependency::on_programs(files);
         Program {
             is_script: false,
-            path: files[0].clone(),
-            identity: Key::of(&(&files, stamp)),
-            dependency: Dependency::Program { files, stamp },
+            path,
+            identity: Key::of(&dependency),
+            dependency,
         }
     }
 
@@ -106,8 +111,8 @@ impl Program {
 
 /// Asks the dynamic loader, as `ldd` does. A static executable just prints its version.
 fn libraries(path: &Path) -> Result<Vec<PathBuf>, String> {
-    let reply =
-        launch::probe(path, Some("LD_TRACE_LOADED_OBJECTS")).map_err(|error| error.to_string())?;
+    let reply = launch::probe(path, Some(("LD_TRACE_LOADED_OBJECTS", "1")))
+        .map_err(|error| error.to_string())?;
     if let Some(missing) = reply
         .stdout
         .lines()
@@ -128,6 +133,27 @@ fn libraries(path: &Path) -> Result<Vec<PathBuf>, String> {
             .then(|| OsStr::from_bytes(file).into())
     });
     Ok(found.collect())
+}
+
+/// The programs and libraries that a wrapper around one of LLVM's tools is seen to load. Static ones are missed.
+fn wrapped(script: &Path) -> BTreeSet<PathBuf> {
+    let name = script.file_name().unwrap_or_default().to_string_lossy();
+    if Kind::of(&name, &[]) != Ok(Kind::Llvm) {
+        return BTreeSet::new();
+    }
+    let log = launch::probe(script, Some(("LD_DEBUG", "files")))
+        .map(|reply| reply.stdout)
+        .unwrap_or_default();
+    let files = log.lines().filter_map(|line| {
+        let (_, file) = ["calling init: ", "transferring control: "]
+            .into_iter()
+            .find_map(|event| line.split_once_str(event))?;
+        match file.starts_with(b"/") {
+            true => Some(OsStr::from_bytes(file).into()),
+            false => locate::system_tool(file.to_str().ok()?),
+        }
+    });
+    files.collect()
 }
 
 /// Says in a few words why a probe failed.

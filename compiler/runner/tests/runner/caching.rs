@@ -97,3 +97,24 @@ fn a_cache_that_cannot_be_written_still_works_in_memory() {
     cache.put(Key(1), "value");
     assert_eq!(cache.get(Key(1)).unwrap(), "value");
 }
+
+#[test]
+fn a_full_disk_gives_no_verdict_and_is_not_remembered() {
+    let body = "[ -e \"$HERE/full\" ] || exit 0; echo 'IO failure on output stream: No space left on device' >&2; exit 1";
+    let bench = Bench::with_llc(body, Config::default());
+    let verdict = || bench.test("a.ll", "; RUN: llc -o %t\n").verdict;
+    fs::write(bench.path("full"), "").unwrap();
+    assert_eq!(verdict(), Verdict::Unresolved);
+    fs::remove_file(bench.path("full")).unwrap();
+    assert_eq!(verdict(), Verdict::Pass);
+}
+
+#[test]
+fn a_file_attached_to_a_filters_option_is_read_anew() {
+    let bench = Bench::real(Config::default());
+    for (pattern, verdict) in [("a", Verdict::Pass), ("b", Verdict::Fail)] {
+        fs::write(bench.path("patterns"), pattern).unwrap();
+        let outcome = bench.test("a.ll", "; RUN: echo a | grep -f%S/patterns\n");
+        assert_eq!((outcome.verdict, outcome.is_repeatable), (verdict, false));
+    }
+}

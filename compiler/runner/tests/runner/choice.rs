@@ -214,3 +214,30 @@ fn a_build_is_not_chosen_when_git_cannot_answer() {
         [(_, Rejection::Unverified(_))]
     ));
 }
+
+#[test]
+fn a_choice_made_while_llc_is_being_linked_does_not_last() {
+    let checkout = Checkout::new();
+    let older = checkout.build("old", "AMDGPU", 2);
+    fs::remove_file(checkout.build("new", "AMDGPU", 1).join("llc")).unwrap();
+    let choice = checkout.choose();
+    assert_eq!(
+        (choice.is_current(), &choice.compiler),
+        (true, &Compiler::Directory(older))
+    );
+    checkout.build("new", "AMDGPU", 0);
+    assert!(!choice.is_current());
+}
+
+#[test]
+fn a_build_must_name_the_checkout_by_a_path_of_its_own() {
+    let checkout = Checkout::new();
+    let configuration = checkout
+        .build("build", "AMDGPU", 1)
+        .with_file_name("CMakeCache.txt");
+    let genuine = fs::read_to_string(&configuration).unwrap();
+    for anywhere in ["=/proc/self/root/", "=/usr/../proc/self/root/"] {
+        fs::write(&configuration, genuine.replace("=/", anywhere)).unwrap();
+        assert_eq!(checkout.choose().compiler, Compiler::Embedded);
+    }
+}

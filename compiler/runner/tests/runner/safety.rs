@@ -52,6 +52,8 @@ fn refuses_with_the_cause_and_its_place() {
         ("opt «-exec-on-ir-change=%S/tool» %s", "StartsProgram"),
         ("opt «-print-changed=diff» %s", "StartsProgram"),
         ("opt «-passes=function(view-cfg)» %s", "StartsProgram"),
+        ("opt «-Sp=view-cfg» %s", "StartsProgram"),
+        ("opt «-fSp» insert-gcov-profiling %s", "UncontrolledOutput"),
         ("llc «-view-edge-bundles» < %s", "StartsProgram"),
         ("llvm-objdump «--debuginfod» %s", "StartsProgram"),
         ("opt «-p» dot-cfg %s", "UncontrolledOutput"),
@@ -257,9 +259,9 @@ fn a_tool_that_hangs_floods_or_is_killed_has_no_result() {
 }
 
 #[test]
-fn scratch_files_cannot_grow_without_bound() {
+fn what_a_test_writes_and_reads_cannot_grow_without_bound() {
     let bench = Bench::with_llc(
-        "",
+        "true",
         Config {
             limits: Limits {
                 output: 1 << 20,
@@ -273,6 +275,20 @@ fn scratch_files_cannot_grow_without_bound() {
         &format!("; RUN: cp %s %t\n{}", "; RUN: cat %t %t >> %t\n".repeat(40)),
     );
     assert_eq!(outcome.verdict, Verdict::Unresolved);
+
+    fs::write(bench.path("large"), vec![b'\n'; 800 << 10]).unwrap();
+    for line in ["true < %S/large", "llc %S/large", "diff %S/large %S/large"] {
+        let verdict = |lines| {
+            bench
+                .test("a.ll", &format!("; RUN: {line}\n").repeat(lines))
+                .verdict
+        };
+        assert_eq!(
+            [verdict(1), verdict(3)],
+            [Verdict::Pass, Verdict::Unresolved],
+            "{line}"
+        );
+    }
 }
 
 #[test]

@@ -140,3 +140,16 @@ fn notices_when_a_missing_tool_has_been_built() {
     write_script(&bench.path("bin/llvm-mc"), "");
     assert!(!bench.runner.toolchain().is_current());
 }
+
+#[test]
+fn notices_a_rebuild_behind_a_wrapper_script() {
+    let build = TempDir::new().unwrap();
+    let link = || compile_c(build.path(), "int main(void) {}", &["-o", "real"]);
+    link();
+    let wrapper = format!("exec '{}/real' \"$@\"", build.path().display());
+    write_script(&build.path().join("llc"), &wrapper);
+    let toolchain = Toolchain::in_directory(build.path(), &Cache::in_memory()).unwrap();
+    assert!(toolchain.is_current());
+    link();
+    assert!(!toolchain.is_current());
+}

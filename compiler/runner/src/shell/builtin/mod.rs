@@ -11,7 +11,7 @@ use std::io;
 use bytes::Bytes;
 
 use super::Shell;
-use super::redirect::unreadable;
+use super::redirect::{is_withheld, unreadable};
 use crate::policy::{self, Refused};
 use crate::{Job, Output, Refusal, RunError, Status, path};
 
@@ -188,9 +188,7 @@ impl<'call> Call<'call, '_> {
         let path = self.path(index);
         match self.shell.files.read(&path) {
             Ok(content) => Ok(content.bytes().clone()),
-            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
-                Err(unreadable(&path, error).into())
-            }
+            Err(error) if is_withheld(&error) => Err(unreadable(&path, error).into()),
             Err(error) => Err(failed(&path, error)),
         }
     }

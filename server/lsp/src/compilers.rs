@@ -83,13 +83,32 @@ impl Server {
         }
     }
 
+    /// Checks a document again when its compiler, or a file that it reads, has changed.
     pub fn watch_for_rebuilds(&self) {
         let server = self.clone();
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(REBUILD_POLL).await;
+                let mut outdated: Vec<_> = server
+                    .state
+                    .lock()
+                    .documents
+                    .values()
+                    .map(|document| document.current.clone())
+                    .collect();
+                let outdated = blocking(move || {
+                    outdated.retain(|revision| revision.has_changed_inputs());
+                    Ok(outdated)
+                });
+                let outdated = outdated.await.unwrap_or_default();
                 let workspace = server.workspace();
                 server.choose_again(|document| match &document.current.test {
+                    _ if outdated
+                        .iter()
+                        .any(|revision| Arc::ptr_eq(revision, &document.current)) =>
+                    {
+                        true
+                    }
                     Ok(test) => !test.compiler().is_current(),
                     // A linker removes `llc` before it writes the new one.
                     Err(_) => workspace.compiler(&document.path).is_ok(),

@@ -61,20 +61,15 @@ impl Document {
             .map(|test| test.with_file(file.clone()))
             .map_err(Clone::clone);
         // A compile that is under way still serves after an edit to comments or checks.
-        let ticket = if file.has_same_code(&old.file) {
-            old.ticket.clone()
+        let (ticket, turn) = if file.has_same_code(&old.file) {
+            (old.ticket.clone(), old.turn.clone())
         } else {
             old.ticket.cancel();
-            Ticket::new(Priority::Cursor)
+            (Ticket::new(Priority::Cursor), Arc::default())
         };
-        self.current = Arc::new(Revision::new(
-            old.uri.clone(),
-            version,
-            text,
-            file,
-            test,
-            ticket,
-        ));
+        let mut next = Revision::new(old.uri.clone(), version, text, file, test, ticket);
+        next.turn = turn;
+        self.current = Arc::new(next);
         self.changed_at = Instant::now();
     }
 

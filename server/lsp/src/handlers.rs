@@ -10,7 +10,7 @@ use tower_lsp::lsp_types::*;
 use crate::capabilities::{self, Peer};
 use crate::document::Document;
 use crate::live::TYPING_PAUSE;
-use crate::server::Server;
+use crate::server::{Server, work_in_turn};
 use crate::{actions, lenses, navigate, tokens};
 
 #[tower_lsp::async_trait]
@@ -108,14 +108,15 @@ impl LanguageServer for Server {
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (range, only) = (params.range, params.context.only);
         let offers_views = only.is_none() && !self.peer().has_extensions;
-        self.answer(&params.text_document.uri, move |revision| {
+        let revision = self.revision(&params.text_document.uri)?;
+        let actions = work_in_turn(&revision, move |revision| {
             let mut actions = actions::code_actions(revision, range, only.as_deref())?;
             if offers_views {
                 actions.extend(lenses::view_actions(revision, range.start));
             }
             Ok(Some(actions))
-        })
-        .await
+        });
+        Ok(actions.await?)
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {

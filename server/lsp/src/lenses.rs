@@ -6,13 +6,12 @@ use wavecheck_insight::{self as insight, Action, Probes};
 use crate::commands::{SHOW, UPDATE};
 use crate::extensions::{UpdateParams, ViewKind, ViewParams};
 use crate::revision::{Revision, Unavailable};
-use crate::server::{Server, blocking};
+use crate::server::{Server, work_in_turn};
 
 impl Server {
     pub async fn lenses(&self, uri: &Url) -> Result<Vec<CodeLens>, Unavailable> {
         let outputs = self.outputs(uri)?;
-        blocking(move || {
-            let revision = &outputs.current;
+        work_in_turn(&outputs.current.clone(), move |revision| {
             if revision.test.is_err() {
                 return Ok(Vec::new());
             }

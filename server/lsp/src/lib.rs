@@ -5,12 +5,14 @@
 
 mod actions;
 mod capabilities;
+mod client;
 mod commands;
 mod compilers;
 mod document;
 mod extensions;
 mod handlers;
 mod hover;
+mod input;
 mod lenses;
 mod live;
 mod navigate;

@@ -12,7 +12,7 @@ use wavecheck_session::{Severity, Test};
 
 use crate::extensions::Status;
 use crate::revision::{Revision, Unavailable};
-use crate::server::{Server, work_on};
+use crate::server::{Server, work_in_turn, work_on};
 use crate::to_proto;
 
 /// Edits closer together than this are one burst of typing, and only the first and the last are compiled.
@@ -26,18 +26,24 @@ impl Server {
     /// Analyzes `revision` after `delay`, if it is still the current one then.
     pub fn start_analysis(&self, revision: Arc<Revision>, delay: Duration) {
         let server = self.clone();
+        // One that is overtaken while it waits need not be kept.
+        let (turn, revision) = (revision.turn.clone(), Arc::downgrade(&revision));
         tokio::spawn(async move {
             if !delay.is_zero() {
                 tokio::time::sleep(delay).await;
             }
-            if server.is_current(&revision) {
+            drop(turn.lock().await);
+            if let Some(revision) = revision
+                .upgrade()
+                .filter(|revision| server.is_current(revision))
+            {
                 server.analyze(revision).await;
             }
         });
     }
 
     async fn analyze(&self, revision: Arc<Revision>) {
-        let mut work = std::pin::pin!(work_on(&revision, |revision| {
+        let mut work = std::pin::pin!(work_in_turn(&revision, |revision| {
             let analysis = revision.analysis()?;
             let diagnostics = analysis
                 .diagnostics

@@ -23,6 +23,8 @@ pub(crate) struct Revision {
     pub test: Result<Test, String>,
     /// Cancelled once the results are of no use to a later revision.
     pub ticket: Ticket,
+    /// Held by the thread that analyzes. Revisions that share a ticket share this too.
+    pub turn: Arc<tokio::sync::Mutex<()>>,
     regeneration: OnceLock<Regeneration>,
     analysis: OnceLock<Result<Analysis, Unavailable>>,
 }
@@ -72,6 +74,7 @@ impl Revision {
             file,
             test,
             ticket,
+            turn: Arc::default(),
             regeneration: OnceLock::new(),
             analysis: OnceLock::new(),
         }
@@ -92,6 +95,18 @@ impl Revision {
     /// The analysis, if it is there. This never waits.
     pub fn finished_analysis(&self) -> Option<&Analysis> {
         self.analysis.get()?.as_ref().ok()
+    }
+
+    /// Whether a file or a tool that the RUN lines used has changed since the analysis.
+    pub fn has_changed_inputs(&self) -> bool {
+        self.finished_analysis().is_some_and(|analysis| {
+            !analysis
+                .checked
+                .outcome
+                .dependencies
+                .iter()
+                .all(wavecheck_runner::Dependency::is_current)
+        })
     }
 
     pub fn analysis(&self) -> Result<&Analysis, Unavailable> {

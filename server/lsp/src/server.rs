@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode};
 use tower_lsp::lsp_types::{TextDocumentPositionParams, Url};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_session::Workspace;
 
 use crate::capabilities::Peer;
+use crate::client::{Client, plain};
 use crate::document::Document;
 use crate::revision::{Revision, Unavailable};
 use crate::settings::Settings;
@@ -54,7 +54,7 @@ impl Deref for Server {
 }
 
 impl Server {
-    pub fn new(client: Client, launch: wavecheck_session::Settings) -> Server {
+    pub fn new(client: tower_lsp::Client, launch: wavecheck_session::Settings) -> Server {
         let state = State {
             settings: Settings::default(),
             workspace: Arc::new(Workspace::for_editor(launch.clone())),
@@ -63,7 +63,7 @@ impl Server {
             told: HashSet::new(),
         };
         Server(Arc::new(Shared {
-            client,
+            client: Client(client),
             launch,
             peer: OnceLock::new(),
             state: Mutex::new(state),
@@ -131,6 +131,21 @@ pub(crate) async fn work_on<T: Send + 'static>(
     blocking(move || work(&revision)).await
 }
 
+/// Like [`work_on`], for work that needs the revision's analysis. However many ask while a slow compile is under way,
+/// only one of them takes a thread.
+pub(crate) async fn work_in_turn<T: Send + 'static>(
+    revision: &Arc<Revision>,
+    work: impl FnOnce(&Revision) -> Result<T, Unavailable> + Send + 'static,
+) -> Result<T, Unavailable> {
+    let turn = revision.turn.clone().lock_owned().await;
+    work_on(revision, move |revision| {
+        let _ = revision.analysis();
+        drop(turn);
+        work(revision)
+    })
+    .await
+}
+
 /// Runs `work` off the main thread, with a child of `parent` that is cancelled when the request is.
 pub(crate) async fn cancellable<T: Send + 'static>(
     parent: &Ticket,
@@ -165,7 +180,7 @@ impl From<Unavailable> for Error {
             Unavailable::Outdated => Error::content_modified(),
             Unavailable::Because(message) => Error {
                 code: REQUEST_FAILED,
-                message: message.into(),
+                message: plain(message).into(),
                 data: None,
             },
         }

@@ -25,7 +25,8 @@ impl Settings {
     /// `None` if `value` holds no settings. Clients send them bare or under `wavecheck`, and write null for unset.
     pub fn parse(value: &Value) -> Option<serde_json::Result<Settings>> {
         let mut object = value.get("wavecheck").unwrap_or(value).as_object()?.clone();
-        object.retain(|_, value| !value.is_null());
+        // An object is the section of another server.
+        object.retain(|_, value| !value.is_null() && !value.is_object());
         (!object.is_empty()).then(|| serde_json::from_value(object.into()))
     }
 

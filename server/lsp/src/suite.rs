@@ -8,17 +8,18 @@ use wavecheck_generate::{Generated, Options};
 use wavecheck_runner::{Priority, Ticket, Verdict};
 use wavecheck_session::{Diagnostic, Severity, Test, describe_left, diagnose};
 
+use crate::client::plain;
 use crate::extensions::{
     CheckFailure, CheckResult, LeftTest, UpdateFailingParams, UpdateFailingResult, UriParams,
 };
 use crate::revision::Unavailable;
 use crate::server::{Server, cancellable};
-use crate::text::Text;
+use crate::text::{Text, with_stray_bytes_masked};
 
 impl Server {
     pub async fn check_test(&self, params: UriParams) -> jsonrpc::Result<CheckResult> {
         if let Ok(revision) = self.revision(&params.uri) {
-            let work = crate::server::work_on(&revision, |revision| {
+            let work = crate::server::work_in_turn(&revision, |revision| {
                 let analysis = revision.analysis()?;
                 Ok(check_result(
                     &revision.text,
@@ -43,12 +44,7 @@ impl Server {
             }
             let checked = test.check(ticket)?;
             test.remember_verdict(&checked);
-            // One character for each byte that is not UTF-8 keeps every offset.
-            let chunks = test
-                .text()
-                .utf8_chunks()
-                .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()));
-            let text = Text::new(&chunks.collect::<String>(), encoding);
+            let text = Text::new(&with_stray_bytes_masked(test.text()), encoding);
             Ok(check_result(
                 &text,
                 checked.verdict(),
@@ -73,10 +69,13 @@ impl Server {
                         .left
                         .extend(generated.left.iter().map(|left| LeftTest {
                             uri: uri.clone(),
-                            reason: describe_left(left),
+                            reason: plain(describe_left(left)),
                         }));
                 }
-                Err(Unavailable::Because(reason)) => result.left.push(LeftTest { uri, reason }),
+                Err(Unavailable::Because(reason)) => result.left.push(LeftTest {
+                    uri,
+                    reason: plain(reason),
+                }),
                 Err(Unavailable::Outdated) => result.left.push(LeftTest {
                     uri,
                     reason: "it was edited meanwhile".into(),

@@ -29,6 +29,14 @@ impl Encoding {
     }
 }
 
+/// Puts a `?` for each byte that is not UTF-8, which keeps every offset.
+pub(crate) fn with_stray_bytes_masked(text: &[u8]) -> String {
+    let chunks = text.utf8_chunks();
+    chunks
+        .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()))
+        .collect()
+}
+
 /// Cheap to clone.
 #[derive(Clone)]
 pub(crate) struct Text {

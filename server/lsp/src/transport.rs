@@ -1,23 +1,24 @@
 //! Serves one client on standard input and output, and ends when that client does.
 
 use std::io;
-use std::pin::Pin;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::io::BufReader;
+use tokio::sync::mpsc::unbounded_channel;
 use tower::ServiceExt;
 use tower_lsp::LspService;
-use tower_lsp::jsonrpc::Request;
+use tower_lsp::jsonrpc::{Error, Request};
 
+use crate::input::{MALFORMED, relay};
 use crate::server::Server;
 
 /// tower-lsp's default of 4 would let requests that wait for the compiler hold up edits.
 const HANDLERS_AT_ONCE: usize = 1024;
+
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// How long answers that are under way may take after the client has gone.
 const LAST_ANSWERS: Duration = Duration::from_millis(200);
@@ -36,12 +37,25 @@ pub fn serve(launch: wavecheck_session::Settings) -> io::Result<ExitCode> {
             .custom_method("wavecheck/runs", Server::runs)
             .custom_method("wavecheck/view", Server::view)
             .custom_method("wavecheck/passes", Server::passes)
+            .custom_method(MALFORMED, Server::reject)
             .finish();
         let served = service.inner().clone();
 
         // tower-lsp goes on reading after `exit`, and at the end of its input it waits for every handler.
         let (end, mut ended) = unbounded_channel();
-        let input = tokio::io::stdin().chain(EndOfInput(end.clone()));
+        let (input, screened) = tokio::io::duplex(BUFFER_BYTES);
+        let at_end_of_input = end.clone();
+        tokio::spawn(async move {
+            if let Err(cause) = relay(
+                BufReader::with_capacity(BUFFER_BYTES, tokio::io::stdin()),
+                screened,
+            )
+            .await
+            {
+                eprintln!("wavecheck stops, and must be restarted: {cause}");
+            }
+            at_end_of_input.send(())
+        });
         let was_shut_down = Arc::new(AtomicBool::new(false));
         let shut_down = was_shut_down.clone();
         let service = service.map_request(move |request: Request| {
@@ -70,16 +84,8 @@ pub fn serve(launch: wavecheck_session::Settings) -> io::Result<ExitCode> {
     Ok(code)
 }
 
-/// An empty input that tells when it is reached.
-struct EndOfInput(UnboundedSender<()>);
-
-impl AsyncRead for EndOfInput {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-        _: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let _ = self.0.send(());
-        Poll::Ready(Ok(()))
+impl Server {
+    async fn reject(&self) -> Result<(), Error> {
+        Err(Error::invalid_request())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavecheck_runner::{Choice, Runner, Toolchain};
+use wavecheck_runner::{Choice, Runner};
 
 #[derive(Clone)]
 pub struct Compiler {
@@ -26,7 +26,7 @@ impl Compiler {
 
     /// Such as `LLVM 22.1.8 (embedded)`.
     pub fn label(&self) -> String {
-        label(self.runner.toolchain())
+        self.runner.toolchain().to_string()
     }
 
     /// Why it was chosen.
@@ -43,9 +43,9 @@ impl Compiler {
             .map(|version| version.major)
     }
 
-    /// False once the user has rebuilt it.
+    /// False once the user has rebuilt it, or another build that could take its place.
     pub fn is_current(&self) -> bool {
-        self.runner.toolchain().is_current()
+        self.runner.toolchain().is_current() && self.choice.is_current()
     }
 
     /// The build that would serve instead, if the user agreed to run it.
@@ -65,15 +65,5 @@ impl Compiler {
              regenerated. Build `llc` in that checkout, or choose a compiler with `--llvm-bin` or the setting `llvmBin`.",
             checkout.display()
         ))
-    }
-}
-
-pub(crate) fn label(toolchain: &Toolchain) -> String {
-    let place = toolchain
-        .directory()
-        .map_or("embedded".into(), Path::to_string_lossy);
-    match toolchain.version() {
-        Ok(version) => format!("LLVM {version} ({place})"),
-        Err(_) => format!("LLVM ({place})"),
     }
 }

@@ -47,7 +47,7 @@ impl Diagnostic {
         range: Range<usize>,
         message: impl Into<String>,
     ) -> Diagnostic {
-        let message = message.into();
+        let message = crate::printable(message.into().as_bytes());
         Diagnostic {
             severity,
             code,

@@ -11,7 +11,7 @@ use wavecheck_script::RunIndex;
 use wavecheck_testfile::TestFile;
 
 use crate::host::TestHost;
-use crate::{Checked, Compiler, DiskError, disk};
+use crate::{Checked, Compiler, DiskError, byte_order_mark, disk};
 
 /// Immutable, and cheap to clone.
 #[derive(Clone)]
@@ -28,6 +28,8 @@ pub struct Test {
 pub(crate) struct Memory {
     pub incremental: Incremental,
     pub memo: wavecheck_generate::Memo,
+    /// The first version had a byte-order mark, so its editor does not hide one.
+    pub has_shown_mark: bool,
 }
 
 impl Test {
@@ -35,9 +37,12 @@ impl Test {
         Test {
             path: path.to_owned(),
             source: Source::new(path, file.text().clone()),
+            memory: Arc::new(Memory {
+                has_shown_mark: byte_order_mark(file.text()).is_some(),
+                ..Memory::default()
+            }),
             file,
             compiler,
-            memory: Arc::default(),
         }
     }
 

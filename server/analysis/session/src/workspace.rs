@@ -134,7 +134,7 @@ impl Workspace {
             .runner(&runner::Compiler::Embedded)
             .ok()
             .map(|runner| Offer {
-                label: crate::compiler::label(runner.toolchain()),
+                label: runner.toolchain().to_string(),
                 detail: "built into wavecheck".into(),
                 llvm_bin: "embedded".into(),
             });

@@ -7,6 +7,7 @@ mod files;
 mod fixture;
 mod lifetime;
 mod navigation;
+mod robustness;
 mod save;
 mod soak;
 mod update;

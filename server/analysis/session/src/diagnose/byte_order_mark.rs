@@ -25,6 +25,9 @@ pub fn byte_order_mark(text: &[u8]) -> Option<Diagnostic> {
 
 /// Most editors keep the mark out of the text that they show, and put it back when they save.
 pub fn hidden_byte_order_mark(test: &Test) -> Option<Diagnostic> {
+    if test.memory.has_shown_mark {
+        return None;
+    }
     let mut start = [0; 3];
     File::open(Some(test.path()).filter(|path| path.is_file())?)
         .ok()?

@@ -106,12 +106,7 @@ fn of_error(test: &Test, matching: &Matching, stage: &Stage, error: &Error) -> D
         .clone()
         .or(on_run_line)
         .unwrap_or_else(|| stage.range.clone());
-    Diagnostic::new(
-        Severity::Error,
-        code,
-        range,
-        printable(error.message.as_bytes()),
-    )
+    Diagnostic::new(Severity::Error, code, range, &error.message)
 }
 
 fn of_failure(matching: &Matching, failure: &Failure, is_hand_written: bool) -> Diagnostic {
@@ -145,7 +140,7 @@ fn of_failure(matching: &Matching, failure: &Failure, is_hand_written: bool) -> 
             Severity::Error,
             CHECK_FAILED,
             directive.range.clone(),
-            printable(failure.message().as_bytes()),
+            failure.message(),
         )
     };
     let can_take_line = directive.plain_text

@@ -82,7 +82,9 @@ fn document_is_inert(document: &[u8], code: &[u8], after: &[u8]) -> bool {
     };
     // Without a closing `...`, an indented `#` line still belongs to the body.
     let ends_here = is_ended(code) || block_indent(after).is_none_or(|indent| indent == 0);
-    ends_here && body_indent(document) == body_indent(code)
+    // Without its `|`, the body is YAML, in which `;` starts no comment.
+    let is_block = |line: &[u8]| !line.starts_with(b"body:") || line.ends_with(b"|");
+    ends_here && code.lines().all(is_block) && body_indent(document) == body_indent(code)
 }
 
 fn is_ended(code: &[u8]) -> bool {

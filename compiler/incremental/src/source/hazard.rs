@@ -11,7 +11,7 @@ use super::graph::{Graph, is_number};
 use crate::Reason;
 
 /// Text that rules slicing out wherever it stands in the code.
-const MARKS: [(&str, Reason); 18] = [
+const MARKS: [(&str, Reason); 19] = [
     ("llvm.dbg.cu", Reason::DebugInfo),
     ("!DICompileUnit", Reason::DebugInfo),
     ("absolute_symbol", Reason::SharedLds),
@@ -19,7 +19,8 @@ const MARKS: [(&str, Reason); 18] = [
     ("sanitize_address", Reason::SharedLds),
     ("blockaddress", Reason::FunctionInData),
     ("kernel.runtime.handle", Reason::FunctionInData),
-    // The module takes these two settings from the first function that has them.
+    // The module takes these two settings from the first function that has them, or whose processor lacks them.
+    ("\"target-cpu\"", Reason::SharedState("target-cpu")),
     ("xnack", Reason::SharedState("xnack")),
     ("sramecc", Reason::SharedState("sramecc")),
     // Format strings are numbered in order of use.

@@ -134,7 +134,7 @@ attributes #3 = { nounwind }
     assert_eq!(document.edit("4096", "16"), spliced(1));
     assert_eq!(document.edit("[4 x", "[64 x"), spliced(1));
     assert_eq!(
-        document.edit("nounwind", "\"target-cpu\"=\"gfx906\""),
+        document.edit("nounwind", "\"amdgpu-ieee\"=\"false\""),
         spliced(1)
     );
     assert_eq!(

@@ -1,6 +1,6 @@
 //! What ties functions together, and so is compiled whole.
 
-use wavecheck_incremental::Reason;
+use wavecheck_incremental::{Reason, function_bodies};
 
 use crate::document::{Document, HSA, loops, spliced, whole};
 
@@ -108,5 +108,21 @@ fn clause_numbers_on_r600() {
     assert_eq!(
         document.edit("ret void", "unreachable"),
         whole(Reason::ModuleNumbers)
+    );
+}
+
+#[test]
+fn a_function_for_another_processor_changes_the_registers_that_kernels_reserve() {
+    let kernel = "define amdgpu_kernel void @kernel() {\n  call void asm sideeffect \"\", \"~{s7}\"()\n  ret void\n}\n";
+    let mut document = Document::open("llc -mtriple=amdgcn -mcpu=gfx900", &(loops(1) + kernel));
+    let before = document.expected().stdout;
+    let route = document.edit(
+        "define",
+        "declare void @other() \"target-cpu\"=\"gfx1030\"\ndefine",
+    );
+    assert_eq!(route, whole(Reason::SharedState("target-cpu")));
+    assert_ne!(
+        function_bodies(&document.expected().stdout),
+        function_bodies(&before)
     );
 }

@@ -112,6 +112,7 @@ fn comments_that_yaml_trips_over_are_not_hidden_from_it() {
         ("  bb.0:", "      ; deeper than the code\n  bb.0:"),
         ("  bb.0:", "      \n  bb.0:"),
         ("name: a", "name: 'a\n# closed by a comment's quote"),
+        ("body: |", "body:"),
         ("    S_ENDPGM", "# ends the body\n    S_ENDPGM"),
         ("    S_ENDPGM", "; ends the body\n    S_ENDPGM"),
         ("$sgpr0\n...\n", "$sgpr0\n    # part of the body\n"),

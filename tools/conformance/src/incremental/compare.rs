@@ -90,6 +90,15 @@ impl Trial<'_> {
         self.tally.commands.push(case);
         if expected.status.is_success() && self.command.0.tool == "llc" {
             self.touch_each_function(file, &expected)?;
+            // Back to the test as it is, or the first edit would seem to change every function.
+            self.incremental = Incremental::default();
+            (self.incremental).compile(
+                self.runner,
+                file,
+                &self.job(file),
+                Need::Whole,
+                &ticket(),
+            )?;
             self.edit_at_random(file, edits, rng)?;
         }
         Ok(())

@@ -1,0 +1,150 @@
+//! What a lint reports, and how that joins a test's other diagnostics.
+
+use std::ops::Range;
+
+use wavecheck_script::Edit;
+use wavecheck_session::{Diagnostic, Severity};
+
+use crate::Refactor;
+
+/// More related or dimmed places than this only slow an editor down.
+const MOST_PLACES: usize = 100;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub diagnostic: Diagnostic,
+    /// Its first fix keeps the test's intent, so `--fix` applies it if the verdicts stay.
+    pub has_safe_fix: bool,
+    /// A fix that needs the compiler, with its title.
+    pub refactor: Option<(String, Refactor)>,
+    /// The places at which a diagnostic about regenerating would say the same.
+    pub(super) covers: Vec<Range<usize>>,
+}
+
+impl Finding {
+    /// The test checks less than it seems to.
+    pub(super) fn warning(
+        code: &'static str,
+        range: Range<usize>,
+        message: impl Into<String>,
+    ) -> Finding {
+        let message = wavecheck_session::printable(message.into().as_bytes());
+        let diagnostic = Diagnostic::new(Severity::Warning, code, range, message);
+        Finding {
+            diagnostic,
+            has_safe_fix: false,
+            refactor: None,
+            covers: Vec::new(),
+        }
+    }
+
+    /// A matter of style, reported once for all its places. `None` if there are none.
+    pub(super) fn hint(
+        code: &'static str,
+        places: impl IntoIterator<Item = Range<usize>>,
+        message: impl Into<String>,
+    ) -> Option<Finding> {
+        let mut places = places.into_iter();
+        let mut finding = Finding::warning(code, places.next()?, message).also_at(places);
+        finding.diagnostic.severity = Severity::Hint;
+        Some(finding)
+    }
+
+    pub(super) fn also_at(mut self, places: impl Iterator<Item = Range<usize>>) -> Finding {
+        let others = places
+            .filter(|place| *place != self.diagnostic.range)
+            .take(MOST_PLACES);
+        self.diagnostic.related = others
+            .map(|place| (place, "also here".to_owned()))
+            .collect();
+        self
+    }
+
+    pub(super) fn dimmed(mut self) -> Finding {
+        self.diagnostic.is_unnecessary = true;
+        self
+    }
+
+    /// Adds a fix that the user must ask for, unless it has no edits.
+    pub(super) fn with_fix(
+        mut self,
+        title: impl Into<String>,
+        edits: impl IntoIterator<Item = Edit>,
+    ) -> Finding {
+        // RUN lines that share a `DEFINE:` each ask for the same edit of it.
+        let mut edits: Vec<Edit> = edits.into_iter().collect();
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        edits.dedup_by(|later, earlier| later == earlier || later.range.start < earlier.range.end);
+        if !edits.is_empty() {
+            self.diagnostic = self
+                .diagnostic
+                .with_fix(wavecheck_session::printable(title.into().as_bytes()), edits);
+        }
+        self
+    }
+
+    pub(super) fn with_safe_fix(
+        self,
+        title: impl Into<String>,
+        edits: impl IntoIterator<Item = Edit>,
+    ) -> Finding {
+        let finding = self.with_fix(title, edits);
+        Finding {
+            has_safe_fix: !finding.diagnostic.fixes.is_empty(),
+            ..finding
+        }
+    }
+
+    /// Its own range, and the others that it stands for.
+    pub fn places(&self) -> impl Iterator<Item = &Range<usize>> {
+        std::iter::once(&self.diagnostic.range)
+            .chain(self.diagnostic.related.iter().map(|(place, _)| place))
+    }
+}
+
+/// What an editor shows: the diagnostics of checking and the findings, with nothing said twice.
+pub fn combine(diagnostics: &[Diagnostic], findings: &[Finding]) -> Vec<Diagnostic> {
+    let covered: rustc_hash::FxHashSet<&Range<usize>> = findings
+        .iter()
+        .flat_map(|finding| &finding.covers)
+        .collect();
+    let is_covered = |diagnostic: &&Diagnostic| {
+        matches!(diagnostic.code, "not-regenerated" | "stale-checks")
+            && covered.contains(&diagnostic.range)
+    };
+    let mut all: Vec<Diagnostic> = diagnostics
+        .iter()
+        .filter(|diagnostic| !is_covered(diagnostic))
+        .cloned()
+        .collect();
+    for Finding { diagnostic, .. } in findings {
+        if diagnostics
+            .iter()
+            .any(|known| known.code == diagnostic.code && known.range == diagnostic.range)
+        {
+            continue;
+        }
+        let bare = || Diagnostic {
+            is_unnecessary: diagnostic.is_unnecessary,
+            ..Diagnostic::new(
+                diagnostic.severity,
+                diagnostic.code,
+                diagnostic.range.clone(),
+                &diagnostic.message,
+            )
+        };
+        all.push(Diagnostic {
+            related: diagnostic.related.clone(),
+            ..bare()
+        });
+        // Only a diagnostic can dim text, and editors keep hints out of their lists of problems.
+        if diagnostic.is_unnecessary && diagnostic.severity == Severity::Warning {
+            all.extend(diagnostic.related.iter().map(|(place, _)| Diagnostic {
+                severity: Severity::Hint,
+                range: place.clone(),
+                ..bare()
+            }));
+        }
+    }
+    all
+}

@@ -1,0 +1,166 @@
+//! Finds what a reviewer would ask to change. Each lint is one file in `rules`.
+
+mod finding;
+mod fix;
+mod proof;
+mod rules;
+mod spelling;
+mod survey;
+
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use wavecheck_generate::{Generated, Options};
+use wavecheck_runner::{Cancelled, Job, Key, Ticket};
+use wavecheck_session::{Checked, NotRegenerated, Test};
+use wavecheck_testfile::TestFile;
+
+pub use finding::{Finding, combine};
+pub use fix::Fixed;
+pub use proof::Effort;
+use proof::{Prover, Unproved};
+pub use rules::LINTS;
+use survey::{Survey, Surveyor};
+
+pub struct Lint {
+    pub code: &'static str,
+    rule: Rule,
+}
+
+enum Rule {
+    /// Reads what is known anyway.
+    Quick(fn(&Subject) -> Vec<Finding>),
+    /// Compiles variants of the test.
+    Proof(fn(&Subject, &Prover) -> Result<Vec<Finding>, Unproved>),
+}
+
+/// The lints that are turned on.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub disabled: Vec<String>,
+}
+
+impl Selection {
+    fn includes(&self, code: &str) -> bool {
+        !self.disabled.iter().any(|disabled| disabled == code)
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        LINTS
+            .iter()
+            .filter(|lint| self.includes(lint.code))
+            .map(|lint| &lint.rule)
+    }
+}
+
+/// Lints the versions of one test, and keeps what lets the work follow the size of an edit.
+#[derive(Default)]
+pub struct Linter {
+    surveyor: Surveyor,
+    cpus: Mutex<FxHashMap<(Key, &'static str), Arc<[String]>>>,
+}
+
+/// What a rule looks at.
+struct Subject<'a> {
+    linter: &'a Linter,
+    test: &'a Test,
+    file: &'a TestFile,
+    text: &'a [u8],
+    survey: Survey,
+    generated: Option<&'a Generated>,
+    ticket: &'a Ticket,
+}
+
+impl Linter {
+    /// All findings, however long the proofs take.
+    pub fn lint(
+        &self,
+        test: &Test,
+        selection: &Selection,
+        ticket: &Ticket,
+    ) -> Result<Vec<Finding>, Cancelled> {
+        let wants_checks = selection.includes(rules::UNCHECKED_FUNCTION);
+        let generated = match wants_checks.then(|| test.refresh(&Options::default(), ticket)) {
+            Some(Err(NotRegenerated::Cancelled)) => return Err(Cancelled),
+            regeneration => regeneration.and_then(Result::ok),
+        };
+        self.findings(
+            test,
+            generated.as_ref(),
+            None,
+            selection,
+            Effort::Unlimited,
+            ticket,
+        )
+    }
+
+    /// The findings in the order of the test, given what is known of it already.
+    pub fn findings(
+        &self,
+        test: &Test,
+        generated: Option<&Generated>,
+        checked: Option<&Checked>,
+        selection: &Selection,
+        effort: Effort,
+        ticket: &Ticket,
+    ) -> Result<Vec<Finding>, Cancelled> {
+        let file = test.file();
+        // Plain IR is no test, and a script with an error has prefixes and flags that cannot be known.
+        if file.script().runs().is_empty() || !file.script().errors().is_empty() {
+            return Ok(Vec::new());
+        }
+        let subject = Subject {
+            linter: self,
+            test,
+            file,
+            text: file.text(),
+            survey: self.surveyor.survey(file),
+            generated,
+            ticket,
+        };
+        let prover = Prover::new(test, checked, effort, ticket);
+        let mut findings = Vec::new();
+        for rule in selection.rules() {
+            findings.extend(match rule {
+                Rule::Quick(find) => find(&subject),
+                Rule::Proof(prove) => prove(&subject, &prover).unwrap_or_default(),
+            });
+        }
+        findings.sort_by_key(|finding| finding.diagnostic.range.start);
+        if ticket.is_cancelled() {
+            Err(Cancelled)
+        } else {
+            Ok(findings)
+        }
+    }
+}
+
+impl Subject<'_> {
+    /// The processors that the compiler knows for an architecture. Empty if it does not say.
+    fn cpus(&self, architecture: &'static str) -> Arc<[String]> {
+        let runner = self.test.runner();
+        let key = (runner.identity(), architecture);
+        if let Some(known) = self.linter.cpus.lock().get(&key) {
+            return known.clone();
+        }
+        let job = Job::new(
+            "llc",
+            [format!("-march={architecture}"), "-mcpu=help".into()],
+            "",
+        );
+        let Ok(output) = runner.run(&job, self.ticket) else {
+            return Arc::default();
+        };
+        let lines = output
+            .stderr
+            .lines()
+            .filter(|line| line.contains_str(" - Select the "));
+        let cpus: Arc<[String]> = lines
+            .filter_map(|line| Some(line.fields().next()?.to_str().ok()?.to_owned()))
+            .collect();
+        self.linter.cpus.lock().insert(key, cpus.clone());
+        cpus
+    }
+}

@@ -1,0 +1,38 @@
+//! A test has RUN lines for GlobalISel, and others that name no instruction selector.
+//!
+//! Those others would stop testing SelectionDAG if the default changed. This is a hint.
+//!
+//! Fix: adds `-global-isel=0`. It is safe.
+
+use wavecheck_testfile::Language;
+
+use crate::lint::{Finding, Lint, Rule, Subject};
+use crate::run_line::{addition, commands, is_on, selects_instructions};
+
+pub(super) const LINT: Lint = Lint {
+    code: "implicit-global-isel",
+    rule: Rule::Quick(find),
+};
+
+fn find(subject: &Subject) -> Vec<Finding> {
+    let selecting =
+        || commands(subject.file, &["llc"]).filter(|(_, llc)| selects_instructions(llc));
+    if subject.file.language() == Language::Mir
+        || !selecting().any(|(_, llc)| is_on(llc, "global-isel"))
+    {
+        return Vec::new();
+    }
+    let implicit = || {
+        selecting().filter(|(_, llc)| llc.flag("global-isel").is_none() && !is_on(llc, "fast-isel"))
+    };
+    let places = implicit().filter_map(|(_, llc)| Some(llc.tool()?.range.clone()));
+    let hint = Finding::hint(
+        LINT.code,
+        places,
+        "other RUN lines use GlobalISel, so those for SelectionDAG should say `-global-isel=0`",
+    );
+    let edits = implicit().filter_map(|(run, llc)| addition(run, llc, "-global-isel=0"));
+    hint.map(|hint| hint.with_safe_fix("Add `-global-isel=0`", edits))
+        .into_iter()
+        .collect()
+}

@@ -1,0 +1,148 @@
+//! A comment is nearly a directive: its colon is missing, its suffix is wrong, or its prefix is one slip away from an
+//! enabled one.
+//!
+//! FileCheck passes over such a line without a word. This is a warning.
+//!
+//! Fix: a quick fix corrects the spelling. `--fix` does not, as a check that has never run may well fail.
+
+use bstr::ByteSlice;
+use wavecheck_script::Edit;
+use wavecheck_testfile::{Comment, Suffix, TestFile};
+
+use super::dead_prefix::{is_check, is_in_idle_command};
+use crate::lint::spelling::nearest;
+use crate::lint::survey::{Block, is_like_output};
+use crate::lint::{Finding, Lint, Rule, Subject};
+
+pub(super) const LINT: Lint = Lint {
+    code: "misspelled-directive",
+    rule: Rule::Quick(find),
+};
+
+/// A prefix with more directives than this is no slip of the hand.
+const MOST_SLIPS: usize = 3;
+
+fn find(subject: &Subject) -> Vec<Finding> {
+    let mut corrections: Vec<Edit> = subject.survey.edits(|facts| &facts.slips).collect();
+    for (prefix, blocks) in subject.survey.disabled() {
+        if let Some(intended) =
+            intended_prefix(subject, prefix, &blocks).filter(|_| is_check(subject, prefix, &blocks))
+        {
+            let directives = blocks
+                .iter()
+                .flat_map(|block| subject.file.directives(block.range.clone()));
+            corrections
+                .extend(directives.map(|directive| Edit::replace(directive.prefix, intended)));
+        }
+    }
+    let report = |edit: Edit| {
+        let (written, meant) = (
+            subject.text[edit.range.clone()].as_bstr(),
+            edit.text.as_bstr(),
+        );
+        let message = format!(
+            "FileCheck ignores this line, as `{written}` is no directive; did you mean `{meant}`?"
+        );
+        Finding::warning(LINT.code, edit.range.clone(), message)
+            .with_fix(format!("Change to `{meant}`"), [edit])
+    };
+    corrections.into_iter().map(report).collect()
+}
+
+/// The enabled prefix of which `prefix` is a misspelling.
+pub(super) fn intended_prefix<'a>(
+    subject: &Subject<'a>,
+    prefix: &str,
+    blocks: &[Block],
+) -> Option<&'a str> {
+    if blocks.iter().map(|block| block.lines).sum::<usize>() > MOST_SLIPS
+        || is_in_idle_command(subject, prefix)
+    {
+        return None;
+    }
+    // GFX10 is not a slip for GFX11, nor VI for SI, and an X in front switches a check off on purpose.
+    let digits = |name: &str| {
+        name.chars()
+            .filter(char::is_ascii_digit)
+            .collect::<String>()
+    };
+    let is_switched_off = |known: &str| {
+        prefix.strip_prefix(['X', 'x']) == Some(known)
+            || prefix.strip_suffix(['X', 'x']) == Some(known)
+    };
+    let enabled = subject
+        .file
+        .prefixes()
+        .iter()
+        .filter_map(|known| known.to_str().ok());
+    let alike = enabled.filter(|known| {
+        known.len() > 2 && digits(known) == digits(prefix) && !is_switched_off(known)
+    });
+    nearest(prefix, alike, 1)
+}
+
+/// The correction of a comment that opens with an enabled prefix and yet is no directive.
+pub(in crate::lint) fn slip(file: &TestFile, comment: &Comment) -> Option<Edit> {
+    let text = file.text();
+    let word = text[comment.first_word.clone()].to_str().ok()?;
+    let enabled = file
+        .prefixes()
+        .iter()
+        .filter_map(|known| known.to_str().ok());
+    let opens = |known: &&str| {
+        word.get(..known.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(known))
+    };
+    let (prefix, suffix) = enabled
+        .filter(opens)
+        .filter_map(|known| Some((known, intended_suffix(&word[known.len()..])?)))
+        .max_by_key(|(known, _)| known.len())?;
+
+    let rest = &text[comment.first_word.end..comment.range.end];
+    let stray = rest
+        .iter()
+        .take_while(|byte| byte.is_ascii_whitespace())
+        .count();
+    let (mark, pattern) = match &rest[stray..] {
+        [b':', pattern @ ..] => (stray + 1, pattern),
+        [b';' | b'.' | b',', pattern @ ..] if stray == 0 => (1, pattern),
+        pattern => (0, pattern),
+    };
+    let has_colon = rest[..mark].ends_with(b":");
+    let is_meant = !suffix.is_empty()
+        || word == prefix && has_colon
+        || (word == prefix || has_colon) && is_like_output(pattern.trim());
+    is_meant.then(|| {
+        Edit::replace(
+            comment.first_word.start..comment.first_word.end + mark,
+            format!("{prefix}{suffix}:"),
+        )
+    })
+}
+
+fn intended_suffix(written: &str) -> Option<String> {
+    if Suffix::split(written.as_bytes()).0.is_empty() {
+        return Some(written.to_owned());
+    }
+    let letters = written.trim_matches(['-', '_']).to_ascii_uppercase();
+    if let Some(count) = letters
+        .strip_prefix("COUNT")
+        .map(|count| count.trim_start_matches(['-', '_']))
+    {
+        return count
+            .parse::<u32>()
+            .ok()
+            .map(|count| format!("-COUNT-{count}"));
+    }
+    // These end the names of real prefixes.
+    if ["SDAG", "NO", "OPT", "NOOPT", "SAFE", "NAME", "EXT"].contains(&letters.as_str()) {
+        return None;
+    }
+    let known = Suffix::SPELLINGS.iter().map(|(spelling, _)| &spelling[1..]);
+    nearest(
+        &letters,
+        known,
+        usize::from(written.starts_with(['-', '_'])),
+    )
+    .map(|suffix| format!("-{suffix}"))
+}

@@ -1,0 +1,226 @@
+//! Removing a function attribute changes no RUN line's output.
+//!
+//! Attributes that came with reduced or copied IR hide the ones that matter. Each is proved by compiling without it,
+//! alone and together with the others that are reported. One that another group sets to a different value is kept, as
+//! the contrast is what is tested. This is a hint.
+//!
+//! Fix: quick fixes remove one or all. `--fix` never deletes attributes.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+use wavecheck_script::{Edit, Word, apply};
+use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, Token, TokenKind};
+
+use crate::lint::proof::{Prover, Unproved, removable};
+use crate::lint::{Finding, Lint, Rule, Subject};
+use crate::run_line::removal;
+
+pub(super) const LINT: Lint = Lint {
+    code: "unneeded-attribute",
+    rule: Rule::Proof(prove),
+};
+
+/// What may follow a function's parameters and is no attribute. All of these but the first three end the attributes.
+const NOT_ATTRIBUTES: [&str; 11] = [
+    "unnamed_addr",
+    "local_unnamed_addr",
+    "addrspace",
+    "section",
+    "partition",
+    "comdat",
+    "align",
+    "gc",
+    "prefix",
+    "prologue",
+    "personality",
+];
+
+/// Where an attribute is written: the index of an item, and which of that item's attributes it is.
+type Place = (usize, usize);
+
+/// One attribute of a group, or all the uses of one in the heads of functions.
+type Candidate = Vec<Place>;
+
+fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
+    let file = subject.file;
+    let unneeded: Vec<Candidate> = prover.remembered(LINT.code, || {
+        let candidates = candidates(file);
+        if candidates.is_empty() || !only_compilers_read(file) {
+            return Ok(Vec::new());
+        }
+        let baselines = prover.baselines(candidates.len() + 1, |_, job| job.source().is_some())?;
+        removable(&candidates, |gone| {
+            let text = Bytes::from(apply(subject.text, &deletions(file, gone)));
+            Ok(!baselines.is_empty()
+                && prover.changes_nothing(
+                    baselines
+                        .iter()
+                        .map(|baseline| (baseline, baseline.job.with_source(text.clone()))),
+                )?)
+        })
+    })?;
+
+    let range = |candidate: &Candidate| {
+        attributes(file, &file.items()[candidate[0].0]).swap_remove(candidate[0].1)
+    };
+    let name = |candidate: &Candidate| {
+        let (written, item) = (
+            subject.text[range(candidate)].as_bstr(),
+            &file.items()[candidate[0].0],
+        );
+        match item.kind() {
+            ItemKind::AttributeGroup => format!("`{written}` of #{}", item.name().as_bstr()),
+            _ => format!("`{written}`"),
+        }
+    };
+    let names: Vec<String> = unneeded.iter().map(name).collect();
+    let Some(hint) = Finding::hint(
+        LINT.code,
+        unneeded.iter().map(range),
+        format!("the output is the same without {}", names.join(", ")),
+    ) else {
+        return Ok(Vec::new());
+    };
+    let mut hint = hint.dimmed();
+    if unneeded.len() > 1 {
+        hint = hint.with_fix("Remove all unneeded attributes", deletions(file, &unneeded));
+    }
+    for (candidate, name) in unneeded.chunks(1).zip(names) {
+        hint = hint.with_fix(format!("Remove {name}"), deletions(file, candidate));
+    }
+    Ok(vec![hint])
+}
+
+/// Whether the test's code reaches FileCheck only through `llc` and `opt`, whose jobs are the ones compared.
+fn only_compilers_read(file: &TestFile) -> bool {
+    let commands = file.script().runs().iter().flat_map(|run| run.commands());
+    commands
+        .filter(|command| {
+            !["llc", "opt", "FileCheck"]
+                .iter()
+                .any(|tool| command.runs(tool))
+        })
+        .all(|command| {
+            let mut words = command
+                .words
+                .iter()
+                .chain(command.redirects.iter().map(|redirect| &redirect.target));
+            !words.any(|word: &Word| word.as_str().contains("%s"))
+        })
+}
+
+fn candidates(file: &TestFile) -> Vec<Candidate> {
+    let mut found: Vec<(&[u8], bool, Candidate)> = Vec::new();
+    for (index, item) in file.items().iter().enumerate() {
+        let is_inline = item.kind() != ItemKind::AttributeGroup;
+        for (ordinal, range) in attributes(file, item).into_iter().enumerate() {
+            let written = &file.text()[range];
+            match found
+                .iter_mut()
+                .find(|(other, was_inline, _)| is_inline && *was_inline && *other == written)
+            {
+                Some((.., places)) => places.push((index, ordinal)),
+                None => found.push((written, is_inline, vec![(index, ordinal)])),
+            }
+        }
+    }
+    let key = |written| <[u8]>::split_once_str(written, "=").map(|(key, _)| key);
+    let has_contrast = |written| {
+        key(written).is_some()
+            && found
+                .iter()
+                .any(|(other, ..)| *other != written && key(other) == key(written))
+    };
+    found
+        .iter()
+        .filter(|(written, ..)| !has_contrast(written))
+        .map(|(.., places)| places.clone())
+        .collect()
+}
+
+/// The function attributes written in a group, or after the parameters of a function or declaration.
+fn attributes(file: &TestFile, item: &Item) -> Vec<Range<usize>> {
+    let text = file.text();
+    let mut tokens = item.tokens().peekable();
+    let group_end = |tokens: &mut dyn Iterator<Item = Token>| {
+        let mut depth = 0;
+        for token in tokens {
+            depth += i32::from(token.text(text) == b"(") - i32::from(token.text(text) == b")");
+            if depth == 0 {
+                return Some(token.range.end);
+            }
+        }
+        None
+    };
+    let start = match item.kind() {
+        ItemKind::AttributeGroup => tokens
+            .find(|token| token.text(text) == b"{")
+            .map(|token| token.range.end),
+        ItemKind::Function | ItemKind::Declaration => tokens
+            .find(|token| token.kind == TokenKind::Global)
+            .and_then(|_| group_end(&mut tokens)),
+        _ => None,
+    };
+    let mut attributes = Vec::new();
+    while let Some(token) = tokens.next_if(|token| {
+        start.is_some()
+            && matches!(
+                token.kind,
+                TokenKind::Word | TokenKind::String | TokenKind::AttributeGroup
+            )
+    }) {
+        let end = match tokens.peek().map(|next| next.text(text)) {
+            Some(b"(") => group_end(&mut tokens),
+            Some(b"=") => tokens.nth(1).map(|value| value.range.end),
+            _ => Some(token.range.end),
+        };
+        match NOT_ATTRIBUTES
+            .iter()
+            .position(|word| word.as_bytes() == token.text(text))
+        {
+            Some(3..) if item.kind() != ItemKind::AttributeGroup => break,
+            None if token.kind != TokenKind::AttributeGroup => {
+                attributes.extend(end.map(|end| token.range.start..end))
+            }
+            _ => {}
+        }
+    }
+    attributes
+}
+
+fn deletions(file: &TestFile, gone: &[Candidate]) -> Vec<Edit> {
+    let (text, mut places) = (file.text(), gone.concat());
+    places.sort_unstable();
+    let mut edits = Vec::new();
+    for places in places.chunk_by(|a, b| a.0 == b.0) {
+        let item = &file.items()[places[0].0];
+        let all = attributes(file, item);
+        if item.kind() != ItemKind::AttributeGroup || places.len() < all.len() {
+            edits.extend(
+                places
+                    .iter()
+                    .map(|&(_, ordinal)| removal(text, all[ordinal].clone())),
+            );
+            continue;
+        }
+        // LLVM rejects an empty group, so it goes with all its uses.
+        edits.push(Edit::delete(item.range()));
+        let name = item.name();
+        let users = file.items().iter().filter(|user| {
+            user.references()
+                .iter()
+                .any(|used| used.kind == SymbolKind::AttributeGroup && used.name == *name)
+        });
+        let symbols = users
+            .flat_map(Item::module_symbols)
+            .filter(|symbol| symbol.kind == SymbolKind::AttributeGroup && !symbol.is_definition);
+        edits.extend(
+            symbols
+                .filter(|symbol| symbol.name(text) == name)
+                .map(|symbol| removal(text, symbol.range)),
+        );
+    }
+    edits
+}

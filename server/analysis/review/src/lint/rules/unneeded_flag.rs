@@ -1,0 +1,305 @@
+//! Removing a flag of `llc`, or one `-mattr` feature, changes no output.
+//!
+//! Flags get copied from test to test, and then hide the ones that matter. Each is proved by compiling without it,
+//! alone and together with the others that are reported. Never reported are flags that choose the target or the passes,
+//! flags that exist to verify, and those that tell sibling RUN lines apart. This is a hint.
+//!
+//! Fix: quick fixes remove one or all. `--fix` never deletes flags.
+
+use std::ops::Range;
+
+use wavecheck_runner::Job;
+use wavecheck_script::{Argument, Command, Edit, Run, RunIndex, arguments};
+use wavecheck_session::name_runs;
+use wavecheck_testfile::TestFile;
+
+use crate::lint::proof::{Prover, Unproved, removable};
+use crate::lint::{Finding, Lint, Rule, Subject};
+use crate::run_line::{commands, is_written_in, removal, removal_of_items, value};
+
+pub(super) const LINT: Lint = Lint {
+    code: "unneeded-flag",
+    rule: Rule::Proof(prove),
+};
+
+/// These say what is tested, even where they repeat a default.
+const DEFINING: [&str; 16] = [
+    "mtriple",
+    "march",
+    "mcpu",
+    "o",
+    "x",
+    "filetype",
+    "run-pass",
+    "passes",
+    "global-isel",
+    "fast-isel",
+    "enable-new-pm",
+    "new-reg-bank-select",
+    "O0",
+    "O1",
+    "O2",
+    "O3",
+];
+
+/// A flag with one of these in its name chooses passes, or shows its effect only when something is wrong or only in a
+/// build with assertions.
+const EXEMPT_WORDS: [&str; 13] = [
+    "start-",
+    "stop-",
+    "verify",
+    "abort",
+    "check",
+    "debug",
+    "remarks",
+    "print",
+    "stress",
+    "stats",
+    "require-and-preserve",
+    "early-live-intervals",
+    "regbankselect",
+];
+
+/// A flag, or one feature of `-mattr`.
+#[derive(Clone, Debug, PartialEq)]
+struct Setting<'a> {
+    name: &'a str,
+    value: Option<&'a str>,
+}
+
+/// A setting that all the RUN lines for one CPU have.
+struct Candidate<'a> {
+    setting: Setting<'a>,
+    uses: Vec<(&'a Run, Range<usize>)>,
+}
+
+fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
+    let candidates = candidates(subject.file);
+    if candidates.is_empty() {
+        return Ok(Vec::new());
+    }
+    let unneeded: Vec<usize> = prover.remembered(LINT.code, || {
+        let most = subject
+            .file
+            .script()
+            .runs()
+            .iter()
+            .map(|run| {
+                candidates
+                    .iter()
+                    .filter(|candidate| candidate.is_in(run.index))
+                    .count()
+            })
+            .max();
+        let baselines = prover.baselines(most.unwrap_or(0) + 1, |run, job| {
+            job.tool == "llc" && candidates.iter().any(|candidate| candidate.is_in(run))
+        })?;
+        removable(&(0..candidates.len()).collect::<Vec<_>>(), |gone| {
+            let of_run = |run| {
+                gone.iter()
+                    .map(|&index| &candidates[index])
+                    .filter(move |candidate| candidate.is_in(run))
+                    .map(|candidate| &candidate.setting)
+            };
+            let affected: Vec<_> = baselines
+                .iter()
+                .filter(|baseline| of_run(baseline.run).next().is_some())
+                .collect();
+            let variants = affected.iter().map(|&baseline| {
+                (
+                    baseline,
+                    without(&baseline.job, &of_run(baseline.run).collect::<Vec<_>>()),
+                )
+            });
+            Ok(!affected.is_empty() && prover.changes_nothing(variants)?)
+        })
+    })?;
+
+    // One setting may be unneeded for several CPUs.
+    let unneeded: Vec<&Candidate> = unneeded
+        .iter()
+        .filter_map(|&index| candidates.get(index))
+        .collect();
+    let mut groups: Vec<Vec<&Candidate>> = Vec::new();
+    for &candidate in &unneeded {
+        match groups
+            .iter_mut()
+            .find(|group| group[0].setting == candidate.setting)
+        {
+            Some(group) => group.push(candidate),
+            None => groups.push(vec![candidate]),
+        }
+    }
+    let name = |group: &Vec<&Candidate>| {
+        let mut runs: Vec<RunIndex> = group
+            .iter()
+            .flat_map(|candidate| &candidate.uses)
+            .map(|(run, ..)| run.index)
+            .collect();
+        runs.sort_unstable();
+        let Setting { name, value } = group[0].setting;
+        format!(
+            "`-{name}{}` in {}",
+            value.map(|value| format!("={value}")).unwrap_or_default(),
+            name_runs(&runs)
+        )
+    };
+    let names: Vec<String> = groups.iter().map(name).collect();
+    let places = unneeded
+        .iter()
+        .flat_map(|candidate| &candidate.uses)
+        .map(|(.., range)| range.clone());
+    let Some(hint) = Finding::hint(
+        LINT.code,
+        places,
+        format!("the output is the same without {}", names.join("; ")),
+    ) else {
+        return Ok(Vec::new());
+    };
+    let mut hint = hint.dimmed();
+    if groups.len() > 1 {
+        hint = hint.with_fix(
+            "Remove all unneeded flags",
+            deletions(subject.file, &unneeded),
+        );
+    }
+    for (group, name) in groups.iter().zip(names) {
+        hint = hint.with_fix(format!("Remove {name}"), deletions(subject.file, group));
+    }
+    Ok(vec![hint])
+}
+
+impl Candidate<'_> {
+    fn is_in(&self, run: RunIndex) -> bool {
+        self.uses.iter().any(|(own, ..)| own.index == run)
+    }
+}
+
+impl Setting<'_> {
+    /// What it sets, whatever the value.
+    fn subject(&self) -> &str {
+        match self.value {
+            Some(feature) if self.name == "mattr" => feature
+                .trim_start_matches(['+', '-'])
+                .trim_end_matches(char::is_numeric),
+            _ => self.name,
+        }
+    }
+}
+
+fn settings(llc: &Command) -> Vec<(Setting<'_>, Range<usize>)> {
+    let mut settings = Vec::new();
+    for flag in llc.flags() {
+        match flag.name {
+            "mattr" => settings.extend(flag.items().map(|(feature, range)| {
+                (
+                    Setting {
+                        name: flag.name,
+                        value: Some(feature),
+                    },
+                    range,
+                )
+            })),
+            name if DEFINING.contains(&name)
+                || EXEMPT_WORDS.iter().any(|word| name.contains(word)) => {}
+            name => settings.push((
+                Setting {
+                    name,
+                    value: flag.value,
+                },
+                flag.range,
+            )),
+        }
+    }
+    settings
+}
+
+fn candidates(file: &TestFile) -> Vec<Candidate<'_>> {
+    let lines: Vec<_> = commands(file, &["llc"])
+        .map(|(run, llc)| (run, value(llc, "mcpu"), settings(llc)))
+        .collect();
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for (run, cpu, own) in &lines {
+        for (setting, _) in own {
+            if candidates
+                .iter()
+                .any(|known| known.setting == *setting && known.is_in(run.index))
+            {
+                continue;
+            }
+            let has_contrast = lines
+                .iter()
+                .flat_map(|(.., settings)| settings)
+                .any(|(other, _)| other != setting && other.subject() == setting.subject());
+            let use_in = |(run, _, settings): &(_, _, Vec<(Setting, Range<usize>)>)| {
+                let mut same = settings.iter().filter(|(other, _)| other == setting);
+                let (_, range) = same
+                    .next()
+                    .filter(|(_, range)| same.next().is_none() && is_written_in(*run, range))?;
+                Some((*run, range.clone()))
+            };
+            let uses: Option<Vec<_>> = lines
+                .iter()
+                .filter(|(_, other, _)| other == cpu)
+                .map(use_in)
+                .collect();
+            candidates.extend(uses.filter(|_| !has_contrast).map(|uses| Candidate {
+                setting: setting.clone(),
+                uses,
+            }));
+        }
+    }
+    candidates
+}
+
+fn without(job: &Job, gone: &[&Setting]) -> Job {
+    let mut args = Vec::new();
+    for argument in arguments(&job.args) {
+        match argument {
+            Argument::Option {
+                name: name @ "mattr",
+                value: Some(features),
+                ..
+            } => {
+                let kept: Vec<&str> = features
+                    .split(',')
+                    .filter(|&feature| {
+                        !gone.contains(&&Setting {
+                            name,
+                            value: Some(feature),
+                        })
+                    })
+                    .collect();
+                args.extend((!kept.is_empty()).then(|| format!("-mattr={}", kept.join(","))));
+            }
+            // The job has its substitutions made, so only the name is sure to be as written.
+            Argument::Option { name, .. } if gone.iter().any(|setting| setting.name == name) => {}
+            Argument::Option { index, last, .. } => args.extend_from_slice(&job.args[index..=last]),
+            Argument::Operand { text, .. } => args.push(text.to_owned()),
+        }
+    }
+    Job {
+        args,
+        ..job.clone()
+    }
+}
+
+fn deletions(file: &TestFile, gone: &[&Candidate]) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (run, llc) in commands(file, &["llc"]) {
+        let is_gone = |name: &str, value: Option<&str>| {
+            gone.iter().any(|candidate| {
+                candidate.setting.name == name
+                    && candidate.setting.value == value
+                    && candidate.is_in(run.index)
+            })
+        };
+        edits.extend(llc.flags().filter_map(|flag| match flag.name {
+            "mattr" => removal_of_items(file.text(), &flag, |_, feature| {
+                is_gone(flag.name, Some(feature))
+            }),
+            name => is_gone(name, flag.value).then(|| removal(file.text(), flag.range)),
+        }));
+    }
+    edits
+}

@@ -1,0 +1,119 @@
+//! Regenerates a test that may hold merge conflicts, and reports them.
+
+use std::ops::Range;
+
+use wavecheck_generate::{Generated, Generator, LeftAlone, Options, Refusal, resolve_conflicts};
+use wavecheck_runner::Ticket;
+use wavecheck_script::Edit;
+use wavecheck_session::{Diagnostic, Regeneration, Severity, Test};
+use wavecheck_testfile::{TestFile, line_at};
+
+use crate::draft::Draft;
+
+/// [`Test::regenerate`], which here also resolves conflicts that lie only in generated checks.
+pub fn regenerate(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
+    resolving(test, options, |test, options| {
+        test.regenerate(options, ticket)
+    })
+}
+
+/// The same for a test that has a generator's note. Refuses any other.
+pub fn refresh(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
+    if Generator::of_notes(test.text())?.is_empty() {
+        return Err(Refusal::NotGenerated.into());
+    }
+    regenerate(test, options, ticket)
+}
+
+/// Has `work` regenerate the test as it is without its conflicts. With a conflict in anything but generated
+/// checks, the test does not compile, and so nothing changes.
+pub(crate) fn resolving(
+    test: &Test,
+    options: &Options,
+    work: impl FnOnce(&Test, &Options) -> Regeneration,
+) -> Regeneration {
+    let resolutions = resolve_conflicts(test.file()).unwrap_or_default();
+    if resolutions.is_empty() {
+        return work(test, options);
+    }
+    let mut draft = Draft::new(test.file());
+    draft.edit(&resolutions);
+    let whole = Options {
+        only: None,
+        ..options.clone()
+    };
+    draft.regenerate(work(&test.with_file(draft.file().clone()), &whole)?);
+    let generated = draft.finish();
+
+    // Where nothing is regenerated, taking one side would only lose the other.
+    let keeps_a_side = |left: &LeftAlone| {
+        let function = left
+            .function
+            .as_ref()
+            .and(test.file().function_at(left.range.start));
+        function.is_none_or(|function| {
+            resolutions
+                .iter()
+                .any(|edit| function.range().contains(&edit.range.start))
+        })
+    };
+    Ok(match generated.left.iter().any(keeps_a_side) {
+        true => Generated {
+            changes: Vec::new(),
+            ..generated
+        },
+        false => generated,
+    })
+}
+
+/// An error at each conflict that regenerating cannot resolve.
+pub fn unresolvable_conflicts(file: &TestFile) -> Vec<Diagnostic> {
+    let message = "this merge conflict is not only in generated checks; resolve it by hand, then regenerate to resolve any that are";
+    let conflicts = resolve_conflicts(file).err().unwrap_or_default();
+    conflicts
+        .iter()
+        .map(|conflict| at_marker(file, conflict, message))
+        .collect()
+}
+
+/// An error at each conflict that stands in the way. These say more than the compiler does about the markers.
+pub fn merge_conflicts(file: &TestFile, regeneration: &Regeneration) -> Vec<Diagnostic> {
+    let Ok(resolutions) = resolve_conflicts(file) else {
+        return unresolvable_conflicts(file);
+    };
+    let report = |resolution: &Edit| match regeneration {
+        Ok(generated) if !generated.changes.is_empty() => at_marker(
+            file,
+            &resolution.range,
+            "this merge conflict lies only in generated checks, so regenerating resolves it",
+        )
+        .with_fix("Resolve the conflicts by regenerating", generated.edits()),
+        Ok(generated) => {
+            let cause = generated
+                .left
+                .first()
+                .map(wavecheck_session::describe_left)
+                .unwrap_or_default();
+            at_marker(
+                file,
+                &resolution.range,
+                &format!("regenerating cannot resolve this merge conflict yet; {cause}"),
+            )
+        }
+        Err(cause) => at_marker(
+            file,
+            &resolution.range,
+            &format!("regenerating cannot resolve this merge conflict: {cause}"),
+        ),
+    };
+    resolutions.iter().map(report).collect()
+}
+
+fn at_marker(file: &TestFile, conflict: &Range<usize>, message: &str) -> Diagnostic {
+    Diagnostic::new(
+        Severity::Error,
+        "merge-conflict",
+        line_at(file.text(), conflict.start),
+        message,
+    )
+}

@@ -1,0 +1,186 @@
+//! Changes which prefixes the RUN lines enable, and regenerates the checks to suit.
+
+pub(crate) mod merge;
+pub(crate) mod names;
+mod repair;
+
+use std::collections::BTreeMap;
+
+use bstr::BString;
+use bytes::Bytes;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_generate::{Generated, Memo, Options, Output, Plan};
+use wavecheck_runner::Ticket;
+use wavecheck_script::{Edit, RunIndex};
+use wavecheck_session::{NotRegenerated, Test};
+use wavecheck_testfile::TestFile;
+
+use crate::draft::Draft;
+use crate::run_line::{addition, prefixes_of, removal, set_prefixes, whole_lines};
+
+pub use repair::repair_prefixes;
+
+/// The prefixes that some RUN lines are to have.
+type Assignment = BTreeMap<RunIndex, Vec<String>>;
+
+/// What becomes of a prefix that a change leaves without checks, when its generator could list it as unused.
+#[derive(Clone, Copy, PartialEq)]
+enum Emptied {
+    Listed,
+    Dropped,
+}
+
+/// A test's outputs. Prefixes do not affect them, so any number can be tried without compiling.
+pub(crate) struct Outputs<'a> {
+    test: &'a Test,
+    options: Options,
+    plan: Plan,
+    outputs: Vec<Output>,
+    memo: Memo,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(
+        test: &'a Test,
+        options: &Options,
+        ticket: &Ticket,
+    ) -> Result<Outputs<'a>, NotRegenerated> {
+        let (plan, outputs) = test.generator_outputs(options, ticket)?;
+        let options = Options {
+            llvm_major: test.compiler().major_version(),
+            ..options.clone()
+        };
+        Ok(Outputs {
+            test,
+            options,
+            plan,
+            outputs,
+            memo: Memo::default(),
+        })
+    }
+
+    /// Each function's body, for each RUN line that has generated checks.
+    fn bodies(&self) -> BTreeMap<RunIndex, FxHashMap<BString, Bytes>> {
+        let bodies = self.plan.bodies(&self.outputs).into_iter();
+        bodies
+            .map(|bodies| (bodies.run, bodies.functions.into_iter().collect()))
+            .collect()
+    }
+
+    /// Regenerates `file`, which differs from the test only in checks and FileCheck's flags.
+    fn generate(&self, file: &TestFile) -> Option<Generated> {
+        let plan = Plan::new(file, &self.options).ok()?;
+        let known = |request| {
+            self.outputs
+                .get(
+                    self.plan
+                        .requests()
+                        .iter()
+                        .position(|known| known == request)?,
+                )
+                .cloned()
+        };
+        let outputs: Vec<Output> = plan.requests().iter().map(known).collect::<Option<_>>()?;
+        Some(plan.generate(&outputs, &self.memo))
+    }
+
+    /// The test with other prefixes, regenerated.
+    fn assign(&self, assignment: &Assignment, emptied: Emptied) -> Option<Draft> {
+        // Only the generator can tell which prefixes end up unused, and it writes nothing that FileCheck would reject.
+        const LENIENCE: &str = "--allow-unused-prefixes";
+        let original = self.test.file();
+        let mut draft = Draft::new(original);
+        let assigned = assignment.iter().map(|(&run, prefixes)| {
+            set_prefixes(original.text(), original.script().run(run)?, prefixes)
+        });
+        draft.edit(&assigned.collect::<Option<Vec<_>>>()?.concat());
+
+        let is_strict = |file: &TestFile, run: usize| {
+            file.script().runs()[run]
+                .command("FileCheck")
+                .is_some_and(|command| command.flag(&LENIENCE[2..]).is_none())
+        };
+        let strict: Vec<usize> = (0..original.script().runs().len())
+            .filter(|&run| is_strict(original, run))
+            .collect();
+        let runs = draft.file().script().runs();
+        let lenient = strict
+            .iter()
+            .filter_map(|&run| addition(&runs[run], runs[run].command("FileCheck")?, LENIENCE));
+        draft.edit(&lenient.collect::<Vec<_>>());
+        draft.regenerate(self.generate(draft.file())?);
+        let file = draft.file();
+        let flags = strict.iter().filter_map(|&run| {
+            file.script().runs()[run]
+                .command("FileCheck")?
+                .flag(&LENIENCE[2..])
+        });
+        draft.edit(
+            &flags
+                .map(|flag| removal(file.text(), flag.range))
+                .collect::<Vec<_>>(),
+        );
+
+        draft.edit(&removal_of_unused(original, draft.file(), emptied)?);
+        draft.regenerate(self.generate(draft.file())?);
+        Some(draft)
+    }
+}
+
+/// Takes the prefixes that have lost their checks out of the RUN lines.
+fn removal_of_unused(original: &TestFile, file: &TestFile, emptied: Emptied) -> Option<Vec<Edit>> {
+    let text = file.text();
+    let (used_before, _) = usage(original);
+    let (used, listed) = usage(file);
+    let is_gone = |prefix: &str| match listed.get(prefix.as_bytes()) {
+        _ if used.contains(prefix.as_bytes()) => false,
+        Some(_) => emptied == Emptied::Dropped && used_before.contains(prefix.as_bytes()),
+        None => {
+            used_before.contains(prefix.as_bytes())
+                || !original
+                    .prefixes()
+                    .iter()
+                    .any(|old| old == prefix.as_bytes())
+        }
+    };
+    let mut edits = Vec::new();
+    for run in file.script().runs() {
+        let kept: Vec<String> = prefixes_of(run)
+            .into_iter()
+            .filter(|prefix| !is_gone(prefix))
+            .collect();
+        if kept.len() < run.prefixes.len() {
+            edits.extend(set_prefixes(text, run, &kept).filter(|_| !kept.is_empty())?);
+        }
+    }
+    let entries = listed
+        .iter()
+        .filter(|(prefix, _)| is_gone(&String::from_utf8_lossy(prefix)));
+    edits.extend(entries.map(|(_, &offset)| Edit::delete(whole_lines(text, &(offset..offset)))));
+    Some(edits)
+}
+
+/// The prefixes that check something, and where the others stand in the generator's list of unused ones.
+fn usage(file: &TestFile) -> (FxHashSet<&[u8]>, FxHashMap<&[u8], usize>) {
+    let text = file.text();
+    let (mut used, mut listed) = (FxHashSet::default(), FxHashMap::default());
+    for directive in file
+        .directives(0..text.len())
+        .filter(|directive| directive.enabled)
+    {
+        if &text[directive.suffix_range.start..directive.range.end] == b": {{.*}}" {
+            listed.insert(&text[directive.prefix], directive.range.start);
+        } else {
+            used.insert(&text[directive.prefix]);
+        }
+    }
+    (used, listed)
+}
+
+/// The RUN lines that enable `prefix`.
+fn readers(file: &TestFile, prefix: &str) -> Vec<RunIndex> {
+    let runs = file.script().runs().iter();
+    runs.filter(|run| run.prefixes.iter().any(|own| own.name == prefix))
+        .map(|run| run.index)
+        .collect()
+}

@@ -1,0 +1,153 @@
+//! Reads the commands of RUN lines, and makes edits to them.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use wavecheck_script::{Command, Edit, Flag, Run};
+use wavecheck_testfile::{Item, ItemKind, TestFile, line_at};
+
+/// Every command that runs one of `tools`.
+pub(crate) fn commands<'a>(
+    file: &'a TestFile,
+    tools: &'a [&str],
+) -> impl Iterator<Item = (&'a Run, &'a Command)> {
+    let all = file
+        .script()
+        .runs()
+        .iter()
+        .flat_map(|run| run.commands().map(move |command| (run, command)));
+    all.filter(|(_, command)| tools.iter().any(|tool| command.runs(tool)))
+}
+
+pub(crate) fn value<'a>(command: &'a Command, flag: &str) -> Option<&'a str> {
+    command.flag(flag)?.value
+}
+
+pub(crate) fn is_off(value: Option<&str>) -> bool {
+    matches!(value, Some("0" | "false" | "False" | "FALSE"))
+}
+
+pub(crate) fn is_on(command: &Command, flag: &str) -> bool {
+    command.flag(flag).is_some_and(|flag| !is_off(flag.value))
+}
+
+/// Whether `llc` selects instructions for AMDGCN, with either of its selectors.
+pub(crate) fn selects_instructions(llc: &Command) -> bool {
+    let is_partial = ["run-pass", "passes", "start-before", "start-after"]
+        .iter()
+        .any(|name| llc.flag(name).is_some());
+    !is_partial
+        && value(llc, "march")
+            .or(value(llc, "mtriple"))
+            .is_none_or(|target| target.starts_with("amd"))
+}
+
+/// The module's `target triple` or `target datalayout`.
+pub(crate) fn target<'a>(file: &'a TestFile, kind: &str) -> Option<&'a Item> {
+    file.items()
+        .iter()
+        .find(|item| item.kind() == ItemKind::Target && *item.name() == *kind.as_bytes())
+}
+
+/// Whether `range` is written in the RUN line itself, and not in a `DEFINE:` that others may use too.
+pub(crate) fn is_written_in(run: &Run, range: &Range<usize>) -> bool {
+    run.range.start <= range.start && range.end <= run.range.end
+}
+
+/// Deletes a word, with the blanks before it.
+pub(crate) fn removal(text: &[u8], word: Range<usize>) -> Edit {
+    let blanks = text[..word.start]
+        .iter()
+        .rev()
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count();
+    Edit::delete(word.start - blanks..word.end)
+}
+
+/// Deletes the items of a flag's list whose index `is_gone` picks, and the flag if none is left.
+pub(crate) fn removal_of_items(
+    text: &[u8],
+    flag: &Flag,
+    is_gone: impl Fn(usize, &str) -> bool,
+) -> Option<Edit> {
+    let items = flag.items().map(|(item, _)| item).enumerate();
+    let kept: Vec<&str> = items
+        .filter(|(index, item)| !is_gone(*index, item))
+        .map(|(_, item)| item)
+        .collect();
+    match kept.len() {
+        count if count == flag.items().count() => None,
+        0 => Some(removal(text, flag.range.clone())),
+        _ => Some(Edit::replace(flag.value_range.clone(), kept.join(","))),
+    }
+}
+
+/// The lines that `range` touches, with their endings.
+pub(crate) fn whole_lines(text: &[u8], range: &Range<usize>) -> Range<usize> {
+    let last = line_at(text, range.end).end;
+    line_at(text, range.start).start
+        ..text[last..]
+            .find_byte(b'\n')
+            .map_or(text.len(), |at| last + at + 1)
+}
+
+pub(crate) fn line_ending(text: &[u8]) -> &'static str {
+    if text[line_at(text, 0).end..].starts_with(b"\r") {
+        "\r\n"
+    } else {
+        "\n"
+    }
+}
+
+/// Adds `flag` right after the tool's name.
+pub(crate) fn addition(run: &Run, command: &Command, flag: &str) -> Option<Edit> {
+    let tool = command
+        .tool()
+        .filter(|tool| is_written_in(run, &tool.range))?;
+    Some(Edit::insert(tool.range.end, format!(" {flag}")))
+}
+
+pub(crate) fn prefixes_of(run: &Run) -> Vec<String> {
+    run.prefixes
+        .iter()
+        .map(|prefix| prefix.name.clone())
+        .collect()
+}
+
+/// Makes the run's one FileCheck command enable `prefixes`. `None` if they are not written in the line itself.
+pub(crate) fn set_prefixes(text: &[u8], run: &Run, prefixes: &[String]) -> Option<Vec<Edit>> {
+    let mut commands = run.commands().filter(|command| command.runs("FileCheck"));
+    let filecheck = commands
+        .next()
+        .filter(|_| commands.next().is_none() && !run.text.contains("%else"))?;
+    let flags: Vec<Flag> = filecheck
+        .flags()
+        .filter(|flag| flag.name.starts_with("check-prefix"))
+        .collect();
+    let plural = prefixes.len() > 1 || flags.first().is_some_and(|flag| flag.name.ends_with("es"));
+    let flag = format!(
+        "check-prefix{}={}",
+        if plural { "es" } else { "" },
+        prefixes.join(",")
+    );
+    let Some((first, others)) = flags.split_first() else {
+        return Some(vec![addition(run, filecheck, &format!("--{flag}"))?]);
+    };
+    let is_plain = |flag: &Flag| {
+        is_written_in(run, &flag.range) && text[flag.range.clone()].find_byteset("%\"'").is_none()
+    };
+    let dashes = if text[first.range.clone()].starts_with(b"--") {
+        "--"
+    } else {
+        "-"
+    };
+    let edits = std::iter::once(Edit::replace(
+        first.range.clone(),
+        format!("{dashes}{flag}"),
+    ));
+    flags.iter().all(is_plain).then(|| {
+        edits
+            .chain(others.iter().map(|flag| removal(text, flag.range.clone())))
+            .collect()
+    })
+}

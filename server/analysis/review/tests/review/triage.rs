@@ -1,0 +1,172 @@
+//! The summary of a change, and merge conflicts.
+
+use wavecheck_generate::{Change, Stale};
+use wavecheck_review::{Difference, Summary, Trend, differences, merge_conflicts, regenerate};
+use wavecheck_script::Script;
+
+use crate::*;
+
+fn change(function: &str, blocks: &[(&str, &str, &str)]) -> Vec<Difference> {
+    let patterns = |lines: &str| lines.lines().map(Into::into).collect();
+    let stale = blocks.iter().map(|(prefix, old, new)| Stale {
+        prefix: prefix.to_string(),
+        range: 0..0,
+        old: patterns(old),
+        new: patterns(new),
+    });
+    let change = Change {
+        function: Some(function.into()),
+        range: 0..0,
+        edits: Vec::new(),
+        stale: stale.collect(),
+    };
+    differences(
+        &change,
+        &[&Script::parse(
+            (run("", "GCN,A") + &run("", "GCN,B")).as_bytes(),
+        )],
+    )
+}
+
+fn described(old: &str, new: &str) -> String {
+    change("f", &[("A", old, new)])
+        .iter()
+        .map(ToString::to_string)
+        .collect()
+}
+
+#[test]
+fn figures_come_from_instructions_alone() {
+    let spilling = "f:\n; %bb.0:\n.LBB0_1: ; %loop\ns_waitcnt vmcnt(0)\nbuffer_store_dword v[4:7], off, s[0:3], s32 ; 4-byte Folded Spill\nv_nop";
+    assert_eq!(
+        described("f:\nv_mov_b32_e32 v1, s32", spilling),
+        "+2 instructions, +6 VGPRs, +1 spill, +1 wait"
+    );
+    let mir =
+        "name: f\nliveins: $vgpr9\n{{  $}}\n[[COPY:%[0-9]+]]:_(<2 x s16>) = COPY $vgpr0_vgpr1";
+    assert_eq!(
+        described(
+            mir,
+            &format!("{mir}\nbb.1:\nS_WAITCNT 0\n$sgpr3 = COPY [[COPY]](s32)")
+        ),
+        "+2 instructions, +4 SGPRs, +1 wait"
+    );
+    assert_eq!(described("v_nop\n; old", "v_nop\n; new"), "");
+}
+
+#[test]
+fn renumbering_keeps_the_instructions_and_the_widths_of_registers() {
+    assert_eq!(
+        described("v_mov_b64 v[0:1], v[2:3]", "v_mov_b64 v[2:3], v[0:1]"),
+        "registers renumbered"
+    );
+    assert_eq!(
+        described("v_mov_b64 v[0:1], v[2:3]", "v_mov_b64 v[0:2], v[2:3]"),
+        "same figures"
+    );
+    assert_eq!(
+        described("v_mov_b32 v0, 1", "v_mov_b32 v0, 2"),
+        "same figures"
+    );
+}
+
+#[test]
+fn checks_that_move_to_other_prefixes_are_compared_for_each_run_line() {
+    let rows = change(
+        "f",
+        &[
+            ("GCN", "v_nop\nv_nop", ""),
+            ("A", "", "v_nop"),
+            ("B", "", "v_nop\nv_nop\nv_nop"),
+        ],
+    );
+    assert_eq!(
+        rows.iter()
+            .map(|row| (row.prefix.as_str(), row.trend))
+            .collect::<Vec<_>>(),
+        [("B", Trend::Worse), ("A", Trend::Better)]
+    );
+}
+
+#[test]
+fn markdown_lists_the_worst_first_and_keeps_names_as_text() {
+    let rows = [
+        change("small", &[("A", "v_nop", "v_nop\nv_nop")]),
+        change("`<b>|@all", &[("GCN", "v_nop", "v_nop\nv_nop\nv_nop")]),
+    ];
+    let summary = Summary::new(
+        rows.concat()
+            .into_iter()
+            .map(|row| ("a.ll".into(), row))
+            .collect(),
+    )
+    .unwrap();
+    expect_test::expect![[r#"
+        Changed check blocks: 2 worse, 0 better, 0 even, 0 with registers renumbered only. In all: instructions +3, spills +0, waits +0.
+
+        ### Regressions
+
+        | test | function | prefix | RUN | instructions |
+        | --- | --- | --- | --- | ---: |
+        | `a.ll` | `` `<b>\|@all `` | `GCN` | 1,2 | +2 (3) |
+        | `a.ll` | `small` | `A` | 1 | +1 (2) |
+    "#]]
+    .assert_eq(&summary.markdown());
+}
+
+fn conflicted(test: &Test, needle: &str) -> Test {
+    let line = text(test)
+        .lines()
+        .find(|line| line.contains(needle))
+        .unwrap();
+    test.variant(text(test).replacen(
+        line,
+        &format!("<<<<<<< HEAD\n{line}0\n=======\n{line}1\n>>>>>>> other"),
+        1,
+    ))
+}
+
+#[test]
+fn a_conflict_in_generated_checks_is_resolved_and_any_other_is_left() {
+    let fresh = generated(&(run("-mcpu=gfx900", "A") + ADD));
+    let in_checks = conflicted(&fresh, "v_add_u32");
+    assert_eq!(
+        text(&after(
+            &in_checks,
+            &regenerate(&in_checks, &Default::default(), &ticket()).unwrap()
+        )),
+        text(&fresh)
+    );
+
+    for needle in ["%sum = add", "RUN:"] {
+        let both = conflicted(&in_checks, needle);
+        let regeneration = regenerate(&both, &Default::default(), &ticket());
+        assert!(
+            regeneration
+                .iter()
+                .all(|generated| generated.changes.is_empty())
+        );
+        let [only] = &merge_conflicts(both.file(), &regeneration)[..] else {
+            panic!("wanted one conflict")
+        };
+        assert!(
+            text(&both)[only.range.end..]
+                .lines()
+                .nth(1)
+                .unwrap()
+                .contains(needle)
+        );
+    }
+}
+
+#[test]
+fn no_side_is_taken_while_the_test_does_not_compile() {
+    let test = conflicted(&generated(&(run("-mcpu=gfx900", "A") + ADD)), "v_add_u32");
+    let broken = test.variant(text(&test).replace("= add", "= ad"));
+    assert_eq!(
+        regenerate(&broken, &Default::default(), &ticket())
+            .unwrap()
+            .changes,
+        []
+    );
+}

@@ -23,7 +23,7 @@ pub(super) fn is_closed(item: &Item, code: &[u8]) -> bool {
     if !item.is_ir() {
         return b"'\""
             .iter()
-            .all(|&quote| memchr::memchr_iter(quote, code).count() % 2 == 0);
+            .all(|&quote| memchr::memchr_iter(quote, code).count().is_multiple_of(2));
     }
     let mut quoted = false;
     for at in memchr::memchr2_iter(b'"', b'/', code) {

@@ -28,6 +28,8 @@ pub(crate) struct Input<'a> {
     pub discarded: &'a [usize],
     /// Every prefix of `runs`, once. Elsewhere a prefix is an index into this.
     pub prefixes: &'a [String],
+    /// The prefixes of RUN lines that have none of `prefixes`, and so search the generator's lines too.
+    pub foreign_prefixes: &'a [String],
     pub runs: &'a [Run],
     /// One for each of `runs`.
     pub outputs: &'a [Bytes],

@@ -120,9 +120,9 @@ pub enum Reason {
     )]
     GlobalsRemoved,
     #[error(
-        "a regenerated check would contain `{keyword}`, which lit takes for its own keyword; rename what it comes from"
+        "a regenerated check would contain `{word}`, which lit or another RUN line would read as a directive; rename what it comes from"
     )]
-    LitKeyword { keyword: &'static str },
+    Misread { word: String },
     #[error(
         "the regenerated test would check nothing; make sure that a RUN line prints its functions to FileCheck"
     )]

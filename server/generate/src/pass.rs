@@ -25,6 +25,7 @@ pub(crate) struct Pass {
     pub frame: Frame,
     pub runs: Vec<Run>,
     pub prefixes: Vec<String>,
+    pub foreign_prefixes: Vec<String>,
     /// For each of `runs`, an index into the plan's requests.
     pub requests: Vec<usize>,
     pub witnesses: Vec<Witness>,
@@ -92,10 +93,23 @@ impl Pass {
             regions: &frame.regions,
             discarded: &frame.discarded,
             prefixes: &self.prefixes,
+            foreign_prefixes: &self.foreign_prefixes,
             runs: &self.runs,
             outputs,
             memo,
-            key: Key::of(format!("{:?}", (mode, regions, &self.prefixes, &self.runs)).as_bytes()),
+            key: Key::of(
+                format!(
+                    "{:?}",
+                    (
+                        mode,
+                        regions,
+                        &self.prefixes,
+                        &self.foreign_prefixes,
+                        &self.runs
+                    )
+                )
+                .as_bytes(),
+            ),
         }
     }
 

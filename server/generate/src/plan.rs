@@ -323,6 +323,7 @@ impl Plan {
             Some(BTreeSet::from([function.into()]))
         });
         self.passes.push(Pass {
+            foreign_prefixes: runs::foreign_prefixes(self.file.script(), &prefixes),
             mode,
             frame,
             runs,

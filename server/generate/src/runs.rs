@@ -283,6 +283,21 @@ pub(crate) fn select(
     (runs, names)
 }
 
+/// The prefixes of the FileCheck commands that read the test and enable none of `own`.
+pub(crate) fn foreign_prefixes(script: &Script, own: &[String]) -> Vec<String> {
+    let commands = script.runs().iter().flat_map(|run| run.commands());
+    let mut names: Vec<String> = commands
+        .filter(|command| command.args().iter().any(|word| word.as_str() == "%s"))
+        .map(Command::prefixes)
+        .filter(|prefixes| !prefixes.iter().any(|prefix| own.contains(&prefix.name)))
+        .flatten()
+        .map(|prefix| prefix.name)
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
 /// The first word, which for a negated command is `not`: the scripts skip those.
 fn program(command: &Command) -> &str {
     command.words[0].as_str()

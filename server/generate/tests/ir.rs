@@ -693,3 +693,17 @@ fn variables_are_not_named_like_the_keywords_of_lit() {
     assert_eq!(case.generate(&text, false, &Memo::default()).1.changes, []);
     assert!(case.forced().contains("[[DRY_RUN:%.*]]"));
 }
+
+#[test]
+fn variables_are_not_named_like_the_prefix_of_another_run() {
+    let f = "define i32 @f(i32 %isa, i32 %check) {\n  ret i32 %isa\n}\n";
+    let other =
+        "; RUN: llc -mtriple=amdgcn < %s | FileCheck --check-prefix=ISA %s\n; ISA: s_setpc\n";
+    let (text, generated) =
+        case("--version 5", f, f).generate(&format!("{other}{f}"), false, &Memo::default());
+    assert_eq!(generated.left, []);
+    assert!(
+        text.contains("i32 [[ISA_:%.*]], i32 [[CHECK:%.*]]"),
+        "{text}"
+    );
+}

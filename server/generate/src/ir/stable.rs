@@ -106,8 +106,9 @@ pub(super) fn choose(
         }
     }
     let mut invented = FxHashSet::default();
+    let mut passed = Passed::default();
     let mut invent = |wanted: &[u8]| {
-        let name = renumber(wanted, |name| {
+        let name = renumber(wanted, &mut passed, |name| {
             naming.is_taken(name) || invented.contains(name)
         });
         invented.insert(name.clone());
@@ -118,8 +119,11 @@ pub(super) fn choose(
         .collect()
 }
 
+/// For a name that counting has passed, a number below which all later ones are taken too.
+type Passed = FxHashMap<Vec<u8>, u128>;
+
 /// `wanted`, or the first free name that counts up from its trailing number, or from 1.
-fn renumber(wanted: &[u8], is_taken: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+fn renumber(wanted: &[u8], passed: &mut Passed, is_taken: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     if !is_taken(wanted) {
         return wanted.to_vec();
     }
@@ -130,12 +134,15 @@ fn renumber(wanted: &[u8], is_taken: impl Fn(&[u8]) -> bool) -> Vec<u8> {
         .count();
     let (stem, number) = wanted.split_at(wanted.len() - digits);
     let mut number: u128 = number.to_str_lossy().parse::<u64>().map_or(1, u128::from);
+    let mut taken = Vec::new();
     loop {
         let name = [stem, number.to_string().as_bytes()].concat();
         if !is_taken(&name) {
+            passed.extend(taken.into_iter().map(|name| (name, number)));
             return name;
         }
-        number += 1;
+        number = passed.get(&name).copied().unwrap_or(number + 1);
+        taken.push(name);
     }
 }
 
@@ -269,5 +276,29 @@ impl<'a> Naming<'a> {
             }
         }
         Some(claims)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn counting_up_does_not_try_the_taken_names_again_and_again() {
+        const COUNT: usize = 2_000;
+        let name = |number: usize| format!("TMP{number}").into_bytes();
+        let mut taken: FxHashSet<Vec<u8>> = (0..COUNT).map(name).collect();
+        let (mut passed, tries) = (Passed::default(), Cell::new(0));
+        for number in 0..COUNT {
+            let free = renumber(&name(number), &mut passed, |name| {
+                tries.set(tries.get() + 1);
+                taken.contains(name)
+            });
+            assert_eq!(free, name(COUNT + number));
+            taken.insert(free);
+        }
+        assert!(tries.get() < 50 * COUNT, "{} tries", tries.get());
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Style<'a> {
     pub keep_comments: bool,
     /// Goes before a name, such as `%tmp1`, that looks like that of a numbered value.
     pub clash_prefix: &'a [u8],
+    pub foreign_prefixes: &'a [String],
 }
 
 impl<'a> Style<'a> {
@@ -30,6 +31,7 @@ impl<'a> Style<'a> {
             function_signature: local.function_signature,
             keep_comments: local.check_inst_comments,
             clash_prefix: input.settings.prefix_filecheck_ir_name.as_bytes(),
+            foreign_prefixes: input.foreign_prefixes,
         }
     }
 

@@ -300,7 +300,12 @@ fn suggested_name(role: Role, text: &[u8], style: &Style) -> Vec<u8> {
             byte.to_ascii_uppercase()
         };
     }
-    if style.repair && Keyword::ends(&name) {
+    // The colon of `[[NAME:...]]` would make a directive of such a name.
+    let is_foreign = style
+        .foreign_prefixes
+        .iter()
+        .any(|prefix| prefix.as_bytes() == name);
+    if style.repair && (is_foreign || Keyword::ends(&name)) {
         name.push(b'_');
     }
     name

@@ -1,6 +1,7 @@
 //! Decides how much of a generator's draft is written: all of it with `force`, or else what does no harm.
 
 pub(crate) mod authorship;
+mod misreading;
 mod reasons;
 mod restore;
 mod revision;
@@ -159,12 +160,12 @@ impl Review<'_> {
         let deprived = revision
             .as_ref()
             .filter(|revision| !revision.deprived.is_empty());
-        let keyword = revision.as_ref().and_then(|revision| revision.keyword);
+        let misread = revision
+            .as_ref()
+            .and_then(|revision| revision.misread.clone());
         let reason = obstacle
             .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)))
-            .or(keyword.map(|keyword| Reason::LitKeyword {
-                keyword: keyword.spelling(),
-            }));
+            .or(misread.map(|word| Reason::Misread { word }));
         let is_withheld = section.new.is_some() && !is_wanted;
         self.parts.push(Part {
             section,

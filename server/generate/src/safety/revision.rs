@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use wavecheck_script::{Keyword, Script};
 
-use super::{authorship, restore::restore};
+use super::{authorship, misreading::misread_word, restore::restore};
 use crate::{
     check::{Check, Suffix},
     draft::Section,
     edits,
-    input::{Input, line_at},
+    input::Input,
     memo::Key,
     note::Generator,
     outcome::Change,
@@ -23,8 +22,8 @@ pub(crate) struct Revision {
     pub hand_written: Vec<BString>,
     /// The runs, as indices into the generator's, that would lose their checks.
     pub deprived: Vec<usize>,
-    /// A keyword of lit's that one of the new checks would bring into the test.
-    pub keyword: Option<Keyword>,
+    /// A word in one of the new checks that would be read as a directive of its own.
+    pub misread: Option<String>,
 }
 
 impl Revision {
@@ -39,7 +38,7 @@ impl Revision {
             change: Change::new(old, edits, input.prefixes),
             hand_written: Vec::new(),
             deprived: Vec::new(),
-            keyword: None,
+            misread: None,
         }
     }
 
@@ -82,22 +81,11 @@ impl Revision {
             Revision {
                 hand_written,
                 deprived,
-                keyword: added_keyword(input, old, new),
+                misread: misread_word(input, old, new),
                 ..Revision::plain(input, old, restored.as_deref().unwrap_or(new))
             }
         })
     }
-}
-
-/// lit finds its keywords anywhere in a line, so the label of a function named `DRY_RUN` is a RUN line.
-fn added_keyword(input: &Input, old: &[u8], new: &[u8]) -> Option<Keyword> {
-    let script = Script::parse(new);
-    let added = script.lines().iter().find(|found| {
-        let line = line_at(new, found.range.start).text;
-        let is_inert = found.keyword == Keyword::End && !found.value_range().is_empty();
-        !is_inert && input.check(line).is_some() && !old.contains_str(line.trim_ascii_start())
-    });
-    added.map(|found| found.keyword)
 }
 
 fn is_deprived(input: &Input, section: &Section, run: usize, old: &[Check], new: &[u8]) -> bool {

@@ -312,6 +312,27 @@ fn no_check_is_written_that_lit_would_read_as_its_own() {
     let (new, left) = update(&test, &default(), &printed);
     let functions = define("DRY_RUN", "") + &define("f", &checks("A", "f", &["; END.x"]));
     assert_eq!(new, asm_test(&["A"], &functions));
-    assert_eq!(left, [Reason::LitKeyword { keyword: "RUN:" }]);
+    assert_eq!(
+        left,
+        [Reason::Misread {
+            word: "RUN:".into()
+        }]
+    );
     assert!(updated(&test, &forced(), &printed).contains("; A-LABEL: DRY_RUN:"));
+}
+
+#[test]
+fn no_check_is_written_that_another_run_would_read_as_its_own() {
+    let other = "; RUN: opt -S < %s | FileCheck --check-prefix=IR %s\n; IR: define\n";
+    let test = asm_test(
+        &["A"],
+        &format!("{other}{}{}", define("IR", ""), define("MIR", "")),
+    );
+    let printed = [assembly("IR", &["v_a"]) + &assembly("MIR", &["v_a"])];
+    let (new, left) = update(&test, &default(), &printed);
+    assert!(
+        new.contains("A-LABEL: MIR:") && !new.contains("A-LABEL: IR:"),
+        "{new}"
+    );
+    assert_eq!(left, [Reason::Misread { word: "IR:".into() }]);
 }

@@ -9,7 +9,7 @@ need() {
   local program
   for program; do
     if ! command -v "$program" >/dev/null; then
-      echo "$program is not on PATH; scripts/setup installs it" >&2
+      echo "$program is not on PATH; scripts/test and .ci/run install it" >&2
       exit 2
     fi
   done
@@ -55,4 +55,24 @@ esac
 exec '$WAVECHECK_TEST_LLVM_BIN/llc' "\$@"
 WRAPPER
   chmod +x "$TEST_SLOW_BIN/llc"
+}
+
+# Runs each of these functions in a subshell, with a new $directory, and prints the tally.
+run_cases() {
+  local case passed=0 failed=0
+  for case; do
+    directory=$(mktemp -d "$scratch/café XXXXXX")
+    # Bash ignores `set -e` in a condition, so the case's status comes from `wait`.
+    ("$case") >"$directory/log" 2>&1 &
+    if wait $!; then
+      echo "ok    ${case//_/ }"
+      passed=$((passed + 1))
+    else
+      echo "FAIL  ${case//_/ }"
+      cat "$directory/log"
+      failed=$((failed + 1))
+    fi
+  done
+  echo "$passed passed, $failed failed"
+  ((failed == 0))
 }

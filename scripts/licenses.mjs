@@ -37,7 +37,7 @@ function condaLicenses(prefix) {
   const records = path.join(prefix, "conda-meta");
   return (existsSync(records) ? readdirSync(records) : [])
     .filter((name) => name.startsWith("llvmdev-"))
-    .map((name) => path.join(readJson(path.join(records, name)).extracted_package_dir, "info/licenses/LICENSE.TXT"));
+    .map((name) => path.join(readJson(path.join(records, name)).extracted_package_dir, "info/licenses/llvm/LICENSE.TXT"));
 }
 
 function llvmLicense(major) {

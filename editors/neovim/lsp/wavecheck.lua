@@ -20,6 +20,12 @@ return {
     ['workspace/applyEdit'] = function(_, params, context)
       return require('wavecheck.save').apply_edit(params, context.client_id)
     end,
+    ['window/showMessage'] = function(_, params)
+      local levels = vim.log.levels
+      require('wavecheck.save').after_write(function()
+        vim.notify('wavecheck: ' .. params.message, ({ levels.ERROR, levels.WARN })[params.type] or levels.INFO)
+      end)
+    end,
     ['wavecheck/save'] = function(_, params)
       require('wavecheck.save').save_again(vim.uri_to_bufnr(params.uri))
     end,

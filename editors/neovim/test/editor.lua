@@ -85,7 +85,7 @@ function Editor.start(options)
     {
       rpc = true,
       cwd = directory,
-      env = { PATH = options.path or vim.env.TEST_PATH },
+      env = { PATH = options.path or vim.env.TEST_PATH, WAVECHECK_CACHE_DIR = directory .. '/cache' },
     }
   )
   local editor = setmetatable({ job = job, path = path }, Editor)

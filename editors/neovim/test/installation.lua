@@ -29,6 +29,9 @@ cases['the server is found on PATH, in the checkout and beside the plugin, and n
     local editor = Editor.open({ plugin = plugin, path = on_path })
     same(editor:eval('vim.lsp.get_clients()[1].config.cmd[1]'), directory .. '/wavecheck')
     same(editor:eval('vim.b.ts_highlight'), nil)
+    wait('semantic tokens', function()
+      return #editor:eval('vim.lsp.semantic_tokens.get_at_pos(1, 4, 0) or {}') > 0
+    end)
     same(editor:eval('vim.v.errmsg'), '')
   end
 end

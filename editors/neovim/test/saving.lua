@@ -53,6 +53,15 @@ cases['a MIR test is regenerated'] = function()
   assert(editor:file_passes())
 end
 
+cases['the warning about functions that were not edited comes after "written"'] = function()
+  local editor = Editor.open()
+  editor:type(':write<CR>')
+  editor:wait_for_file('v_sub_f32')
+  wait('the warning', function()
+    return editor:messages():find('written\nwavecheck: [^\n]*regress[^\n]*$')
+  end)
+end
+
 cases['one undo takes back the checks and keeps the edit, even one made in the same command'] = function()
   local editor = Editor.open()
   local expected = editor:text():gsub('= xor', '= and')
@@ -122,6 +131,7 @@ cases['a test that does not compile is written as it is'] = function()
   editor:change('= xor', '= xyzzy')
   local typed = editor:text()
   editor:type(':write<CR>')
+  editor:wait_for_file('xyzzy')
   wait('the syntax error', function()
     return #editor:eval('vim.diagnostic.get(1, { lnum = ..., severity = 1 })', editor:line_of('xyzzy') - 1) > 0
   end)

@@ -1,6 +1,7 @@
 // Asks the user for what a view's parameters leave open: RUN lines and passes.
 
 import * as vscode from "vscode";
+import { whileCompiling } from "./feedback";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
@@ -46,9 +47,12 @@ async function choosePass(server: Server, params: protocol.ViewParams): Promise<
   if (run === undefined) {
     return undefined;
   }
-  const items = server
-    .request(protocol.passes, { uri, position, run })
-    .then((passes) => passes.map(({ pass, name }) => ({ pass, label: name })));
+  const passes = await whileCompiling(server.request(protocol.passes, { uri, position, run }));
+  if (passes.length === 0) {
+    void vscode.window.showInformationMessage("No pass of this RUN line changes the function.");
+    return undefined;
+  }
+  const items = passes.map(({ pass, name }) => ({ pass, label: name }));
   const choice = await vscode.window.showQuickPick(items, { placeHolder: "The passes that changed this function" });
   return choice && { ...params, run, pass: choice.pass };
 }

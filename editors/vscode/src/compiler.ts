@@ -5,13 +5,13 @@ import * as protocol from "./protocol";
 import type { Server } from "./server";
 import { setLlvmBin } from "./settings";
 
-const verdicts: Record<protocol.Verdict, [icon: string, sentence: string]> = {
-  pass: ["pass", "The test passes."],
-  fail: ["error", "The test fails."],
-  xfail: ["pass", "The test fails, as its XFAIL line expects."],
-  xpass: ["error", "The test passes, but its XFAIL line expects it to fail."],
-  unsupported: ["circle-slash", "The test does not apply to this compiler."],
-  unresolved: ["question", "The test cannot be run."],
+const verdicts: Record<protocol.Verdict, string> = {
+  pass: "$(pass) Passes",
+  fail: "$(error) Fails",
+  xfail: "$(pass) Fails as expected",
+  xpass: "$(error) Passes despite XFAIL",
+  unsupported: "$(circle-slash) Unsupported",
+  unresolved: "$(question) Cannot run",
 };
 
 export class CompilerItem {
@@ -39,13 +39,9 @@ export class CompilerItem {
       this.item.hide();
       return;
     }
-    const [icon, sentence] = status.busy
-      ? ["loading~spin", "Compiling."]
-      : status.verdict
-        ? verdicts[status.verdict]
-        : ["chip", "No verdict."];
-    this.item.text = `$(${icon}) ${status.compiler}`;
-    this.item.tooltip = `${sentence}\n${status.compiler}: ${status.reason}\nClick to choose another compiler.`;
+    const state = status.busy ? "$(loading~spin) Checking" : status.verdict && verdicts[status.verdict];
+    this.item.text = state ? `${state} · ${status.compiler}` : status.compiler;
+    this.item.tooltip = `${status.compiler}: ${status.reason}\nClick to choose another compiler.`;
     this.item.show();
   }
 }

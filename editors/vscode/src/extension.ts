@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { chooseCompiler, CompilerItem } from "./compiler";
 import { isTest } from "./documents";
-import { reporting } from "./errors";
+import { reporting } from "./feedback";
 import * as protocol from "./protocol";
 import { Server } from "./server";
 import { Testing } from "./testing";

@@ -4,7 +4,7 @@ import { availableParallelism } from "node:os";
 import * as vscode from "vscode";
 import { type TestFile, TestTree } from "./discovery";
 import { fileName } from "./documents";
-import { messageOf } from "./errors";
+import { messageOf } from "./feedback";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
@@ -128,6 +128,7 @@ export class Testing {
     messages: vscode.TestMessage[],
   ): void {
     this.verdicts.set(item.id, verdict);
+    run.appendOutput(`${verdict.toUpperCase()}: ${item.label}\r\n`);
     switch (verdict) {
       case "pass":
       case "xfail":

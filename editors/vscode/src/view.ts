@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { fileName } from "./documents";
-import { messageOf } from "./errors";
+import { messageOf } from "./feedback";
 import type { Panes } from "./panes";
 import * as protocol from "./protocol";
 import type { Server } from "./server";

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { chooseRun, completeParams } from "./choices";
 import { openDocument } from "./documents";
+import { whileCompiling } from "./feedback";
 import { Links } from "./links";
 import { Panes, tabsOf } from "./panes";
 import * as protocol from "./protocol";
@@ -49,10 +50,7 @@ export class Views {
       return;
     }
 
-    const view = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: "Compiling" },
-      () => this.server.request(protocol.view, params),
-    );
+    const view = await whileCompiling(this.server.request(protocol.view, params));
     const [first, second] = view.panes;
     if (params.kind === "reproducer") {
       await vscode.window.showTextDocument(

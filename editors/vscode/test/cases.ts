@@ -8,6 +8,7 @@ import { after, before, test } from "node:test";
 import { environment, waitFor, Workbench } from "./workbench";
 
 const folder = path.join(environment("TEST_SCRATCH"), "café tests");
+const workspaceSettings = path.join(folder, ".vscode/settings.json");
 const slowBin = environment("TEST_SLOW_BIN");
 const hold = path.join(slowBin, "hold");
 const link = '.view-overlays [class*="TextEditorDecorationType"]';
@@ -46,11 +47,11 @@ class Example {
     await code.goTo(lines.length, (lines.at(-1)?.length ?? 0) + 1);
   }
 
-  async changeXorToAnd(): Promise<void> {
+  async changeXorTo(opcode: string): Promise<void> {
     await this.goTo("xor i32");
     await code.press("Delete", "Delete", "Delete");
-    await code.page.keyboard.insertText("and");
-    await code.line(this.editor, "= and i32").waitFor();
+    await code.page.keyboard.insertText(opcode);
+    await code.line(this.editor, `= ${opcode} i32`).waitFor();
   }
 
   async waitOnDisk(text: string): Promise<void> {
@@ -80,7 +81,7 @@ const closed = new Example("suite/closed.ll");
 before(async () => {
   mkdirSync(path.join(folder, ".vscode"));
   writeFileSync(
-    path.join(folder, ".vscode/settings.json"),
+    workspaceSettings,
     JSON.stringify({ "wavecheck.llvmBin": slowBin, "wavecheck.serverPath": "/bin/false" }),
   );
   code = await Workbench.start(folder);
@@ -89,7 +90,7 @@ before(async () => {
 after(() => code.stop());
 
 scenario("an untrusted workspace does not choose the compiler", "untrusted.ll", async () => {
-  await code.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
+  await code.restrictedMode.waitFor();
   assert.match(await code.compilerItem.innerText(), /LLVM \d+.*embedded/);
 });
 
@@ -118,7 +119,7 @@ scenario("a function's hover has its assembly", "hover.ll", async (example) => {
 scenario("a save regenerates, and one undo takes back only the checks", "save.ll", async (example) => {
   assert(!example.passes);
   const edited = example.disk.replace("= xor", "= and");
-  await example.changeXorToAnd();
+  await example.changeXorTo("and");
   await code.press("Control+s");
   await example.waitOnDisk("v_and_b32");
   assert(example.passes);
@@ -145,7 +146,7 @@ scenario("the assembly view follows the cursor both ways, edits and the RUN line
 
   await example.goTo("xor i32");
   await code.waitForDecoration(assembly, link, "v_xor_b32");
-  await example.changeXorToAnd();
+  await example.changeXorTo("and");
   await code.waitForDecoration(assembly, link, "v_and_b32");
 
   await assembly.locator(".codelens-decoration a").click();
@@ -159,6 +160,19 @@ scenario("two RUN lines are compared in a diff", "compare.ll", async (example) =
   await code.command("wavecheck: Compare Two RUN Lines");
   await code.line(code.page.locator(".monaco-diff-editor .original"), "global_store_dword").waitFor();
   await code.line(code.page.locator(".monaco-diff-editor .modified"), "global_store_b32").waitFor();
+});
+
+scenario("a pass is shown as a diff, and a function as a reproducer", "passes.ll", async (example) => {
+  await example.goTo("xor i32");
+  await code.command("wavecheck: Show Function Pass by Pass");
+  await code.pick("gfx900");
+  await code.pick("isel");
+  await code.line(code.page.locator(".monaco-diff-editor .modified"), "V_XOR_B32").waitFor();
+
+  await code.command("wavecheck: Extract Function as a Reproducer");
+  await code.pick("gfx1100");
+  await code.line(code.editor("Untitled-1"), "-mcpu=gfx1100").waitFor();
+  await code.line(code.editor("Untitled-1"), "@store_tag").waitFor();
 });
 
 scenario("a preview is rejected, then accepted", "preview.ll", async (example) => {
@@ -181,41 +195,77 @@ scenario("all checks fold, and no instruction does", "fold.ll", async ({ editor 
   await code.line(editor, "= fmul").waitFor();
 });
 
-scenario(
-  "once trusted, the workspace's slow compiler runs, and a save is completed later",
-  "slow.ll",
-  async (example) => {
+scenario("Auto Save does not regenerate", "automatic.ll", async (example) => {
+  await code.command("File: Toggle Auto Save");
+  try {
+    await example.changeXorTo("and");
+    await example.waitOnDisk("= and");
+    await code.waitForDecoration(example.editor, ".squiggly-error", "v_xor_b32");
+    assert(example.disk.includes("v_xor_b32"));
+  } finally {
+    await code.command("File: Toggle Auto Save");
+  }
+});
+
+/** Lets the workspace's slow compiler run, and VS Code run tests. */
+async function trustWorkspace(example: Example): Promise<void> {
+  if (await code.restrictedMode.isVisible()) {
     await code.command("Workspaces: Manage Workspace Trust");
     await code.page
       .getByRole("button", { name: /^Trust\b/ })
       .first()
       .click();
-    await code.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor({ state: "detached" });
+    await code.restrictedMode.waitFor({ state: "detached" });
     await code.closeEditors();
     await example.open();
-    await code.compilerItem.filter({ hasNotText: "embedded" }).waitFor();
-    await code.waitForVerdict("error");
+  }
+}
 
-    writeFileSync(hold, "");
-    await example.changeXorToAnd();
-    await code.press("Control+s");
-    await example.waitOnDisk("= and");
-    assert(example.disk.includes("v_xor_b32"), "the checks cannot be ready yet");
-    rmSync(hold);
-    await example.waitOnDisk("v_and_b32");
-    assert(example.passes);
+/** Saves an edit while the compiler is stalled, with an opcode that is not in its cache yet. */
+async function saveSlowly(example: Example, opcode: string): Promise<void> {
+  await trustWorkspace(example);
+  await code.compilerItem.filter({ hasNotText: "embedded" }).waitFor();
+  await code.waitForVerdict("error");
 
-    await code.press("Control+z");
-    await code.line(example.editor, "v_xor_b32").waitFor();
-    await code.line(example.editor, "= and i32").waitFor();
+  writeFileSync(hold, "");
+  await example.changeXorTo(opcode);
+  await code.press("Control+s");
+  await example.waitOnDisk(`= ${opcode}`);
+  assert(example.disk.includes("v_xor_b32"), "the checks cannot be ready yet");
+}
 
-    await code.compilerItem.click();
-    await code.pick("embedded");
-    await code.compilerItem.filter({ hasText: "embedded" }).waitFor();
-  },
-);
+scenario("a slow save is saved again with its checks, and one undo takes them back", "slow.ll", async (example) => {
+  await saveSlowly(example, "and");
+  rmSync(hold);
+  await example.waitOnDisk("v_and_b32");
+  assert(example.passes);
+
+  await code.press("Control+z");
+  await code.line(example.editor, "v_xor_b32").waitFor();
+  await code.line(example.editor, "= and i32").waitFor();
+});
+
+scenario("typing after a slow save keeps the late checks out", "typing.ll", async (example) => {
+  await saveSlowly(example, "sub");
+  const saved = example.disk;
+  await code.press("End");
+  await code.page.keyboard.insertText(" ; typed");
+  await code.line(example.editor, "; typed").waitFor();
+  rmSync(hold);
+  await code.waitForDecoration(example.editor, ".squiggly-error", "v_xor_b32");
+  assert.equal(example.disk, saved);
+});
+
+scenario("the status item chooses the compiler", "status.ll", async (example) => {
+  await trustWorkspace(example);
+  await code.compilerItem.click();
+  await code.pick("(embedded)");
+  await code.compilerItem.filter({ hasText: "embedded" }).waitFor();
+  await waitFor("the setting", () => readFileSync(workspaceSettings, "utf8").includes('"embedded"'));
+});
 
 scenario("the Testing view runs tests and updates the failing ones, open or not", "testing.ll", async (example) => {
+  await trustWorkspace(example);
   await example.editor.locator(".testing-run-glyph.codicon-testing-failed-icon").waitFor();
   await code.command("Testing: Focus on Test Explorer View");
   const suite = code.page.locator(".test-explorer .monaco-list-row", { hasText: "suite" });

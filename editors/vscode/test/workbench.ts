@@ -64,12 +64,14 @@ async function startCodeServer(): Promise<[ChildProcess, string]> {
     ],
     {
       env: { ...process.env, PATH: environment("TEST_PATH"), EXTENSIONS_GALLERY: "{}" },
-      stdio: ["ignore", "pipe", "inherit"],
+      stdio: ["ignore", "pipe", "pipe"],
       detached: true,
     },
   );
   let log = "";
-  server.stdout.on("data", (chunk: Buffer) => (log += chunk.toString()));
+  for (const stream of [server.stdout, server.stderr]) {
+    stream.on("data", (chunk: Buffer) => (log += chunk.toString()));
+  }
   const address = () => /listening on (http:\S+)/.exec(log)?.[1];
   await waitFor("code-server", () => address() !== undefined || server.exitCode !== null);
   const url = address();
@@ -187,6 +189,10 @@ export class Workbench {
       }
       return false;
     });
+  }
+
+  get restrictedMode(): Locator {
+    return this.page.locator(".statusbar-item", { hasText: "Restricted Mode" });
   }
 
   get compilerItem(): Locator {

@@ -125,7 +125,8 @@ end
 ---@return wavecheck.Split
 local function open_split(test, test_win)
   vim.cmd(('rightbelow %dvnew'):format(math.floor(vim.api.nvim_win_get_width(test_win) * 0.4)))
-  local split = setmetatable({ test = test, test_win = test_win, win = pane.claim(test), requests = 0 }, Split)
+  local split =
+    setmetatable({ test = test, test_win = test_win, win = pane.claim(test, 'assembly'), requests = 0 }, Split)
   vim.api.nvim_set_current_win(test_win)
 
   local group = pane.lifetime(split.win, function()

@@ -34,6 +34,21 @@ local function show_messages(client)
   end
 end
 
+---Tree-sitter gives the same colours, and Neovim decodes all of a file's semantic tokens after every edit.
+---@param client vim.lsp.Client
+---@param buf integer
+local function drop_semantic_tokens(client, buf)
+  if vim.lsp.semantic_tokens.enable then
+    vim.lsp.semantic_tokens.enable(false, { bufnr = buf })
+  else
+    -- Neovim 0.11 starts them after this event.
+    vim.defer_fn(function()
+      ---@diagnostic disable-next-line: deprecated Neovim 0.11 has nothing else.
+      vim.lsp.semantic_tokens.stop(buf, client.id)
+    end, 0)
+  end
+end
+
 -- Not `on_attach`, which the user's own configuration would replace.
 vim.api.nvim_create_autocmd('LspAttach', {
   group = group,
@@ -43,6 +58,9 @@ vim.api.nvim_create_autocmd('LspAttach', {
       require('wavecheck.save').attach(client, event.buf)
       show_lenses(event.buf)
       show_messages(client)
+      if vim.b[event.buf].ts_highlight then
+        drop_semantic_tokens(client, event.buf)
+      end
     end
   end,
 })
@@ -80,7 +98,7 @@ function M.set_status(buf, status)
   if not status.busy and not vim.lsp.codelens.enable then
     show_lenses(buf)
   end
-  vim.api.nvim_exec_autocmds('User', { pattern = 'WavecheckStatus', data = { buf = buf, status = status } })
+  vim.api.nvim_exec_autocmds('User', { pattern = 'WavecheckStatus', data = { buf = buf } })
   vim.cmd.redrawstatus({ bang = true })
 end
 
@@ -93,7 +111,7 @@ function M.on_compiled(buf, augroup, callback)
     group = augroup,
     pattern = 'WavecheckStatus',
     callback = function(event)
-      if event.data.buf == buf and not event.data.status.busy and event.data.status.version == server.version(buf) then
+      if event.data.buf == buf and server.is_compiled(buf) then
         callback()
       end
     end,

@@ -4,13 +4,15 @@ local M = {}
 
 ---Turns the current window, which must show a new empty buffer, into a pane.
 ---@param test integer the buffer of the test, on which `:Wavecheck` acts from here too
+---@param kind string of the view
 ---@return integer win
-function M.claim(test)
+function M.claim(test, kind)
   vim.bo.buftype = 'nofile'
   vim.bo.bufhidden = 'wipe'
   vim.bo.buflisted = false
   vim.bo.swapfile = false
   vim.b.wavecheck_test = test
+  vim.api.nvim_buf_set_name(0, ('wavecheck://%d/%s'):format(vim.api.nvim_get_current_buf(), kind))
   vim.wo[0][0].wrap = false
   vim.wo[0][0].winfixbuf = true
   vim.keymap.set('n', 'q', '<C-w>c', { buffer = true, nowait = true, desc = 'Close the view' })
@@ -58,7 +60,6 @@ function M.fill(win, view, index, keys)
   vim.bo[buf].modifiable = false
   if vim.bo[buf].filetype ~= pane.language then
     vim.bo[buf].filetype = pane.language
-    vim.api.nvim_buf_set_name(buf, ('wavecheck://%d/%s'):format(buf, pane.language))
   end
   M.set_title(win, #view.panes == 1 and view.title or pane.title, view.stale and 'last good output' or keys)
 end

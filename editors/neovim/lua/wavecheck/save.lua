@@ -19,6 +19,10 @@ local late = {}
 
 local writing_again = false
 
+---What to do once the write under way has printed its own message.
+---@type fun()[]?
+local postponed
+
 ---Applies a change as an undo step of its own, so that `u` takes back the checks and nothing else.
 ---@param buf integer
 ---@param change fun()
@@ -68,10 +72,11 @@ local function before_write(buf)
     return
   end
   local params = { reason = vim.lsp.protocol.TextDocumentSaveReason.Manual }
+  postponed = {}
   local applied = regenerate(client, buf, 'textDocument/willSaveWaitUntil', params, WRITE_TIMEOUT_MS)
-  local status = vim.b[buf].wavecheck_status
-  local compiled = status and not status.busy and status.version == server.version(buf)
-  late[buf] = not applied and not compiled and server.version(buf) or nil
+  vim.iter(postponed):each(vim.schedule)
+  postponed = nil
+  late[buf] = not applied and not server.is_compiled(buf) and server.version(buf) or nil
 end
 
 ---After `:wq` no editor is left to receive late checks, so wait for them.
@@ -116,6 +121,16 @@ function M.attach(client, buf)
   })
 end
 
+vim.api.nvim_create_autocmd('User', {
+  group = group,
+  pattern = 'WavecheckStatus',
+  callback = function(event)
+    if server.is_compiled(event.data.buf) then
+      late[event.data.buf] = nil
+    end
+  end,
+})
+
 vim.api.nvim_create_autocmd('ExitPre', {
   group = group,
   nested = true,
@@ -147,6 +162,16 @@ function M.apply_edit(params, client_id)
     end)
   end
   return { applied = true }
+end
+
+---Keeps a message that arrives during a write from being hidden by "written".
+---@param show fun()
+function M.after_write(show)
+  if postponed then
+    table.insert(postponed, show)
+  else
+    show()
+  end
 end
 
 ---Writes the server's last edit, unless the user has typed since.

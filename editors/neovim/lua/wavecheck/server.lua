@@ -54,6 +54,14 @@ function M.version(buf)
   return vim.lsp.util.buf_versions[buf]
 end
 
+---Whether the server has finished with a buffer's present text.
+---@param buf integer
+---@return boolean
+function M.is_compiled(buf)
+  local status = vim.b[buf].wavecheck_status
+  return status ~= nil and not status.busy and status.version == M.version(buf)
+end
+
 ---A request about the test in `buf`.
 ---@param buf integer
 ---@param method string

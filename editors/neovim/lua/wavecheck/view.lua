@@ -35,7 +35,7 @@ end
 ---@param view wavecheck.View
 local function open_output(test, params, view)
   vim.cmd('rightbelow vnew')
-  local win = pane.claim(test)
+  local win = pane.claim(test, params.kind)
   local function show(newest)
     pane.fill(win, newest, 1)
   end
@@ -49,9 +49,9 @@ end
 local function open_diff(test, params, view)
   local origin = vim.api.nvim_get_current_win()
   vim.cmd.tabnew()
-  local wins = { pane.claim(test) }
+  local wins = { pane.claim(test, params.kind) }
   vim.cmd('rightbelow vnew')
-  wins[2] = pane.claim(test)
+  wins[2] = pane.claim(test, params.kind)
 
   local is_preview = params.kind == 'preview'
   local function show(newest)

@@ -1,4 +1,4 @@
-// Shows failures to the user.
+// Shows the user that an action is under way, or that it failed.
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
@@ -14,4 +14,8 @@ export async function reporting(action: () => PromiseLike<unknown>): Promise<voi
       void vscode.window.showErrorMessage(`wavecheck: ${messageOf(error)}`);
     }
   }
+}
+
+export async function whileCompiling<T>(work: Promise<T>): Promise<T> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Compiling" }, () => work);
 }

@@ -162,9 +162,9 @@ impl Server {
 
     async fn warn_of_unedited(&self, update: &Update) {
         if update.unedited > 0 {
-            let functions = wavecheck_session::count(update.unedited, "function");
+            let functions = wavecheck_session::count(update.unedited, "unedited function");
             let message = format!(
-                "Checks changed in {functions} that you did not edit: the compiler may have regressed. Undo takes it back."
+                "{functions} changed: did the compiler regress? Undo takes it back."
             );
             self.client
                 .show_message(MessageType::WARNING, message)
@@ -196,7 +196,7 @@ fn plan_update(
             only: Some(edited.functions.clone()),
             ..Options::default()
         };
-        update_of(&test.refresh(&options, &revision.ticket))
+        update_of(&wavecheck_review::refresh(test, &options, &revision.ticket))
     } else {
         update_of(revision.regeneration()?)
     }

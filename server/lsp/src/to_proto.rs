@@ -6,7 +6,7 @@ use tower_lsp::lsp_types::{
     self as lsp, DiagnosticSeverity, DiagnosticTag, Location, OneOf, TextEdit,
 };
 use wavecheck_script::Edit;
-use wavecheck_session::{Diagnostic, Severity};
+use wavecheck_session::{Diagnostic, Mismatch, Severity};
 
 use crate::revision::Revision;
 
@@ -33,12 +33,22 @@ pub(crate) fn diagnostic(revision: &Revision, diagnostic: &Diagnostic) -> lsp::D
         }),
         code: Some(lsp::NumberOrString::String(diagnostic.code.to_owned())),
         source: Some("wavecheck".to_owned()),
-        message: diagnostic.full_message(),
+        message: message(diagnostic),
         related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
         tags: diagnostic
             .is_unnecessary
             .then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..Default::default()
+    }
+}
+
+/// Editors show the first line beside the directive, which already says what is expected.
+fn message(diagnostic: &Diagnostic) -> String {
+    match &diagnostic.mismatch {
+        Some(Mismatch { expected, actual: Some(actual) }) if diagnostic.code == "check-failed" => {
+            format!("actual:   {actual}\nexpected: {expected}\n{}", diagnostic.message)
+        }
+        _ => diagnostic.full_message(),
     }
 }
 

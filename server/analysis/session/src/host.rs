@@ -9,6 +9,7 @@ use wavecheck_incremental::{Confirmation, Need};
 use wavecheck_runner::{FileCheckCall, Host, Job, Output, RunError, Status, Ticket};
 use wavecheck_script::{RedirectKind, RunIndex};
 
+use crate::diagnose::yaml_bytes;
 use crate::{Matching, Test};
 
 pub(crate) struct TestHost<'a> {
@@ -17,6 +18,8 @@ pub(crate) struct TestHost<'a> {
     need: Option<Need>,
     /// If there is one, each spliced output is compared with a whole compile, and a difference sets it.
     contradicted: Option<&'a AtomicBool>,
+    /// A comment makes `llc` fail. Checks can still be generated without it, but the verdict is lit's.
+    must_see_comments: bool,
     matchings: Mutex<Vec<Matching>>,
 }
 
@@ -26,6 +29,7 @@ impl<'a> TestHost<'a> {
             test,
             need,
             contradicted: None,
+            must_see_comments: need.is_none() && yaml_bytes::first_rejected(test.file()).is_some(),
             matchings: Mutex::default(),
         }
     }
@@ -108,6 +112,9 @@ impl Host for TestHost<'_> {
             self.test.file(),
             &self.test.memory.incremental,
         );
+        if self.must_see_comments {
+            return runner.run(job, ticket);
+        }
         let need = self
             .need
             .or_else(|| Some(Need::of_run(file, file.script().run(run?)?)))

@@ -163,7 +163,7 @@ fn a_stale_function_has_one_error_for_each_prefix_and_an_action() {
         error["message"]
             .as_str()
             .unwrap()
-            .ends_with("expected: v_add_f32_e32 v0, v0, v1\nactual:   v_sub_f32_e32 v0, v0, v1")
+            .eq("actual:   v_sub_f32_e32 v0, v0, v1\nexpected: v_add_f32_e32 v0, v0, v1\nGFX9-NEXT: expected string not found in input [gfx900]")
     );
     take_action(
         &mut client,

@@ -63,7 +63,7 @@ fn a_save_that_changes_other_functions_says_so() {
         client.next("window/showMessage")["message"]
             .as_str()
             .unwrap()
-            .contains("1 function that you did not edit")
+            .contains("1 unedited function changed")
     );
 }
 

@@ -5,11 +5,14 @@ mod checks;
 mod commands;
 pub(crate) mod complaint;
 mod staleness;
+pub(crate) mod yaml_bytes;
+
+use std::cell::LazyCell;
 
 use wavecheck_runner::{Problem, RunError, Verdict};
 use wavecheck_script::{ErrorKind, RunIndex};
 
-use crate::{Checked, Diagnostic, Regeneration, Severity, Test, name_runs};
+use crate::{Checked, CompilingRun, Diagnostic, Regeneration, Severity, Test, compiling_runs, name_runs, printable};
 
 /// More than this helps nobody, and slows editors down.
 const MOST_DIAGNOSTICS: usize = 500;
@@ -24,6 +27,13 @@ pub fn diagnose(
         && let Some(mark) = byte_order_mark::byte_order_mark(test.text())
     {
         return vec![mark];
+    }
+
+    if checked.verdict() == Verdict::Fail
+        && !checked.compiled()
+        && let Some(byte) = yaml_bytes::diagnose(test.file())
+    {
+        return vec![byte];
     }
 
     let mut found = ByRun::default();
@@ -108,6 +118,7 @@ impl ByRun {
             (diagnostic.range.start, diagnostic.full_message(), *run)
         });
         self.0.dedup();
+        let labels = LazyCell::new(|| compiling_runs(test.file()));
         let groups = self.0.chunk_by(|(a, _), (b, _)| a == b).map(|group| {
             let mut diagnostic = group[0].0.clone();
             let runs: Vec<RunIndex> = group.iter().map(|(_, run)| *run).collect();
@@ -116,10 +127,19 @@ impl ByRun {
                 .clone()
                 .any(|run| run.range.contains(&diagnostic.range.start));
             if !is_on_its_line && runs.len() < script.runs().len() {
-                diagnostic.message += &format!(" ({})", name_runs(&runs));
+                diagnostic.message += &format!(" [{}]", name(&labels, &runs));
             }
             diagnostic
         });
         groups.collect()
+    }
+}
+
+/// A few RUN lines by their labels, such as `gfx900, gfx1100`, or else by their numbers.
+fn name(labels: &[CompilingRun], runs: &[RunIndex]) -> String {
+    let label = |run: &RunIndex| Some(labels.iter().find(|label| label.run == *run)?.label.as_str());
+    match runs.iter().map(label).collect::<Option<Vec<_>>>() {
+        Some(labels) if labels.len() <= 3 => printable(labels.join(", ").as_bytes()),
+        _ => name_runs(runs),
     }
 }

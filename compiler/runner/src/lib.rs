@@ -28,7 +28,7 @@ pub use dependency::Dependency;
 pub use error::{Cancelled, Problem, Refusal, RunError};
 pub use job::{Job, Output, OwnText, Status};
 pub use key::Key;
-pub use launch::Worker;
+pub use launch::{ScratchRoot, Worker};
 pub use outcome::{RunOutcome, Stage, TestOutcome, Verdict};
 pub use path::SCRATCH;
 pub use runner::{Config, Counters, Runner};

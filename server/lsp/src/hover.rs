@@ -12,10 +12,13 @@ use wavecheck_runner::Priority;
 
 use crate::outputs::Outputs;
 use crate::revision::Unavailable;
-use crate::server::{Server, blocking};
+use crate::server::{Server, blocking, work_in_turn};
 
 /// How long a hover waits for its probes. They go on after that, and serve the next one.
 const PATIENCE: Duration = Duration::from_secs(3);
+
+/// A pointer that sweeps over a test must not pile up threads.
+pub(crate) const PROBES_AT_ONCE: usize = 4;
 
 /// A hover made without probes that were not at hand.
 struct Draft {
@@ -32,31 +35,33 @@ impl Server {
         let outputs = Arc::new(self.outputs(&at.text_document.uri)?);
         let offset = outputs.current.text.offset(at.position);
         let drafting = outputs.clone();
-        let Draft { mut hover, probes } = blocking(move || draft(&drafting, offset)).await?;
-
-        let probe = |priority| {
-            let outputs = outputs.clone();
-            blocking(move || {
-                let ticket = outputs.current.ticket.child(priority);
-                Ok(outputs
-                    .at(offset, Probes::running(&outputs.memo, &ticket))?
-                    .hover(offset))
-            })
+        let early = blocking(move || draft(&drafting, offset)).await?;
+        let drafting = outputs.clone();
+        let draft = match early {
+            None => work_in_turn(&outputs.current, move |_| draft(&drafting, offset)).await?,
+            early => early,
         };
-        match probes {
-            Some(Priority::Background) => {
-                // A pointer that sweeps over a test must not pile up threads.
-                if let Ok(turn) = self.preparing.clone().try_lock_owned() {
-                    let work = probe(Priority::Background);
-                    tokio::spawn(async move { drop((work.await, turn)) });
+        let Draft { mut hover, probes } = draft.ok_or(Unavailable::Outdated)?;
+
+        if let Some(priority) = probes {
+            let (turns, outputs) = (self.probing.clone(), outputs.clone());
+            let is_idle = turns.available_permits() == PROBES_AT_ONCE;
+            let complete = async move {
+                let turn = turns.acquire_owned().await;
+                blocking(move || {
+                    let (_turn, ticket) = (turn, outputs.current.ticket.child(priority));
+                    let insight = outputs.at(offset, Probes::running(&outputs.memo, &ticket));
+                    Ok(insight.and_then(|insight| insight.hover(offset)))
+                })
+                .await
+            };
+            if priority != Priority::Background {
+                if let Ok(Ok(Some(complete))) = tokio::time::timeout(PATIENCE, complete).await {
+                    hover = Some(complete);
                 }
+            } else if is_idle {
+                tokio::spawn(complete);
             }
-            Some(priority) => {
-                if let Ok(Ok(complete)) = tokio::time::timeout(PATIENCE, probe(priority)).await {
-                    hover = complete;
-                }
-            }
-            None => {}
         }
         Ok(hover.map(|hover| Hover {
             contents: HoverContents::Markup(MarkupContent {
@@ -68,12 +73,13 @@ impl Server {
     }
 }
 
-fn draft(outputs: &Outputs, offset: usize) -> Result<Draft, Unavailable> {
+/// `None` if that needs the current revision's analysis, which is not there yet.
+fn draft(outputs: &Outputs, offset: usize) -> Result<Option<Draft>, Unavailable> {
     let complete = |hover| {
-        Ok(Draft {
+        Ok(Some(Draft {
             hover,
             probes: None,
-        })
+        }))
     };
     let (current, file) = (&outputs.current, &outputs.current.file);
     let plain = navigation::hover(file, offset).or_else(|| insight::prefix_hover(file, offset));
@@ -81,12 +87,17 @@ fn draft(outputs: &Outputs, offset: usize) -> Result<Draft, Unavailable> {
         return complete(plain);
     }
     if let Some(run) = insight::run_at(file, offset) {
-        return complete(insight::run_hover(&current.analysis()?.results, run));
+        return match current.finished_analysis() {
+            Some(analysis) => complete(insight::run_hover(&analysis.results, run)),
+            None => Ok(None),
+        };
     }
     if !insight::has_output(file, offset) {
         return complete(None);
     }
-    let insight = outputs.at(offset, Probes::at_hand(&outputs.memo))?;
+    let Some(insight) = outputs.at(offset, Probes::at_hand(&outputs.memo)) else {
+        return Ok(None);
+    };
     let hover = insight.hover(offset);
     let probes = match current.finished_analysis() {
         _ if !insight.probes.missed() => None,
@@ -99,5 +110,5 @@ fn draft(outputs: &Outputs, offset: usize) -> Result<Draft, Unavailable> {
         }
         None => Some(Priority::Background),
     };
-    Ok(Draft { hover, probes })
+    Ok(Some(Draft { hover, probes }))
 }

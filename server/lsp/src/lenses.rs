@@ -43,7 +43,7 @@ fn code_lens(revision: &Revision, lens: insight::Lens) -> CodeLens {
         Action::Regenerate { function } => {
             let (uri, function) = (revision.uri.clone(), Some(function));
             command(
-                lens.title,
+                crate::review::with_figures(lens.title, revision, lens.range.start),
                 UPDATE,
                 UpdateParams {
                     uri,
@@ -67,7 +67,7 @@ pub(crate) fn view_actions(revision: &Revision, position: Position) -> Vec<CodeA
         run,
         ..ViewParams::new(revision.uri.clone(), kind, position)
     };
-    let runs = insight::compiling_runs(file);
+    let runs = wavecheck_session::compiling_runs(file);
     let mut views = Vec::new();
     if let Some(run) = insight::run_at(file, offset) {
         views.push((
@@ -114,7 +114,7 @@ pub(crate) fn view_actions(revision: &Revision, position: Position) -> Vec<CodeA
     actions.map(CodeActionOrCommand::CodeAction).collect()
 }
 
-fn command(title: String, name: &str, argument: impl serde::Serialize) -> Command {
+pub(crate) fn command(title: String, name: &str, argument: impl serde::Serialize) -> Command {
     Command::new(
         title,
         name.to_owned(),

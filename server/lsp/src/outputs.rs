@@ -38,22 +38,20 @@ impl Outputs {
         })
     }
 
-    /// Waits only if an edit may have changed the output for the code at `offset`.
-    pub fn at<'a>(&'a self, offset: usize, probes: Probes<'a>) -> Result<Insight<'a>, Unavailable> {
-        let test = self.current.test()?;
-        let is_compiling = self.current.finished_analysis().is_none();
-        match self
-            .last_good()
-            .filter(|good| is_compiling && good.still_hold(test, offset))
-        {
-            Some(results) => Ok(Insight {
-                file: &self.current.file,
-                results,
-                is_stale: false,
-                probes,
-            }),
-            None => self.latest(probes),
+    /// Never waits. `None` while an edit is being compiled that may change the output for the code at `offset`.
+    pub fn at<'a>(&'a self, offset: usize, probes: Probes<'a>) -> Option<Insight<'a>> {
+        if self.current.finished_analysis().is_some() {
+            return self.latest(probes).ok();
         }
+        let test = self.current.test().ok()?;
+        Some(Insight {
+            file: &self.current.file,
+            results: self
+                .last_good()
+                .filter(|good| good.still_hold(test, offset))?,
+            is_stale: false,
+            probes,
+        })
     }
 
     fn last_good(&self) -> Option<&Results> {

@@ -29,10 +29,10 @@ pub(crate) struct Shared {
     /// Held while results are sent, so that those of an old revision never follow those of a newer one.
     pub publishing: tokio::sync::Mutex<()>,
     pub memo: Arc<wavecheck_insight::Memo>,
-    /// Held while probes run in the background for a later hover.
-    pub preparing: Arc<tokio::sync::Mutex<()>>,
+    /// Turns at running the probes of a hover.
+    pub probing: Arc<tokio::sync::Semaphore>,
     /// Holds the views shown to a client without the extensions.
-    pub view_files: Mutex<Option<tempfile::TempDir>>,
+    pub view_files: Mutex<Option<wavecheck_runner::ScratchRoot>>,
 }
 
 pub(crate) struct State {
@@ -69,7 +69,7 @@ impl Server {
             state: Mutex::new(state),
             publishing: Default::default(),
             memo: Default::default(),
-            preparing: Default::default(),
+            probing: Arc::new(tokio::sync::Semaphore::new(crate::hover::PROBES_AT_ONCE)),
             view_files: Default::default(),
         }))
     }

@@ -6,7 +6,7 @@ use similar::TextDiff;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 use wavecheck_insight::{self as insight, Insight, Probes, Syntax, ViewError};
-use wavecheck_runner::{RunError, Ticket};
+use wavecheck_runner::{RunError, ScratchRoot, Ticket};
 use wavecheck_script::RunIndex;
 use wavecheck_session::NotRegenerated;
 
@@ -15,12 +15,12 @@ use crate::extensions::{
 };
 use crate::outputs::Outputs;
 use crate::revision::Unavailable;
-use crate::server::{Server, cancellable};
+use crate::server::{Server, cancellable, work_in_turn};
 
 impl Server {
     pub async fn runs(&self, params: UriParams) -> jsonrpc::Result<Vec<RunEntry>> {
         self.answer(&params.uri, |revision| {
-            let runs = insight::compiling_runs(&revision.file).into_iter();
+            let runs = wavecheck_session::compiling_runs(&revision.file).into_iter();
             let entries = runs.map(|run| RunEntry {
                 run: run.run.0,
                 line: revision.text.line(run.offset),
@@ -111,11 +111,7 @@ impl Server {
         let mut files = self.view_files.lock();
         let directory = match &mut *files {
             Some(directory) => directory,
-            none => none.insert(
-                tempfile::Builder::new()
-                    .prefix("wavecheck-views-")
-                    .tempdir()?,
-            ),
+            none => none.insert(ScratchRoot::create()?),
         };
         let path = directory.path().join(format!(
             "{}-{name}",
@@ -135,6 +131,7 @@ impl Server {
         work: impl FnOnce(&Outputs, &Ticket) -> Result<T, Unavailable> + Send + 'static,
     ) -> Result<T, Unavailable> {
         let outputs = self.outputs(uri)?;
+        work_in_turn(&outputs.current, |_| Ok(())).await?;
         cancellable(&outputs.current.ticket.clone(), move |ticket| {
             work(&outputs, ticket)
         })
@@ -167,7 +164,12 @@ fn build(
             from_results(&|insight| insight.pass(offset, run, params.pass.unwrap_or(0)))
         }
         ViewKind::Reproducer => from_results(&|insight| insight.reproducer(offset, run)),
-        ViewKind::Preview => Ok((insight::preview(outputs.current.test()?, ticket)?, false)),
+        ViewKind::Preview => {
+            let test = outputs.current.test()?;
+            let generated = wavecheck_review::regenerate(test, &Default::default(), ticket)
+                .map_err(ViewError::from)?;
+            Ok((insight::preview(test, &generated)?, false))
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod incremental;
 mod lit;
 mod mutations;
 mod pipelines;
+mod requests;
 mod suite;
 mod updates;
 mod verdicts;
@@ -33,6 +34,7 @@ const PARTS: &[(&str, Part)] = &[
     ("script-suite", updates::script_suite::measure),
     ("forced-update", updates::forced::measure),
     ("default-update", updates::default::measure),
+    ("requests", requests::measure),
 ];
 
 /// Compares wavecheck with lit, FileCheck, llc, opt and the update scripts.
@@ -83,6 +85,13 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<bool> {
+    // The scripts look for LLVM's tools on the path, and so does the embedded compiler for those that it lacks.
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    let first = std::iter::once(std::path::absolute(&arguments.llvm_bin)?);
+    let path = std::env::join_paths(first.chain(std::env::split_paths(&inherited)))?;
+    // SAFETY: no other thread has started yet.
+    unsafe { std::env::set_var("PATH", path) };
+
     let suite = Suite::open(arguments)?;
     println!("{suite}");
     if suite.corpus.is_some() && suite.checkout.is_none() {

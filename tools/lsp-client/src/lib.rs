@@ -54,7 +54,17 @@ pub fn uri_of(path: &Path) -> String {
 
 impl Client {
     /// Starts `command`, which runs the server, and initializes it with `settings`.
-    pub fn start(mut command: Command, encoding: Encoding, settings: Value) -> Client {
+    pub fn start(command: Command, encoding: Encoding, settings: Value) -> Client {
+        Client::start_as(command, encoding, settings, true)
+    }
+
+    /// The same, as an editor with or without wavecheck's extensions to the protocol.
+    pub fn start_as(
+        mut command: Command,
+        encoding: Encoding,
+        settings: Value,
+        has_extensions: bool,
+    ) -> Client {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -77,7 +87,7 @@ impl Client {
             "general": { "positionEncodings": [encoding.name()] },
             "window": { "workDoneProgress": true },
             "workspace": { "applyEdit": true, "workspaceEdit": { "documentChanges": true } },
-            "experimental": { "wavecheck": true },
+            "experimental": { "wavecheck": has_extensions },
         });
         let mut result = client.ask(
             "initialize",
@@ -292,6 +302,7 @@ impl Client {
             "workspace/applyEdit" => {
                 json!({ "applied": self.apply_versioned(&message["params"]["edit"]) })
             }
+            "window/showDocument" => json!({ "success": true }),
             "window/showMessageRequest" => self
                 .answer
                 .as_ref()

@@ -11,13 +11,14 @@ use tempfile::TempDir;
 
 use crate::toolchain::locate;
 
-pub(super) struct ScratchRoot {
+/// A private temporary directory that is removed when it is dropped, or else when this process ends.
+pub struct ScratchRoot {
     directory: TempDir,
     _janitor: Janitor,
 }
 
 impl ScratchRoot {
-    pub(super) fn create() -> io::Result<ScratchRoot> {
+    pub fn create() -> io::Result<ScratchRoot> {
         let mut janitor = Janitor::start()?;
         let private = std::fs::Permissions::from_mode(0o700);
         let directory = tempfile::Builder::new()
@@ -33,7 +34,7 @@ impl ScratchRoot {
         })
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.directory.path()
     }
 }

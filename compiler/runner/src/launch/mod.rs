@@ -18,7 +18,7 @@ use crate::policy::{self, Kind, Permit};
 use crate::scheduler::Slot;
 use crate::toolchain::Executor;
 use crate::{Job, Output, RunError, Status};
-use janitor::ScratchRoot;
+pub use janitor::ScratchRoot;
 use staging::Staging;
 
 /// The working directory of a tool that has no directory of its own. Not even root can write there.

@@ -1,5 +1,7 @@
 //! AMDGPU instructions in words: their unit and encoding, and what the waiting ones wait for.
 
+pub(crate) const PROGRAM_CONTROL: &str = "program control";
+
 /// How mnemonics begin, with their unit and, where the mnemonic settles it, their encoding. The first that fits counts.
 const FAMILIES: &[(&[&str], &str, Option<&str>)] = &[
     (
@@ -40,7 +42,7 @@ const FAMILIES: &[(&[&str], &str, Option<&str>)] = &[
             "s_swap_pc",
             "s_call",
         ],
-        "program control",
+        PROGRAM_CONTROL,
         None,
     ),
     (&["s_"], "scalar ALU", None),
@@ -119,9 +121,12 @@ impl<'a> Instruction<'a> {
     pub fn format(&self, bytes: &[Option<u8>]) -> Option<String> {
         let base = match *bytes {
             [_, _, Some(third), Some(top), ..] => self.format_of_word(top, third, bytes.len()),
-            _ => self
-                .family_format
-                .or(self.mnemonic.contains("_e64").then_some("VOP3")),
+            _ if self.family_format.is_some() => self.family_format,
+            _ if self.mnemonic.contains("_e64") => Some("VOP3"),
+            _ if self.mnemonic.starts_with("v_cmp") && self.mnemonic.ends_with("_e32") => {
+                Some("VOPC")
+            }
+            _ => self.mnemonic.ends_with("_e32").then_some("VOP1 or VOP2"),
         }?;
         Some(match self.mnemonic.rsplit('_').next() {
             Some(suffix @ ("sdwa" | "dpp")) => format!("{base} with {}", suffix.to_uppercase()),

@@ -6,14 +6,14 @@ use rustc_hash::FxHashSet;
 use wavecheck_generate::Generated;
 use wavecheck_runner::RunOutcome;
 use wavecheck_script::RunIndex;
-use wavecheck_testfile::{Item, ItemKind, Language};
+use wavecheck_testfile::{Item, ItemKind, Language, line_at};
 
 use crate::resources::Resources;
 use crate::{Results, Syntax};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lens {
-    /// Within one line: a RUN line, or a function's name.
+    /// The first line of a RUN command, or the one that names a function.
     pub range: Range<usize>,
     pub title: String,
     pub action: Action,
@@ -41,7 +41,7 @@ pub fn lenses(current: &Results, good: &Results, generated: Option<&Generated>) 
         .zip(&current.checked.outcome.runs)
     {
         lenses.push(Lens {
-            range: run.lines[0].clone(),
+            range: line_at(file.text(), run.range.start),
             title: format!("{} · Show output", verdict(outcome)),
             action: Action::ShowOutput(run.index),
         });
@@ -58,7 +58,7 @@ pub fn lenses(current: &Results, good: &Results, generated: Option<&Generated>) 
         let name = function.name();
         let mut add = |title, action| {
             lenses.push(Lens {
-                range: function.name_range(),
+                range: line_at(file.text(), function.name_range().start),
                 title,
                 action,
             })
@@ -104,6 +104,6 @@ fn output_title(results: &Results, function: &[u8]) -> Option<String> {
         .collect();
     Some(match Resources::summary(&resources).as_str() {
         "" => show.to_owned(),
-        summary => format!("{summary} · {show}"),
+        summary => format!("{show} · {summary}"),
     })
 }

@@ -13,8 +13,8 @@ mod listing;
 mod probe;
 mod resources;
 mod results;
-mod runs;
 mod shell;
+mod stores;
 mod view;
 
 pub use hover::{has_output, prefix_hover, run_at, run_hover};
@@ -22,7 +22,6 @@ pub use lens::{Action, Lens, lenses};
 pub use listing::Syntax;
 pub use probe::{Memo, Probes};
 pub use results::Results;
-pub use runs::{CompilingRun, compiling_runs};
 pub use view::{Pane, View, ViewError, preview};
 
 use wavecheck_testfile::TestFile;

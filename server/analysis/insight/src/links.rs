@@ -29,7 +29,7 @@ impl<'a> Links<'a> {
             if !agrees {
                 links
                     .uncertain
-                    .extend(steps.iter().filter_map(Step::source));
+                    .extend(steps.iter().flat_map(|step| &step.sources));
             }
             let mut steps = steps.iter();
             for line in lines {
@@ -43,7 +43,11 @@ impl<'a> Links<'a> {
     /// Each linked line's index in the listing, and that of its source instruction.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
         let steps = self.steps.iter().enumerate();
-        steps.filter_map(|(line, step)| Some((line, (*step)?.source()?)))
+        steps.flat_map(|(line, step)| {
+            step.iter()
+                .flat_map(|step| &step.sources)
+                .map(move |&source| (line, source))
+        })
     }
 
     /// The lines that a source instruction became, if all of them are known.

@@ -114,9 +114,9 @@ impl PartialEq for Line<'_> {
     }
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
     /// Without its comment, and without the number that a slice gives its blocks' labels.
-    pub fn code(&self) -> &[u8] {
+    pub fn code(&self) -> &'a [u8] {
         let code = self
             .text
             .split_once_str(";")

@@ -16,7 +16,7 @@ use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
 
 use crate::counterpart;
 use crate::listing::{Listing, Syntax};
-use crate::runs::compiling_runs;
+use wavecheck_session::compiling_runs;
 
 /// A function that takes longer than this to compile is not probed unasked.
 const SLOW: Duration = Duration::from_secs(1);
@@ -33,6 +33,8 @@ pub(crate) struct Compile {
     pub run: RunIndex,
     pub label: String,
     pub job: Job,
+    /// The `opt` command that read the test, if this one reads its output.
+    pub front: Option<Job>,
     pub output: Output,
     /// What it wrote, wherever to; empty if that is not text.
     pub text: Bytes,
@@ -101,7 +103,13 @@ impl Results {
             let compiles = compiling_runs(file).into_iter().filter_map(|run| {
                 let stages = &self.checked.outcome.runs.get(run.run.0)?.stages;
                 let stage = stages.iter().rfind(|stage| stage.job.is_compiler())?;
-                let input = match stage.job.source() {
+                let front = stages.iter().find(|front| {
+                    front.job.tool == "opt"
+                        && front.job.source().is_some()
+                        && stage.job.source().is_none()
+                        && front.output.stdout == stage.job.stdin.bytes()
+                });
+                let input = match front.unwrap_or(stage).job.source() {
                     Some(_) => own.clone(),
                     None => {
                         let text = stage.job.stdin.bytes().clone();
@@ -112,6 +120,7 @@ impl Results {
                     run: run.run,
                     label: run.label,
                     job: stage.job.clone(),
+                    front: front.map(|front| front.job.clone()),
                     output: stage.output.clone(),
                     text: written_text(&stage.output),
                     functions: OnceLock::new(),
@@ -173,7 +182,7 @@ impl Compile {
         (!self.output.status.is_success()).then(|| describe_failure(&self.output))
     }
 
-    /// The smallest module that holds `function` as this command read it.
+    /// The smallest module that holds `function` as this RUN line's compilers read it.
     pub fn slice(&self, function: &Item) -> Option<Blob> {
         let function = counterpart::function(&self.input.file, function)?;
         let mut last = self.input.last_slice.lock();
@@ -192,7 +201,7 @@ impl Compile {
                 .map(|instruction| &file.text()[instruction.opcode])
         }
         let input = &self.input.file;
-        self.job.source().is_some()
+        self.front.as_ref().unwrap_or(&self.job).source().is_some()
             || counterpart::function(input, function)
                 .is_some_and(|read| opcodes(input, read).eq(opcodes(test, function)))
     }

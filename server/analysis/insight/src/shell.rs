@@ -9,7 +9,3 @@ pub(crate) fn quote(word: &str) -> Cow<'_, str> {
     }
     format!("'{}'", word.replace('\'', r#"'"'"'"#)).into()
 }
-
-pub(crate) fn join<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
-}

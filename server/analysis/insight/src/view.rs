@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavecheck_generate::Options;
-use wavecheck_runner::{OwnText, RunError, Ticket};
+use wavecheck_generate::Generated;
+use wavecheck_runner::{Job, OwnText, RunError};
 use wavecheck_script::RunIndex;
 use wavecheck_session::{NotRegenerated, Test, describe_left, name_runs, printable};
 use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
@@ -200,30 +200,16 @@ impl Insight<'_> {
         let slice = compile
             .slice(compiled)
             .ok_or(ViewError::OtherInput(compile.run))?;
-        let job = variant(&compile.job, slice.clone(), &[]);
-        let path = match job.own_text {
-            Some(OwnText::File(index)) => Some(&job.files[index].0),
-            _ => None,
-        };
-        let own_path = self.results.test.path().to_string_lossy();
-        let is_source = |word: &String| path.is_some_and(|path| word == path || *word == own_path);
-        let args: Vec<String> = job
-            .args
-            .iter()
-            .map(|word| {
-                if is_source(word) {
-                    "%s".into()
-                } else {
-                    word.replace('%', "%%")
-                }
-            })
+        let path = self.results.test.path().to_string_lossy();
+        let jobs = compile.front.iter().chain([&compile.job]);
+        let commands: Vec<String> = jobs
+            .enumerate()
+            .map(|(index, job)| command_line(&variant(job, slice.clone(), &[]), &path, index == 0))
             .collect();
-        let words = shell::join(args.iter().map(String::as_str));
-        let redirect = if path.is_some() { "" } else { " < %s" };
         let (syntax, comment) = syntax_of(self.file);
         let text = format!(
-            "{comment} RUN: {} {words}{redirect}\n\n{}",
-            job.tool,
+            "{comment} RUN: {}\n\n{}",
+            commands.join(" | "),
             slice.to_str_lossy()
         );
         Ok(subject.view(
@@ -327,8 +313,7 @@ impl Pane {
 }
 
 /// The test beside what regenerating would make of it.
-pub fn preview(test: &Test, ticket: &Ticket) -> Result<View, ViewError> {
-    let generated = test.regenerate(&Options::default(), ticket)?;
+pub fn preview(test: &Test, generated: &Generated) -> Result<View, ViewError> {
     if let Some(left) = generated
         .left
         .first()
@@ -349,6 +334,29 @@ pub fn preview(test: &Test, ticket: &Ticket) -> Result<View, ViewError> {
             ),
         ],
     })
+}
+
+/// A job in lit's syntax, with `%s` for the test at `path`.
+fn command_line(job: &Job, path: &str, reads_test: bool) -> String {
+    let named = match job.own_text {
+        Some(OwnText::File(index)) => Some(&job.files[index].0),
+        _ => None,
+    };
+    let is_test = |word: &String| named.is_some_and(|named| word == named || word == path);
+    let args = job.args.iter().map(|word| match is_test(word) {
+        true => "%s".to_owned(),
+        false => shell::quote(&word.replace('%', "%%")).into_owned(),
+    });
+    let redirect = if reads_test && named.is_none() {
+        " < %s"
+    } else {
+        ""
+    };
+    format!(
+        "{} {}{redirect}",
+        job.tool,
+        args.collect::<Vec<_>>().join(" ")
+    )
 }
 
 /// With the character that starts a comment.

@@ -94,7 +94,13 @@ impl<'a> Traits<'a> {
     fn of(run: &'a Run) -> Option<Traits<'a>> {
         let compiles = |command: &&Command| command.runs("llc") || command.runs("opt");
         let command = run.commands().filter(compiles).last()?;
-        let value = |name| command.flag(name)?.value;
+        // `llc` may take its target from the IR that `opt` has written.
+        let value = |name| {
+            run.commands()
+                .filter(compiles)
+                .filter_map(|command| command.flag(name)?.value)
+                .last()
+        };
         let triple = value("mtriple").or_else(|| value("march"));
         let target = match (command.runs("opt"), value("mcpu").or(triple)) {
             (true, Some(target)) => format!("opt {target}"),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use wavecheck_filecheck::{self as filecheck, DirectiveKind, Failure, Match, Value};
 use wavecheck_navigation::markdown::{code_block, code_span};
-use wavecheck_session::{Matching, count, printable};
+use wavecheck_session::{Matching, printable};
 use wavecheck_testfile::{Directive, line_at};
 
 use super::page::{Page, heading, merge};
@@ -24,6 +24,8 @@ struct Attempt<'a> {
     matching: &'a Matching,
     matches: Vec<Match>,
     failure: Option<Failure>,
+    /// Why FileCheck matched nothing at all.
+    error: Option<String>,
 }
 
 impl Insight<'_> {
@@ -85,19 +87,16 @@ impl Insight<'_> {
                 );
                 matches.retain(|found| is_this(&found.directive));
                 let is_same_text = text.as_ptr_range() == self.results.test.text().as_ptr_range();
-                let failure = |failures: &[Failure]| {
-                    failures
-                        .iter()
-                        .find(|failure| is_this(&failure.directive))
-                        .cloned()
-                };
-                let failure = match is_same_text {
-                    true => failure(&matching.report.failures),
-                    false => failure(
-                        &filecheck::check(&matching.options, text, &matching.input, memo).failures,
-                    ),
-                };
+                let rechecked = (!is_same_text)
+                    .then(|| filecheck::check(&matching.options, text, &matching.input, memo));
+                let report = rechecked.as_ref().unwrap_or(&matching.report);
+                let failure = report
+                    .failures
+                    .iter()
+                    .find(|failure| is_this(&failure.directive))
+                    .cloned();
                 Attempt {
+                    error: report.errors.first().map(|error| error.message.clone()),
                     label: self.results.label(matching.run),
                     matching,
                     matches,
@@ -275,23 +274,17 @@ impl Attempt<'_> {
                 (_, Some(line)) => ("fails; the output has".into(), excerpt(line)),
                 _ => ("fails, and no line of the output is like it".into(), None),
             },
-            (None, Some((only, _))) if only.directive.kind == DirectiveKind::Not => {
-                let lines = input[only.input.clone()]
-                    .find_iter("\n")
-                    .count()
-                    .saturating_sub(1);
-                (
-                    format!(
-                        "holds for the {} between its neighbours",
-                        count(lines, "line")
-                    ),
-                    None,
-                )
-            }
+            (None, Some((only, _))) if only.directive.kind == DirectiveKind::Not => (
+                "holds, as nothing between its neighbours matches".into(),
+                None,
+            ),
             (None, Some((first, last))) => {
                 (String::new(), excerpt(first.input.start..last.input.end))
             }
-            (None, None) => ("not reached, as an earlier check fails".into(), None),
+            (None, None) => match &self.error {
+                Some(error) => (format!("not checked: {}", code_span(error)), None),
+                None => ("not reached, as an earlier check fails".into(), None),
+            },
         }
     }
 }

@@ -4,7 +4,7 @@ use wavecheck_navigation::markdown::code_span;
 use wavecheck_testfile::Item;
 
 use super::page::{Page, Section, merge};
-use crate::resources::{Amount, Resource, Resources};
+use crate::resources::{Resource, Resources};
 use crate::results::Compile;
 use crate::{Insight, Syntax};
 
@@ -48,18 +48,52 @@ pub(super) fn failure(compile: &Compile) -> Option<Section<'static>> {
 fn table(rows: &[(String, Resources)]) -> String {
     let is_stated = |resource: &Resource| rows.iter().any(|(_, row)| row.get(*resource).is_some());
     let columns: Vec<Resource> = Resource::ALL.into_iter().filter(is_stated).collect();
-    let line = |first: &str, cell: &dyn Fn(Resource) -> String| {
-        let cells: Vec<String> = columns.iter().map(|&resource| cell(resource)).collect();
-        format!("| {first} | {} |\n", cells.join(" | "))
+    let heading = |resource: &Resource| match resource.unit().trim() {
+        "" => resource.name().to_owned(),
+        unit => format!("{} ({unit})", resource.name()),
     };
-    let mut table = line("RUN line", &|resource| resource.name().to_owned());
-    table += &line("---", &|_| "--:".to_owned());
+    let mut cells = vec![("RUN line", Vec::from_iter(columns.iter().map(heading)))];
     for (labels, row) in rows {
-        table += &line(labels, &|resource| match row.get(resource) {
-            Some(amount @ Amount::Known(_)) => format!("{amount}{}", resource.unit()),
-            Some(amount) => amount.to_string(),
-            None => "–".to_owned(),
-        });
+        let amount = |resource: &Resource| {
+            row.get(*resource)
+                .map_or("–".to_owned(), |amount| amount.to_string())
+        };
+        cells.push((labels, columns.iter().map(amount).collect()));
     }
-    table
+
+    // Some editors show a table as it is written.
+    let first = cells
+        .iter()
+        .map(|(labels, _)| labels.chars().count())
+        .max()
+        .unwrap_or(0);
+    let widths: Vec<usize> = (0..columns.len())
+        .map(|column| {
+            cells
+                .iter()
+                .map(|(_, row)| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        })
+        .collect();
+    let rule = "-".repeat(first);
+    cells.insert(
+        1,
+        (
+            &rule,
+            widths
+                .iter()
+                .map(|width| "-".repeat(width - 1) + ":")
+                .collect(),
+        ),
+    );
+    let lines = cells.iter().map(|(labels, row)| {
+        let row: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!(" {cell:>width$} |"))
+            .collect();
+        format!("| {labels:first$} |{row}\n")
+    });
+    lines.collect()
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use wavecheck_navigation::markdown::code_span;
 use wavecheck_session::map_in_parallel;
 use wavecheck_testfile::{Item, Language, SymbolKind, TokenKind, unquote};
@@ -11,7 +12,7 @@ use super::page::{Page, Section, merge};
 use crate::links::Links;
 use crate::listing::{Line, Listing};
 use crate::results::Compile;
-use crate::{Insight, counterpart};
+use crate::{Insight, counterpart, stores};
 
 impl Insight<'_> {
     /// Describes the value at `offset`, or else the result of the instruction there, and returns where that stands.
@@ -126,12 +127,18 @@ impl Insight<'_> {
         let links = trace
             .as_deref()
             .and_then(|trace| Links::between(listing, trace.as_ref()?));
-        let (remark, lines) = match links.and_then(|links| links.lines_of(instruction)) {
-            Some(lines) if lines.is_empty() => (
-                "no code of its own; it was merged into other instructions or removed".to_owned(),
-                Vec::new(),
-            ),
-            Some(lines) => (
+        let (remark, lines) = match links
+            .as_ref()
+            .and_then(|links| Some((links, links.lines_of(instruction)?)))
+        {
+            Some((links, lines)) if lines.is_empty() => self
+                .merged_store(listing, links, function, instruction)
+                .unwrap_or_else(|| {
+                    let remark =
+                        "no code of its own: LLVM merged it into other instructions, or removed it";
+                    (remark.to_owned(), Vec::new())
+                }),
+            Some((_, lines)) => (
                 String::new(),
                 lines.into_iter().map(|line| listing.lines[line]).collect(),
             ),
@@ -154,6 +161,32 @@ impl Insight<'_> {
             syntax: listing.syntax,
             lines,
         }
+    }
+
+    /// For a store without code of its own, a remark and the stores that can have taken its place.
+    fn merged_store<'a>(
+        &self,
+        listing: &Listing<'a>,
+        links: &Links,
+        function: &Item,
+        instruction: usize,
+    ) -> Option<(String, Vec<Line<'a>>)> {
+        let (pointer, siblings) =
+            stores::siblings(self.results.test.text(), function, instruction)?;
+        let theirs = links
+            .pairs()
+            .filter(|(_, source)| siblings.contains(source))
+            .map(|(line, _)| listing.lines[line]);
+        let is_store = |line: &Line<'a>| {
+            let opcode = listing.opcode(line).to_ascii_lowercase();
+            opcode.contains_str("store") || opcode.contains_str("write")
+        };
+        let lines: Vec<Line> = theirs.filter(is_store).collect();
+        let remark = format!(
+            "merged into, or overwritten by, another store through {}",
+            code_span(pointer)
+        );
+        (!lines.is_empty()).then_some((remark, lines))
     }
 
     /// The output of the block that holds an instruction, if the function has several and this one can be found.

@@ -8,9 +8,10 @@ use wavecheck_session::{Test, count};
 use wavecheck_testfile::TestFile;
 
 use super::page::{Page, text};
+use crate::Results;
 use crate::lens::verdict;
 use crate::shell::quote;
-use crate::{Results, compiling_runs};
+use wavecheck_session::compiling_runs;
 
 pub fn run_at(file: &TestFile, offset: usize) -> Option<&Run> {
     let mut runs = file.script().runs().iter();

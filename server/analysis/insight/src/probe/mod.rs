@@ -3,6 +3,7 @@
 
 mod annotate;
 mod passes;
+mod recover;
 mod trace;
 mod value;
 mod vocabulary;
@@ -16,6 +17,8 @@ use parking_lot::Mutex;
 use wavecheck_navigation::Vocabulary;
 use wavecheck_runner::{Blob, Job, Key, Output, RunError, Runner, Ticket};
 use wavecheck_script::{Argument, arguments};
+
+use crate::results::Compile;
 
 pub(crate) use passes::PassChange;
 pub(crate) use trace::{Step, Trace};
@@ -103,6 +106,19 @@ impl<'a> Probes<'a> {
         runner.run(job, self.ticket.ok_or(RunError::Cancelled)?)
     }
 
+    /// Runs `job`, a [`variant`] of `compile`'s, with its source put through any `opt` that comes first.
+    fn compile(&self, runner: &Runner, compile: &Compile, job: &Job) -> Result<Output, RunError> {
+        let Some(front) = &compile.front else {
+            return self.run(runner, job);
+        };
+        match self.run(runner, &variant(front, job.stdin.clone(), &[]))? {
+            output if output.status.is_success() => {
+                self.run(runner, &job.with_source(output.stdout))
+            }
+            failed => Ok(failed),
+        }
+    }
+
     /// What `find` gives, or gave before. A probe is a nicety, so one that cannot run is no error.
     fn recall<T>(
         &self,
@@ -117,6 +133,12 @@ impl<'a> Probes<'a> {
         self.missed.fetch_or(found.is_err(), Ordering::Relaxed);
         found.ok()
     }
+}
+
+/// What [`Probes::compile`] gives for `job` depends on this alone.
+fn key_of(runner: &Runner, compile: &Compile, job: &Job, function: &[u8]) -> Key {
+    let front = compile.front.as_ref().map(|front| &front.args);
+    Key::of(&(runner.identity(), front, job, function))
 }
 
 /// The command of `job` on `source`, printing text to standard output, with `flags` in place of any of their names.

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use wavecheck_runner::Key;
 use wavecheck_session::{describe_failure, printable};
 use wavecheck_testfile::{Item, Language, TestFile};
 
-use super::{Probes, variant};
+use super::{Probes, key_of, variant};
 use crate::results::Compile;
 use crate::{Results, Syntax, ViewError};
 
@@ -15,6 +14,15 @@ use crate::{Results, Syntax, ViewError};
 pub(crate) struct Dump {
     pub syntax: Syntax,
     pub text: Arc<str>,
+}
+
+impl Dump {
+    /// What it says, but for the liveness flags that analyses set.
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.text
+            .split_whitespace()
+            .filter(|word| !matches!(*word, "killed" | "dead"))
+    }
 }
 
 /// A pass that changed the function.
@@ -47,8 +55,8 @@ impl Probes<'_> {
         let found = self
             .memo
             .passes
-            .get_or_find(Key::of(&(runner.identity(), &job)), || {
-                let output = self.run(runner, &job)?;
+            .get_or_find(key_of(runner, compile, &job, &name), || {
+                let output = self.compile(runner, compile, &job)?;
                 // The passes before a crash are the ones most worth seeing.
                 Ok::<_, ViewError>(match changes(&output.stderr, &name) {
                     changes if changes.is_empty() && !output.status.is_success() => {
@@ -83,6 +91,7 @@ fn changes(log: &[u8], function: &[u8]) -> Vec<PassChange> {
             {
                 continue;
             }
+            Some(before) if before.words().eq(dump.words()) => {}
             Some(before) => changes.push(PassChange {
                 name: printable(
                     last_pass

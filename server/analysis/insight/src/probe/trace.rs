@@ -6,10 +6,10 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use wavecheck_runner::Key;
+use wavecheck_runner::{Job, RunError, Runner};
 use wavecheck_testfile::{Item, TestFile};
 
-use super::{Probes, annotate, variant};
+use super::{Probes, annotate, key_of, recover, variant};
 use crate::listing::{Kind, Line, Listing, Syntax};
 use crate::results::{Compile, index};
 use crate::{Results, counterpart};
@@ -24,7 +24,8 @@ pub(crate) struct Step {
     pub opcode: u32,
     /// The same of the whole instruction. The encoding holds only for one that reads the same.
     pub text: u32,
-    line: u32,
+    /// The indices of the instructions that it came from.
+    pub sources: Vec<usize>,
     /// Empty unless the output is assembly. A byte that the linker fills in is `None`.
     pub encoding: Box<[Option<u8>]>,
 }
@@ -33,11 +34,12 @@ impl Step {
     pub fn fingerprint(text: &[u8]) -> u32 {
         FxBuildHasher.hash_one(text) as u32
     }
+}
 
-    /// The index of the instruction that it came from.
-    pub fn source(&self) -> Option<usize> {
-        (self.line as usize).checked_sub(1)
-    }
+/// An instruction of a probe's output, and the indices of those that it came from.
+pub(super) struct Located<'a> {
+    pub line: Line<'a>,
+    pub sources: Vec<usize>,
 }
 
 impl Probes<'_> {
@@ -61,55 +63,94 @@ impl Probes<'_> {
             _ => &[],
         };
         let job = variant(&compile.job, slice.clone(), flags);
-        let name = function.name();
-        self.recall(
-            &self.memo.traces,
-            Key::of(&(runner.identity(), &job, &name)),
-            || {
-                let slice = TestFile::parse(slice.bytes().clone(), test.language());
-                let function = counterpart::function(&slice, function);
-                let Some(text) =
-                    function.and_then(|function| annotate::with_line_table(&slice, function))
-                else {
-                    return Ok(None);
-                };
-                Ok(read(
-                    &self.run(runner, &job.with_source(text))?.stdout,
-                    &name,
-                ))
-            },
-        )
+        let key = key_of(runner, compile, &job, &function.name());
+        self.recall(&self.memo.traces, key, || {
+            let slice = TestFile::parse(slice.bytes().clone(), test.language());
+            match counterpart::function(&slice, function) {
+                Some(function) => self.trace_in(runner, compile, &job, &slice, function),
+                None => Ok(None),
+            }
+        })
+    }
+
+    fn trace_in(
+        &self,
+        runner: &Runner,
+        compile: &Compile,
+        job: &Job,
+        slice: &TestFile,
+        function: &Item,
+    ) -> Result<Option<Trace>, RunError> {
+        let Some(text) = annotate::with_line_table(slice, function).map(Bytes::from) else {
+            return Ok(None);
+        };
+        let output = self
+            .compile(runner, compile, &job.with_source(text.clone()))?
+            .stdout;
+        let Some((listing, mut located)) = locate(&output, &function.name()) else {
+            return Ok(None);
+        };
+        if listing.syntax == Syntax::Assembly {
+            if listing.blocks().count() > 1 && recover::has_strays(&located) {
+                let unmoved = self
+                    .compile(
+                        runner,
+                        compile,
+                        &variant(job, text.into(), recover::WITHOUT_MOTION),
+                    )?
+                    .stdout;
+                if let Some((_, unmoved)) = locate(&unmoved, &function.name()) {
+                    recover::moved(&mut located, &unmoved);
+                }
+            }
+            recover::merged(&mut located, slice.text(), &function.instructions());
+        }
+
+        let mut steps = located.into_iter().map(|Located { line, sources }| Step {
+            opcode: Step::fingerprint(listing.opcode(&line)),
+            text: Step::fingerprint(line.code()),
+            sources,
+            encoding: encoding(line.text).unwrap_or_default(),
+        });
+        let sizes = listing.blocks().map(|lines| {
+            lines
+                .iter()
+                .filter(|line| line.kind == Kind::Instruction)
+                .count()
+        });
+        let blocks: Vec<Vec<Step>> = sizes
+            .map(|size| steps.by_ref().take(size).collect())
+            .collect();
+        // LLVM drops debug information that it finds fault with, and the R600 target has none.
+        let has_sources = blocks.iter().flatten().any(|step| !step.sources.is_empty());
+        Ok(has_sources.then_some(Trace { blocks }))
     }
 }
 
-fn read(output: &Bytes, name: &[u8]) -> Option<Trace> {
+/// The function `name` in a probe's output, and each of its instructions.
+fn locate<'a>(output: &'a Bytes, name: &[u8]) -> Option<(Listing<'a>, Vec<Located<'a>>)> {
     let (range, syntax) = index(output).remove(name)?;
     let listing = Listing::read(&output[range], syntax);
-    let nodes = if syntax == Syntax::Assembly {
-        FxHashMap::default()
-    } else {
-        location_nodes(output)
+    let nodes = match syntax {
+        Syntax::Assembly => FxHashMap::default(),
+        Syntax::Ir | Syntax::Mir => location_nodes(output),
     };
-    let step = |line: &Line| Step {
-        opcode: Step::fingerprint(listing.opcode(line)),
-        text: Step::fingerprint(line.code()),
-        line: match syntax {
+    let instructions = listing
+        .lines
+        .iter()
+        .filter(|line| line.kind == Kind::Instruction);
+    let located = instructions.map(|&line| {
+        let number = match syntax {
             Syntax::Assembly => line.location,
             Syntax::Ir | Syntax::Mir => attached_line(line.text, &nodes).unwrap_or(0),
-        },
-        encoding: encoding(line.text).unwrap_or_default(),
-    };
-    let blocks = listing.blocks().map(|lines| {
-        lines
-            .iter()
-            .filter(|line| line.kind == Kind::Instruction)
-            .map(step)
-            .collect()
+        };
+        Located {
+            line,
+            sources: Vec::from_iter((number as usize).checked_sub(1)),
+        }
     });
-    let blocks: Vec<Vec<Step>> = blocks.collect();
-    // LLVM drops debug information that it finds fault with.
-    let has_lines = blocks.iter().flatten().any(|step| step.line != 0);
-    has_lines.then_some(Trace { blocks })
+    let located = located.collect();
+    Some((listing, located))
 }
 
 const LOCATION: &str = "DILocation(line: ";

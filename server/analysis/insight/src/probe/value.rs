@@ -57,7 +57,7 @@ impl Probes<'_> {
         value: &[u8],
     ) -> Option<bool> {
         let (runner, slice) = (results.test.runner(), compile.slice(function)?);
-        let mut args = target_flags(&compile.job);
+        let mut args = target_flags(compile);
         // Without a target, the analysis calls everything uniform.
         if !args.iter().any(|flag| flag.starts_with("-mtriple"))
             && !slice.contains_str("target triple")
@@ -74,9 +74,10 @@ impl Probes<'_> {
     }
 }
 
-fn target_flags(job: &Job) -> Vec<String> {
+fn target_flags(compile: &Compile) -> Vec<String> {
     let (mut triple, mut flags) = (None, Vec::new());
-    for argument in arguments(&job.args) {
+    let jobs = compile.front.iter().chain([&compile.job]);
+    for argument in jobs.flat_map(|job| arguments(&job.args)) {
         if let Argument::Option {
             name,
             value: Some(value),

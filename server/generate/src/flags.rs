@@ -161,6 +161,11 @@ impl Flags {
             .filter(|path| !path.is_empty())
     }
 
+    /// Whether `--function` is among them.
+    pub fn names_a_function(&self) -> bool {
+        self.has(Flag::Function)
+    }
+
     /// Parses the flags of one script.
     pub(crate) fn parse_for(generator: Generator, words: &[String]) -> Result<Flags, String> {
         Flags::parse_among(

@@ -5,6 +5,7 @@ use std::ops::Range;
 use tower_lsp::lsp_types::{self as lsp, CodeAction, CodeActionKind, CodeActionOrCommand};
 use wavecheck_script::Edit;
 
+use crate::review::{self, Linting};
 use crate::revision::{Revision, Unavailable};
 use crate::to_proto;
 
@@ -12,6 +13,7 @@ pub(crate) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.wa
 
 pub(crate) fn code_actions(
     revision: &Revision,
+    linting: &Linting,
     range: lsp::Range,
     only: Option<&[CodeActionKind]>,
 ) -> Result<Vec<CodeActionOrCommand>, Unavailable> {
@@ -30,6 +32,12 @@ pub(crate) fn code_actions(
     if is_wanted(&CodeActionKind::QUICKFIX) {
         actions.extend(regenerate_function(revision, &span)?);
         actions.extend(fixes(revision, &span)?);
+        actions.extend(linting.fixes(revision, &span)?);
+    }
+    if is_wanted(&CodeActionKind::REFACTOR) {
+        let mut refactors = review::refactors(revision, &span)?;
+        refactors.retain(|refactor| actions.iter().all(|fix| fix.title != refactor.title));
+        actions.extend(refactors);
     }
     if is_wanted(&FIX_ALL)
         && let Ok(generated) = revision.regeneration()?
@@ -88,7 +96,12 @@ fn fixes(revision: &Revision, span: &Range<usize>) -> Result<Vec<CodeAction>, Un
     Ok(fixes.collect())
 }
 
-fn action(revision: &Revision, title: String, kind: CodeActionKind, edits: &[Edit]) -> CodeAction {
+pub(crate) fn action(
+    revision: &Revision,
+    title: String,
+    kind: CodeActionKind,
+    edits: &[Edit],
+) -> CodeAction {
     CodeAction {
         title,
         kind: Some(kind),
@@ -97,7 +110,7 @@ fn action(revision: &Revision, title: String, kind: CodeActionKind, edits: &[Edi
     }
 }
 
-fn touches(a: &Range<usize>, b: &Range<usize>) -> bool {
+pub(crate) fn touches(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start <= b.end && b.start <= a.end
 }
 

@@ -12,13 +12,15 @@ use crate::server::{Server, cancellable};
 
 pub(crate) const UPDATE: &str = "wavecheck.update";
 pub(crate) const SHOW: &str = "wavecheck.show";
-pub(crate) const ALL: [&str; 2] = [UPDATE, SHOW];
+pub(crate) const REFACTOR: &str = "wavecheck.refactor";
+pub(crate) const ALL: [&str; 3] = [UPDATE, SHOW, REFACTOR];
 
 impl Server {
     pub async fn execute(&self, params: ExecuteCommandParams) -> Result<()> {
         match params.command.as_str() {
             UPDATE => Ok(self.update(argument(params.arguments)?).await?),
             SHOW => Ok(self.show(argument(params.arguments)?).await?),
+            REFACTOR => Ok(self.refactor(argument(params.arguments)?).await?),
             unknown => Err(Error::invalid_params(format!("unknown command {unknown}"))),
         }
     }
@@ -39,8 +41,7 @@ impl Server {
         };
         let test = revision.test()?.clone();
         let generated = cancellable(&revision.ticket, move |ticket| {
-            test.regenerate(&options, ticket)
-                .map_err(Unavailable::because)
+            wavecheck_review::regenerate(&test, &options, ticket).map_err(Unavailable::because)
         })
         .await?;
         if !generated.changes.is_empty() {

@@ -20,6 +20,7 @@ pub(crate) struct Document {
     /// The latest revision that compiled.
     pub last_good: Option<Arc<Revision>>,
     pub history: EditHistory,
+    pub reviewer: Arc<crate::review::Reviewer>,
     pub tokens: Option<Arc<SentTokens>>,
 }
 
@@ -45,6 +46,7 @@ impl Document {
             current: Arc::new(revision),
             changed_at: Instant::now(),
             last_good: None,
+            reviewer: Arc::default(),
             history,
             tokens: None,
         }
@@ -52,6 +54,7 @@ impl Document {
 
     pub fn change(&mut self, version: i32, changes: &[TextDocumentContentChangeEvent]) {
         let old = &self.current;
+        self.reviewer.stop_proofs();
         let mut text = old.text.clone();
         changes.iter().for_each(|change| text.apply(change));
         let file = old.file.edited(text.to_bytes());

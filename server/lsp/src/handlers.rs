@@ -107,10 +107,11 @@ impl LanguageServer for Server {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (range, only) = (params.range, params.context.only);
+        let linting = self.linting(&params.text_document.uri);
         let offers_views = only.is_none() && !self.peer().has_extensions;
         let revision = self.revision(&params.text_document.uri)?;
         let actions = work_in_turn(&revision, move |revision| {
-            let mut actions = actions::code_actions(revision, range, only.as_deref())?;
+            let mut actions = actions::code_actions(revision, &linting, range, only.as_deref())?;
             if offers_views {
                 actions.extend(lenses::view_actions(revision, range.start));
             }

@@ -17,6 +17,7 @@ mod lenses;
 mod live;
 mod navigate;
 mod outputs;
+mod review;
 mod revision;
 mod save;
 mod server;

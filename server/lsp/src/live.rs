@@ -43,14 +43,11 @@ impl Server {
     }
 
     async fn analyze(&self, revision: Arc<Revision>) {
-        let mut work = std::pin::pin!(work_in_turn(&revision, |revision| {
+        let linting = self.linting(&revision.uri);
+        let mut work = std::pin::pin!(work_in_turn(&revision, move |revision| {
             let analysis = revision.analysis()?;
-            let diagnostics = analysis
-                .diagnostics
-                .iter()
-                .map(|diagnostic| to_proto::diagnostic(revision, diagnostic));
             Ok((
-                diagnostics.collect(),
+                linting.diagnostics(revision)?,
                 analysis.checked.verdict(),
                 analysis.checked.compiled(),
             ))
@@ -85,6 +82,7 @@ impl Server {
         };
         self.publish(&revision, diagnostics).await;
         self.send_status(&revision, Some(verdict)).await;
+        self.prove_later(&revision);
         let _ = work_on(&revision, |revision| {
             revision.test().map(Test::prepare_for_edits)
         })

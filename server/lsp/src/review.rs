@@ -7,7 +7,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::{self as lsp, CodeAction, CodeActionKind, MessageType, Url};
-use wavecheck_review::{Effort, Finding, Linter, Refactor, Selection, combine, differences, refactors_at};
+use wavecheck_review::{
+    Effort, Finding, Linter, Refactor, Selection, combine, differences, refactors_at,
+};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_session::describe_left;
 
@@ -57,7 +59,10 @@ impl Server {
     pub fn linting(&self, uri: &Url) -> Linting {
         let disabled = self.state.lock().settings.disabled_lints.clone();
         let reviewer = self.document(uri, |document| document.reviewer.clone());
-        Linting { reviewer: reviewer.unwrap_or_default(), selection: Selection { disabled } }
+        Linting {
+            reviewer: reviewer.unwrap_or_default(),
+            selection: Selection { disabled },
+        }
     }
 
     /// Runs the lints that compile, if the user pauses, and publishes the revision's diagnostics again if they find more.
@@ -65,16 +70,26 @@ impl Server {
         let (server, revision) = (self.clone(), Arc::downgrade(revision));
         tokio::spawn(async move {
             tokio::time::sleep(PAUSE).await;
-            let Some(revision) = revision.upgrade() else { return };
-            let (linting, ticket) = (server.linting(&revision.uri), revision.ticket.child(Priority::Background));
+            let Some(revision) = revision.upgrade() else {
+                return;
+            };
+            let (linting, ticket) = (
+                server.linting(&revision.uri),
+                revision.ticket.child(Priority::Background),
+            );
             if !server.is_current(&revision) {
                 return;
             }
             *linting.reviewer.proofs.lock() = Some(ticket.clone());
             let proved = work_on(&revision, move |revision| {
-                let (known, findings) = (linting.findings(revision)?, linting.find(revision, Effort::Within(PROOF_BUDGET), &ticket)?);
+                let (known, findings) = (
+                    linting.findings(revision)?,
+                    linting.find(revision, Effort::Within(PROOF_BUDGET), &ticket)?,
+                );
                 *revision.findings.lock() = Some(findings.clone());
-                (findings != known).then(|| linting.diagnostics(revision)).transpose()
+                (findings != known)
+                    .then(|| linting.diagnostics(revision))
+                    .transpose()
             });
             if let Ok(Some(diagnostics)) = proved.await {
                 server.publish(&revision, diagnostics).await;
@@ -85,13 +100,23 @@ impl Server {
     pub async fn refactor(&self, params: RefactorParams) -> Result<(), Unavailable> {
         let revision = self.revision(&params.uri)?;
         if revision.version != params.version {
-            return Err(Unavailable::because("the test has changed since that action was offered; choose it again"));
+            return Err(Unavailable::because(
+                "the test has changed since that action was offered; choose it again",
+            ));
         }
         let test = revision.test()?.clone();
-        let generated = cancellable(&revision.ticket, move |ticket| params.refactor.apply(&test, ticket).map_err(Unavailable::because)).await?;
+        let generated = cancellable(&revision.ticket, move |ticket| {
+            params
+                .refactor
+                .apply(&test, ticket)
+                .map_err(Unavailable::because)
+        })
+        .await?;
         self.apply(&revision, &generated.edits()).await?;
         if let Some(left) = generated.left.first() {
-            self.client.show_message(MessageType::WARNING, describe_left(left)).await;
+            self.client
+                .show_message(MessageType::WARNING, describe_left(left))
+                .await;
         }
         Ok(())
     }
@@ -101,18 +126,46 @@ impl Linting {
     /// All that is to be shown for the revision, with the findings so far.
     pub fn diagnostics(&self, revision: &Revision) -> Result<Vec<lsp::Diagnostic>, Unavailable> {
         let all = combine(&revision.analysis()?.diagnostics, &self.findings(revision)?);
-        Ok(all.iter().map(|diagnostic| to_proto::diagnostic(revision, diagnostic)).collect())
+        Ok(all
+            .iter()
+            .map(|diagnostic| to_proto::diagnostic(revision, diagnostic))
+            .collect())
     }
 
     /// The fixes of the findings on the lines of `span`.
-    pub fn fixes(&self, revision: &Revision, span: &Range<usize>) -> Result<Vec<CodeAction>, Unavailable> {
+    pub fn fixes(
+        &self,
+        revision: &Revision,
+        span: &Range<usize>,
+    ) -> Result<Vec<CodeAction>, Unavailable> {
         let mut actions: Vec<CodeAction> = Vec::new();
-        for finding in self.findings(revision)?.iter().filter(|finding| finding.places().any(|place| touches(place, span))) {
-            let edits = finding.diagnostic.fixes.iter().map(|fix| action(revision, fix.title.clone(), CodeActionKind::QUICKFIX, &fix.edits));
-            let is_new = |(title, _): &&(String, Refactor)| actions.iter().all(|known| known.title != *title);
-            let refactor = finding.refactor.as_ref().filter(is_new).cloned().map(|offer| refactor_action(revision, offer, CodeActionKind::QUICKFIX));
+        for finding in self
+            .findings(revision)?
+            .iter()
+            .filter(|finding| finding.places().any(|place| touches(place, span)))
+        {
+            let edits = finding.diagnostic.fixes.iter().map(|fix| {
+                action(
+                    revision,
+                    fix.title.clone(),
+                    CodeActionKind::QUICKFIX,
+                    &fix.edits,
+                )
+            });
+            let is_new = |(title, _): &&(String, Refactor)| {
+                actions.iter().all(|known| known.title != *title)
+            };
+            let refactor = finding
+                .refactor
+                .as_ref()
+                .filter(is_new)
+                .cloned()
+                .map(|offer| refactor_action(revision, offer, CodeActionKind::QUICKFIX));
             let diagnostics = Some(vec![to_proto::diagnostic(revision, &finding.diagnostic)]);
-            actions.extend(edits.chain(refactor).map(|action| CodeAction { diagnostics: diagnostics.clone(), ..action }));
+            actions.extend(edits.chain(refactor).map(|action| CodeAction {
+                diagnostics: diagnostics.clone(),
+                ..action
+            }));
         }
         Ok(actions)
     }
@@ -125,20 +178,57 @@ impl Linting {
         Ok(revision.findings.lock().get_or_insert(found).clone())
     }
 
-    fn find(&self, revision: &Revision, effort: Effort, ticket: &Ticket) -> Result<Arc<[Finding]>, Unavailable> {
-        let (generated, checked) = (revision.regeneration()?.as_ref().ok(), &revision.analysis()?.checked);
-        Ok(self.reviewer.linter.findings(revision.test()?, generated, Some(checked), &self.selection, effort, ticket)?.into())
+    fn find(
+        &self,
+        revision: &Revision,
+        effort: Effort,
+        ticket: &Ticket,
+    ) -> Result<Arc<[Finding]>, Unavailable> {
+        let (generated, checked) = (
+            revision.regeneration()?.as_ref().ok(),
+            &revision.analysis()?.checked,
+        );
+        Ok(self
+            .reviewer
+            .linter
+            .findings(
+                revision.test()?,
+                generated,
+                Some(checked),
+                &self.selection,
+                effort,
+                ticket,
+            )?
+            .into())
     }
 }
 
-pub(crate) fn refactors(revision: &Revision, span: &Range<usize>) -> Result<Vec<CodeAction>, Unavailable> {
+pub(crate) fn refactors(
+    revision: &Revision,
+    span: &Range<usize>,
+) -> Result<Vec<CodeAction>, Unavailable> {
     let offers = refactors_at(revision.test()?, span, &revision.ticket).into_iter();
-    Ok(offers.map(|offer| refactor_action(revision, offer, CodeActionKind::REFACTOR)).collect())
+    Ok(offers
+        .map(|offer| refactor_action(revision, offer, CodeActionKind::REFACTOR))
+        .collect())
 }
 
-fn refactor_action(revision: &Revision, (title, refactor): (String, Refactor), kind: CodeActionKind) -> CodeAction {
-    let params = RefactorParams { uri: revision.uri.clone(), version: revision.version, refactor };
-    CodeAction { command: Some(command(title.clone(), REFACTOR, params)), title, kind: Some(kind), ..Default::default() }
+fn refactor_action(
+    revision: &Revision,
+    (title, refactor): (String, Refactor),
+    kind: CodeActionKind,
+) -> CodeAction {
+    let params = RefactorParams {
+        uri: revision.uri.clone(),
+        version: revision.version,
+        refactor,
+    };
+    CodeAction {
+        command: Some(command(title.clone(), REFACTOR, params)),
+        title,
+        kind: Some(kind),
+        ..Default::default()
+    }
 }
 
 /// The title of the lens of the function at `offset`, with what regenerating would do to its figures.
@@ -146,11 +236,20 @@ pub(crate) fn with_figures(title: String, revision: &Revision, offset: usize) ->
     let Ok(Ok(generated)) = revision.regeneration() else {
         return title;
     };
-    let changes = &generated.changes[generated.changes.partition_point(|change| change.range.end <= offset)..];
-    let change = changes.first().filter(|change| change.range.contains(&offset));
-    match change.map(|change| differences(change, &[revision.file.script()])).as_deref() {
+    let changes = &generated.changes[generated
+        .changes
+        .partition_point(|change| change.range.end <= offset)..];
+    let change = changes
+        .first()
+        .filter(|change| change.range.contains(&offset));
+    match change
+        .map(|change| differences(change, &[revision.file.script()]))
+        .as_deref()
+    {
         Some([only]) => format!("{title} ({}: {only})", only.prefix),
-        Some([worst, others @ ..]) => format!("{title} ({}: {worst}; {} more)", worst.prefix, others.len()),
+        Some([worst, others @ ..]) => {
+            format!("{title} ({}: {worst}; {} more)", worst.prefix, others.len())
+        }
         _ => title,
     }
 }

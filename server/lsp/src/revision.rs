@@ -25,6 +25,8 @@ pub(crate) struct Revision {
     pub ticket: Ticket,
     /// Held by the thread that analyzes. Revisions that share a ticket share this too.
     pub turn: Arc<tokio::sync::Mutex<()>>,
+    /// What the lints have found so far. Proofs add to it later.
+    pub findings: parking_lot::Mutex<Option<Arc<[wavecheck_review::Finding]>>>,
     regeneration: OnceLock<Regeneration>,
     analysis: OnceLock<Result<Analysis, Unavailable>>,
 }
@@ -75,6 +77,7 @@ impl Revision {
             test,
             ticket,
             turn: Arc::default(),
+            findings: Default::default(),
             regeneration: OnceLock::new(),
             analysis: OnceLock::new(),
         }
@@ -89,7 +92,7 @@ impl Revision {
         let test = self.test()?;
         Ok(self
             .regeneration
-            .get_or_init(|| test.refresh(&Options::default(), &self.ticket)))
+            .get_or_init(|| wavecheck_review::refresh(test, &Options::default(), &self.ticket)))
     }
 
     /// The analysis, if it is there. This never waits.
@@ -115,7 +118,10 @@ impl Revision {
             let regeneration = self.regeneration()?;
             let test = self.test()?;
             let checked = Arc::new(test.check(&self.ticket)?);
-            let mut diagnostics = diagnose(test, &checked, Some(regeneration));
+            let mut diagnostics = wavecheck_review::merge_conflicts(&self.file, regeneration);
+            if diagnostics.is_empty() {
+                diagnostics = diagnose(test, &checked, Some(regeneration));
+            }
             let hidden_mark = hidden_byte_order_mark(test);
             let has_hidden_mark = hidden_mark.is_some();
             diagnostics.extend(hidden_mark);

@@ -163,9 +163,8 @@ impl Server {
     async fn warn_of_unedited(&self, update: &Update) {
         if update.unedited > 0 {
             let functions = wavecheck_session::count(update.unedited, "unedited function");
-            let message = format!(
-                "{functions} changed: did the compiler regress? Undo takes it back."
-            );
+            let message =
+                format!("{functions} changed: did the compiler regress? Undo takes it back.");
             self.client
                 .show_message(MessageType::WARNING, message)
                 .await;

@@ -114,8 +114,7 @@ fn regenerate_if_failing(test: &Test, ticket: &Ticket) -> Result<Generated, Unav
     if !test.verdict(ticket)?.is_failure() {
         return Ok(Generated::default());
     }
-    test.refresh(&Options::default(), ticket)
-        .map_err(Unavailable::because)
+    wavecheck_review::refresh(test, &Options::default(), ticket).map_err(Unavailable::because)
 }
 
 fn check_result(text: &Text, verdict: Verdict, diagnostics: &[Diagnostic]) -> CheckResult {

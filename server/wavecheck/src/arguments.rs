@@ -31,6 +31,8 @@ pub enum Command {
     Check(Check),
     /// Regenerate checks, as LLVM's update scripts do
     Update(Update),
+    /// Report what a reviewer would ask to change
+    Lint(Lint),
     /// Show which compiler is used and why, and what is missing
     Doctor {
         /// A test or a directory [default: the current directory]
@@ -145,13 +147,44 @@ pub struct Update {
     /// Regenerate only the tests that fail, and list the hand-written ones that do
     #[arg(long)]
     pub failing: bool,
+    /// Add prefixes to RUN lines that share one but give different output
+    #[arg(long, conflicts_with = "force")]
+    pub fix_prefixes: bool,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    pub format: UpdateFormat,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub flags: wavecheck_generate::Flags,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum UpdateFormat {
+    #[default]
+    Text,
+    /// One object for each test, then one with the summary if any instructions changed
+    Json,
+    /// The summary alone, to paste into a pull request
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct Lint {
+    /// Tests, and directories to search for .ll and .mir files
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Apply the fixes that keep every verdict and the test's intent
+    #[arg(long)]
+    pub fix: bool,
+    /// Turn these lints off
+    #[arg(long, value_name = "CODES", value_delimiter = ',', value_parser = wavecheck_review::LINTS.map(|lint| lint.code))]
+    pub disable: Vec<String>,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]
     pub common: Common,
-    #[command(flatten)]
-    pub flags: wavecheck_generate::Flags,
 }
 
 /// lit's filters ignore case.

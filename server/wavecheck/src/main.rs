@@ -5,6 +5,7 @@ mod check;
 mod discover;
 mod doctor;
 mod filecheck;
+mod lint;
 mod suite;
 mod terminal;
 mod update;
@@ -58,6 +59,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Filecheck { arguments } => return Ok(filecheck::run(&arguments)),
         Command::Check(arguments) => check::run(&arguments)?,
         Command::Update(arguments) => update::run(&arguments)?,
+        Command::Lint(arguments) => lint::run(&arguments)?,
         Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::json;
 use wavecheck_generate::{Generator, Options, Reason, Refusal};
+use wavecheck_review::{self as review, Difference, Summary};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_session::{
     Diagnostic, NotRegenerated, Severity, Test, Workspace, byte_order_mark, count, describe_left,
@@ -14,7 +15,7 @@ use wavecheck_session::{
 };
 
 use crate::Status;
-use crate::arguments::{Format, Update};
+use crate::arguments::{Update, UpdateFormat as Format};
 use crate::discover::{self, Found};
 use crate::suite::Suite;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
@@ -28,6 +29,7 @@ struct Outcome {
     /// Why all or part of it was left as it is.
     left: Vec<Diagnostic>,
     diff: Vec<u8>,
+    differences: Vec<Difference>,
 }
 
 pub fn run(arguments: &Update) -> Result<Status> {
@@ -68,6 +70,7 @@ pub fn run(arguments: &Update) -> Result<Status> {
         number(&|outcome| !outcome.left.is_empty()),
     );
     let troubled = results.iter().filter(|outcome| outcome.is_none()).count();
+    print_summary(&tests, &results, arguments);
     if arguments.format == Format::Text && !arguments.diff {
         let tally = terminal::tally([
             if arguments.check {
@@ -106,6 +109,28 @@ pub fn run(arguments: &Update) -> Result<Status> {
         _ if left > 0 || changed > 0 && arguments.check => Status::Findings,
         _ => Status::AllIsWell,
     })
+}
+
+fn print_summary(tests: &[Found], results: &[Option<Outcome>], arguments: &Update) {
+    let outcomes = tests
+        .iter()
+        .zip(results)
+        .filter_map(|(found, outcome)| Some((found, outcome.as_ref()?)));
+    let rows = outcomes.flat_map(|(found, outcome)| {
+        outcome
+            .differences
+            .iter()
+            .map(|row| (terminal::shown(&found.path), row.clone()))
+    });
+    let text = match (Summary::new(rows.collect()), arguments.format) {
+        (Some(summary), Format::Json) => format!("{}\n", summary.json()),
+        _ if arguments.diff => return,
+        (Some(summary), Format::Text) => summary.text(),
+        (Some(summary), Format::Markdown) => summary.markdown(),
+        (None, Format::Markdown) => "No function's instructions changed.\n".into(),
+        (None, _) => return,
+    };
+    terminal::print_bytes(text.as_bytes());
 }
 
 /// The scripts name a program where wavecheck takes a directory.
@@ -156,13 +181,26 @@ fn update(found: &Found, test: &Test, arguments: &Update) -> Result<Outcome> {
         });
     }
 
+    let conflicts = review::unresolvable_conflicts(test.file());
+    if !conflicts.is_empty() {
+        return Ok(Outcome {
+            left: conflicts,
+            ..Outcome::default()
+        });
+    }
+
     let options = Options {
         force: arguments.force,
         convert: arguments.convert,
         flags: arguments.flags.clone(),
         ..Options::default()
     };
-    let generated = match test.regenerate(&options, &ticket) {
+    let regenerate = if arguments.fix_prefixes {
+        review::repair_prefixes
+    } else {
+        review::regenerate
+    };
+    let generated = match regenerate(test, &options, &ticket) {
         Ok(generated) => generated,
         Err(NotRegenerated::Refused(Refusal::NotGenerated)) => return Ok(skipped),
         Err(NotRegenerated::Refused(Refusal::OptedOut)) if !found.is_named => return Ok(skipped),
@@ -212,10 +250,27 @@ fn update(found: &Found, test: &Test, arguments: &Update) -> Result<Outcome> {
         left,
         ..Outcome::default()
     };
-    if outcome.is_changed && arguments.diff {
-        outcome.diff = diff(test, &generated.apply(test.text()))?;
-    } else if outcome.is_changed && !arguments.check {
-        test.write(&generated.apply(test.text()))?;
+    let mut updated = test.clone();
+    if outcome.is_changed {
+        updated = test.edited(generated.apply(test.text()));
+        let scripts = [test.file().script(), updated.file().script()];
+        outcome.differences = generated
+            .changes
+            .iter()
+            .flat_map(|change| review::differences(change, &scripts))
+            .collect();
+        if arguments.diff {
+            outcome.diff = diff(test, updated.text())?;
+        } else if !arguments.check {
+            test.write(updated.text())?;
+        }
+    }
+    if arguments.failing && outcome.left.is_empty() && updated.verdict(&ticket)?.is_failure() {
+        outcome.left = left_whole(
+            "the test still fails, outside its generated checks; `wavecheck check` shows where"
+                .into(),
+        )
+        .left;
     }
     Ok(outcome)
 }
@@ -275,6 +330,8 @@ fn report(suite: &Suite, test: &Test, outcome: &Outcome, arguments: &Update) {
         } else {
             suite.print_bytes(&outcome.diff);
         }
+    } else if arguments.format == Format::Markdown {
+        anstream::eprint!("{explanation}");
     } else if outcome.is_changed {
         let style = if arguments.check { BAD } else { GOOD };
         suite.print(&format!(

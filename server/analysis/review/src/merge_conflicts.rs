@@ -33,7 +33,8 @@ pub(crate) fn resolving(
     work: impl FnOnce(&Test, &Options) -> Regeneration,
 ) -> Regeneration {
     let resolutions = resolve_conflicts(test.file()).unwrap_or_default();
-    if resolutions.is_empty() {
+    // `--function` may leave out the functions that have the conflicts.
+    if resolutions.is_empty() || options.flags.names_a_function() {
         return work(test, options);
     }
     let mut draft = Draft::new(test.file());

@@ -16,7 +16,10 @@ define void @f(i32 addrspace(1)* %p) nosync {
 ";
 
 fn codes(diagnostics: &[Value]) -> Vec<&str> {
-    diagnostics.iter().map(|diagnostic| diagnostic["code"].as_str().unwrap()).collect()
+    diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic["code"].as_str().unwrap())
+        .collect()
 }
 
 fn open(sandbox: &Sandbox, settings: Value, text: &str) -> (Client, String) {
@@ -27,47 +30,100 @@ fn open(sandbox: &Sandbox, settings: Value, text: &str) -> (Client, String) {
 
 /// A generated test whose second RUN line has been given the prefix of the first.
 fn with_shared_prefix(sandbox: &Sandbox) -> String {
-    let text = sandbox.generated(&["f"]).replace("-check-prefix=GFX11", "-check-prefix=GFX9");
-    text.split_inclusive('\n').filter(|line| !line.starts_with("; GFX11")).collect()
+    let text = sandbox
+        .generated(&["f"])
+        .replace("-check-prefix=GFX11", "-check-prefix=GFX9");
+    text.split_inclusive('\n')
+        .filter(|line| !line.starts_with("; GFX11"))
+        .collect()
 }
 
 fn with_conflict(text: &str, needle: &str) -> String {
     let line = text.lines().find(|line| line.contains(needle)).unwrap();
-    text.replacen(line, &format!("<<<<<<< HEAD\n{line}0\n=======\n{line}1\n>>>>>>> other"), 1)
+    text.replacen(
+        line,
+        &format!("<<<<<<< HEAD\n{line}0\n=======\n{line}1\n>>>>>>> other"),
+        1,
+    )
 }
 
 #[test]
 fn lint_reports_and_fixes_what_is_safe() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ll", SLOPPY);
-    let found = sandbox.run(&["lint", "--format=json", "a.ll"]).expect(1, "").json();
-    assert_eq!(codes(&found), ["march", "dead-prefix", "typed-pointer", "unneeded-attribute"]);
-    assert_eq!((&found[1]["path"], &found[1]["line"]), (&json!("a.ll"), &json!(3)));
+    let found = sandbox
+        .run(&["lint", "--format=json", "a.ll"])
+        .expect(1, "")
+        .json();
+    assert_eq!(
+        codes(&found),
+        [
+            "march",
+            "dead-prefix",
+            "typed-pointer",
+            "unneeded-attribute"
+        ]
+    );
+    assert_eq!(
+        (&found[1]["path"], &found[1]["line"]),
+        (&json!("a.ll"), &json!(3))
+    );
 
-    sandbox.run(&["lint", "--fix", "a.ll"]).expect(1, "2 fixed, 1 warning, 1 hint");
-    assert_eq!(sandbox.read("a.ll"), SLOPPY.replace("-march", "-mtriple").replace("i32 addrspace(1)*", "ptr addrspace(1)"));
-    sandbox.run(&["lint", "--disable=dead-prefix,unneeded-attribute", "a.ll"]).expect(0, "no findings");
-    sandbox.run(&["lint", "--disable=dead-prefx", "a.ll"]).expect(2, "dead-prefix");
+    sandbox
+        .run(&["lint", "--fix", "a.ll"])
+        .expect(1, "2 fixed, 1 warning, 1 hint");
+    assert_eq!(
+        sandbox.read("a.ll"),
+        SLOPPY
+            .replace("-march", "-mtriple")
+            .replace("i32 addrspace(1)*", "ptr addrspace(1)")
+    );
+    sandbox
+        .run(&["lint", "--disable=dead-prefix,unneeded-attribute", "a.ll"])
+        .expect(0, "no findings");
+    sandbox
+        .run(&["lint", "--disable=dead-prefx", "a.ll"])
+        .expect(2, "dead-prefix");
 }
 
 #[test]
 fn the_server_dims_dead_checks_and_proves_attributes_unneeded_afterwards() {
     let sandbox = Sandbox::new();
     let (mut client, uri) = open(&sandbox, json!({ "disabledLints": ["march"] }), SLOPPY);
-    assert_eq!(diagnostic(&mut client, &uri, "dead-prefix")["tags"], json!([1]));
+    assert_eq!(
+        diagnostic(&mut client, &uri, "dead-prefix")["tags"],
+        json!([1])
+    );
     let all = client.diagnostics_once(&uri, |all| codes(all).contains(&"unneeded-attribute"));
-    assert_eq!(codes(&all), ["dead-prefix", "typed-pointer", "unneeded-attribute"]);
+    assert_eq!(
+        codes(&all),
+        ["dead-prefix", "typed-pointer", "unneeded-attribute"]
+    );
 
-    take_action(&mut client, &uri, &all[0]["range"], "Delete the OLD directives");
+    take_action(
+        &mut client,
+        &uri,
+        &all[0]["range"],
+        "Delete the OLD directives",
+    );
     let remembered = diagnostic(&mut client, &uri, "unneeded-attribute");
     take_action(&mut client, &uri, &remembered["range"], "Remove `nosync`");
-    assert_eq!(client.buffer(&uri).text, SLOPPY.replace("; OLD: buffer_store_dword\n", "").replace(" nosync", ""));
+    assert_eq!(
+        client.buffer(&uri).text,
+        SLOPPY
+            .replace("; OLD: buffer_store_dword\n", "")
+            .replace(" nosync", "")
+    );
 }
 
 #[test]
 fn an_unused_prefix_is_reported_once() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = open(&sandbox, json!({}), &format!("{RUNS}; GFX9: v_add_f32\n{}", function("f", "fadd")));
+    let (mut client, uri) = open(
+        &sandbox,
+        json!({}),
+        &format!("{RUNS}; GFX9: v_add_f32\n{}", function("f", "fadd")),
+    );
     assert_eq!(codes(&client.diagnostics(&uri)), ["unused-prefix"]);
 }
 
@@ -77,7 +133,9 @@ fn prefixes_are_repaired_alike_by_the_command_and_the_quick_fix() {
     let text = with_shared_prefix(&sandbox).replace("fadd float %a, %b", "fdiv float %a, %b");
     sandbox.write("a.ll", &text);
     sandbox.run(&["update", "a.ll"]).expect(1, "--fix-prefixes");
-    sandbox.run(&["update", "--fix-prefixes", "a.ll"]).expect(0, "1 updated");
+    sandbox
+        .run(&["update", "--fix-prefixes", "a.ll"])
+        .expect(0, "1 updated");
     sandbox.run(&["check", "a.ll"]).expect(0, "1 passed");
 
     let (mut client, uri) = open(&sandbox, json!({}), &text);
@@ -90,26 +148,59 @@ fn prefixes_are_repaired_alike_by_the_command_and_the_quick_fix() {
 #[test]
 fn update_and_the_lens_tell_what_a_change_costs() {
     let sandbox = Sandbox::new();
-    let text = sandbox.generated(&["first", "second"]).replacen("= fadd", "= fdiv", 1);
+    let text = sandbox
+        .generated(&["first", "second"])
+        .replacen("= fadd", "= fdiv", 1);
     sandbox.write("a.ll", &text);
-    let lines = sandbox.run(&["update", "--check", "--format=json", "a.ll"]).json();
+    let lines = sandbox
+        .run(&["update", "--check", "--format=json", "a.ll"])
+        .json();
     let worst = &lines[1]["summary"][0];
-    assert_eq!((&worst["function"], &worst["trend"], &worst["old"]["instructions"]), (&json!("first"), &json!("worse"), &json!(3)));
+    assert_eq!(
+        (
+            &worst["function"],
+            &worst["trend"],
+            &worst["old"]["instructions"]
+        ),
+        (&json!("first"), &json!("worse"), &json!(3))
+    );
     let added = format!("{:+}", worst["new"]["instructions"].as_i64().unwrap() - 3);
-    sandbox.run(&["update", "--check", "--format=markdown", "a.ll"]).expect(1, &format!("| `a.ll` | `first` | `GFX11` | 2 | {added} "));
+    sandbox
+        .run(&["update", "--check", "--format=markdown", "a.ll"])
+        .expect(1, &format!("| `a.ll` | `first` | `GFX11` | 2 | {added} "));
     sandbox.run(&["update", "a.ll"]).expect(0, "Regressions");
-    assert!(!sandbox.run(&["update", "a.ll"]).text.contains("check blocks"));
+    assert!(
+        !sandbox
+            .run(&["update", "a.ll"])
+            .text
+            .contains("check blocks")
+    );
 
     let (mut client, uri) = open(&sandbox, json!({}), &text);
-    let lenses = client.ask("textDocument/codeLens", json!({ "textDocument": { "uri": uri } })).to_string();
-    assert!(lenses.contains(&format!("(GFX11: {added} instructions")), "{lenses}");
+    let lenses = client
+        .ask(
+            "textDocument/codeLens",
+            json!({ "textDocument": { "uri": uri } }),
+        )
+        .to_string();
+    assert!(
+        lenses.contains(&format!("(GFX11: {added} instructions")),
+        "{lenses}"
+    );
 }
 
 #[test]
 fn failing_tells_of_a_test_that_regenerating_does_not_mend() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.ll", sandbox.stale().replace(RUNS, &format!("{RUNS}; RUN: false\n")));
-    sandbox.run(&["update", "--failing", "."]).expect(1, "still fails");
+    sandbox.write(
+        "a.ll",
+        sandbox
+            .stale()
+            .replace(RUNS, &format!("{RUNS}; RUN: false\n")),
+    );
+    sandbox
+        .run(&["update", "--failing", "."])
+        .expect(1, "still fails");
 }
 
 #[test]
@@ -127,7 +218,12 @@ fn conflicts_in_generated_checks_are_resolved_by_update_save_and_action() {
     assert_eq!(client.buffer(&uri).text, fresh);
     client.edit(&uri, 0..fresh.len(), &text);
     let conflict = diagnostic(&mut client, &uri, "merge-conflict");
-    take_action(&mut client, &uri, &conflict["range"], "Resolve the conflicts");
+    take_action(
+        &mut client,
+        &uri,
+        &conflict["range"],
+        "Resolve the conflicts",
+    );
     assert_eq!(client.buffer(&uri).text, fresh);
 }
 
@@ -136,10 +232,20 @@ fn a_conflict_in_code_is_left_and_reported_at_its_place() {
     let sandbox = Sandbox::new();
     let text = with_conflict(&sandbox.generated(&["f"]), "= fadd");
     sandbox.write("a.ll", &text);
-    let line = text.lines().position(|line| line.starts_with("<<<")).unwrap() + 1;
-    sandbox.run(&["update", "a.ll"]).expect(1, "merge-conflict").expect(1, &format!("a.ll:{line}:"));
+    let line = text
+        .lines()
+        .position(|line| line.starts_with("<<<"))
+        .unwrap()
+        + 1;
+    sandbox
+        .run(&["update", "a.ll"])
+        .expect(1, "merge-conflict")
+        .expect(1, &format!("a.ll:{line}:"));
     assert_eq!(sandbox.read("a.ll"), text);
 
     let (mut client, uri) = open(&sandbox, json!({}), &text);
-    assert_eq!((errors(&mut client, &uri).len(), client.format(&uri)), (1, json!([])));
+    assert_eq!(
+        (errors(&mut client, &uri).len(), client.format(&uri)),
+        (1, json!([]))
+    );
 }

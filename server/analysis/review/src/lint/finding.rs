@@ -10,6 +10,8 @@ use crate::Refactor;
 /// More related or dimmed places than this only slow an editor down.
 const MOST_PLACES: usize = 100;
 
+const ALSO_HERE: &str = "also here";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub diagnostic: Diagnostic,
@@ -54,10 +56,20 @@ impl Finding {
         let others = places
             .filter(|place| *place != self.diagnostic.range)
             .take(MOST_PLACES);
-        self.diagnostic.related = others
-            .map(|place| (place, "also here".to_owned()))
-            .collect();
+        self.diagnostic.related = others.map(|place| (place, ALSO_HERE.into())).collect();
         self
+    }
+
+    /// Makes this stand for `other` too, which says the same of another place.
+    pub(super) fn absorb(&mut self, other: Finding) {
+        if self.places().all(|place| *place != other.diagnostic.range) {
+            self.diagnostic
+                .related
+                .push((other.diagnostic.range, ALSO_HERE.into()));
+            for (fix, more) in self.diagnostic.fixes.iter_mut().zip(other.diagnostic.fixes) {
+                fix.edits.extend(more.edits);
+            }
+        }
     }
 
     pub(super) fn dimmed(mut self) -> Finding {

@@ -59,7 +59,7 @@ impl Selection {
 #[derive(Default)]
 pub struct Linter {
     surveyor: Surveyor,
-    cpus: Mutex<FxHashMap<(Key, &'static str), Arc<[String]>>>,
+    cpus: Mutex<FxHashMap<Key, Arc<[String]>>>,
 }
 
 /// What a rule looks at.
@@ -139,9 +139,9 @@ impl Linter {
 
 impl Subject<'_> {
     /// The processors that the compiler knows for an architecture. Empty if it does not say.
-    fn cpus(&self, architecture: &'static str) -> Arc<[String]> {
+    fn cpus(&self, architecture: &str) -> Arc<[String]> {
         let runner = self.test.runner();
-        let key = (runner.identity(), architecture);
+        let key = Key::of(&(runner.identity(), architecture));
         if let Some(known) = self.linter.cpus.lock().get(&key) {
             return known.clone();
         }

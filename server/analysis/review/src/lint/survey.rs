@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wavecheck_runner::Key;
 use wavecheck_script::Edit;
-use wavecheck_testfile::{Directive, Item, ItemKind, Suffix, TestFile, Token, TokenKind};
+use wavecheck_testfile::{Directive, Item, Suffix, TestFile, Token, TokenKind};
 
 use super::rules::{misspelled_directive, typed_pointer};
 
@@ -42,7 +42,7 @@ pub(super) struct Block {
 pub(super) struct Survey(Vec<(usize, Arc<Facts>)>);
 
 #[derive(Default)]
-pub(super) struct Surveyor(Mutex<FxHashMap<(Key, Key, Option<(ItemKind, bool)>), Arc<Facts>>>);
+pub(super) struct Surveyor(Mutex<FxHashMap<Key, Arc<Facts>>>);
 
 impl Surveyor {
     pub fn survey(&self, file: &TestFile) -> Survey {
@@ -52,11 +52,11 @@ impl Surveyor {
         used.reserve(known.len());
         for item in file.items().iter().map(Some).chain([None]) {
             let range = start..item.map_or(text.len(), |item| item.range().end);
-            let key = (
+            let key = Key::of(&(
                 prefixes,
                 Key::of_bytes(&text[range.clone()]),
                 item.map(|item| (item.kind(), item.is_ir())),
-            );
+            ));
             let facts = known
                 .get(&key)
                 .cloned()
@@ -135,6 +135,7 @@ impl Facts {
                     None => facts.enabled.push((prefix.to_vec(), 1)),
                 }
             } else if line.contains_str("RUN:") {
+                continue;
             } else if line.contains_str("FileCheck") {
                 facts.idle_commands.push(local(comment.range));
             } else if let Some(slip) = misspelled_directive::slip(file, &comment) {

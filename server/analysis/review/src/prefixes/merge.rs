@@ -43,7 +43,11 @@ impl Merge {
 /// The best merge, and the test after it.
 pub(crate) fn best(test: &Test, ticket: &Ticket) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
     let outputs = Outputs::new(test, &Options::default(), ticket)?;
-    Ok(choose(&outputs).and_then(|(runs, is_total)| attempt(&outputs, runs, is_total)))
+    let chosen = choose(&outputs);
+    if ticket.is_cancelled() {
+        return Err(NotRegenerated::Cancelled);
+    }
+    Ok(chosen.and_then(|(runs, is_total)| attempt(&outputs, runs, is_total)))
 }
 
 type Runs = BTreeSet<RunIndex>;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use wavecheck_script::{Command, RunIndex};
+use wavecheck_script::{Command, Run, RunIndex};
 use wavecheck_testfile::{Suffix, TestFile};
 
 use crate::run_line::{is_off, is_on, prefixes_of, value};
@@ -65,18 +65,44 @@ impl<'a> Names<'a> {
             rivals.retain(|rival| rival.get(aspect) == own.get(aspect));
             match (aspect, own.get(aspect)) {
                 _ if rivals.len() == before => {}
-                (Aspect::Family | Aspect::Cpu, Some(tag)) => parts[0] = tag.clone(),
+                (Aspect::Family | Aspect::Cpu, Some(tag)) => parts[0] = self.with_cpu(base, tag),
                 (_, Some(tag)) => parts.push(tag.clone()),
                 (_, None) if parts.last().is_some_and(|last| last == "DEFAULT") => {}
                 (_, None) => parts.push("DEFAULT".into()),
             }
         }
         let name = parts.join("-");
-        let by_cpu = own
-            .get(&Aspect::Cpu)
-            .map(|cpu| [std::slice::from_ref(cpu), &parts[1..]].concat().join("-"));
+        let listed = |aspect| {
+            let mut tags: Vec<&str> = group
+                .iter()
+                .map(|tags| tags.get(&aspect).map(String::as_str))
+                .collect::<Option<_>>()?;
+            tags.dedup();
+            (tags.len() <= 3).then(|| [&[tags.join("_")], &parts[1..]].concat().join("-"))
+        };
+        let by_cpu = [
+            listed(Aspect::Family).filter(|_| parts[0] == base),
+            listed(Aspect::Cpu),
+        ];
         let below_base = (parts[0] != base).then(|| format!("{base}-{name}"));
-        self.claim([Some(name), below_base, by_cpu].into_iter().flatten())
+        self.claim([Some(name), below_base].into_iter().chain(by_cpu).flatten())
+    }
+
+    /// `base`, narrowed to one GPU or family. What else it says, as GISEL does, is kept.
+    fn with_cpu(&self, base: &str, cpu: &str) -> String {
+        let has_other_lines = |run: &Run| {
+            !run.prefixes.iter().any(|prefix| prefix.name == base)
+                && self.tags(run.index).values().any(|tag| tag == cpu)
+        };
+        match base.split_once('-') {
+            Some((first, rest)) if first.starts_with("GFX") => format!("{cpu}-{rest}"),
+            _ if !base.starts_with("GFX")
+                && self.file.script().runs().iter().any(has_other_lines) =>
+            {
+                format!("{cpu}-{base}")
+            }
+            _ => cpu.to_owned(),
+        }
     }
 
     /// A name for a prefix that `runs` are to share.

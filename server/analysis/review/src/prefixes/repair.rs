@@ -8,11 +8,11 @@ use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
 use wavecheck_session::{Regeneration, Test};
 
-use super::names::Names;
+use super::names::{Names, family};
 use super::{Assignment, Emptied, Outputs, readers};
 use crate::draft::Draft;
 use crate::merge_conflicts::resolving;
-use crate::run_line::prefixes_of;
+use crate::run_line::{prefixes_of, value};
 
 /// A new prefix can take a function away from an old one, which may leave another RUN line in need.
 const ROUNDS: usize = 4;
@@ -95,8 +95,37 @@ fn assignment(outputs: &Outputs, needs: &Needs, may_share: bool) -> Assignment {
         }
     }
 
+    // A line that always gives the same output, and has only further prefixes, has the checks already.
+    // Its prefix would mislead on a line for another family of GPUs.
+    let family_of =
+        |run: RunIndex| value(file.script().run(run)?.command("llc")?, "mcpu").map(family);
+    let twin = |run: RunIndex| {
+        let (own, output) = (prefixes(run), bodies.get(&run)?);
+        let is_twin = |other: &RunIndex| {
+            !needs.contains_key(other)
+                && prefixes(*other).starts_with(&own)
+                && bodies[other] == *output
+                && family_of(*other) == family_of(run)
+        };
+        bodies
+            .keys()
+            .copied()
+            .filter(|_| may_share)
+            .find(is_twin)
+            .map(prefixes)
+            .filter(|theirs| theirs.len() == own.len() + 1)
+    };
+
     let (mut names, mut assignment) = (Names::of(file), Assignment::new());
     for group in groups {
+        if let Some(twins) = group
+            .iter()
+            .map(|&run| Some((run, twin(run)?)))
+            .collect::<Option<Vec<_>>>()
+        {
+            assignment.extend(twins);
+            continue;
+        }
         let mut own = prefixes(group[0]);
         let Some(narrowest) = own
             .iter()

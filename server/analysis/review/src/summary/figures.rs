@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use serde::Serialize;
 
 /// The cost of a function, or the difference between two costs.
@@ -20,18 +20,24 @@ pub struct Figures {
 impl Figures {
     pub const NAMES: [&str; 6] = ["instructions", "VGPRs", "SGPRs", "AGPRs", "spills", "waits"];
 
-    pub(super) fn of(instructions: &[&[u8]]) -> Figures {
+    pub(super) fn of(patterns: &[&[u8]]) -> Figures {
+        // Nothing marks the instruction that spills an SGPR to a lane, but the VGPR is announced or saved.
+        let spills_to_lanes = patterns.iter().any(|line| {
+            line.contains_str("SGPR spill to VGPR lane") || line.contains_str("Folded Spill")
+        });
+        let instructions = instructions(patterns);
         let mut figures = Figures {
             instructions: instructions.len() as i64,
             ..Figures::default()
         };
         for line in instructions {
-            // An SGPR is spilt to a lane of a VGPR, and nothing marks that.
-            let spills = ["Folded Spill", "v_writelane_b32", "SI_SPILL_S32_TO_VGPR"]
-                .iter()
-                .any(|sign| line.contains_str(sign));
+            let is_pseudo = line.contains_str("SI_SPILL_")
+                && (line.contains_str("_SAVE ") || line.contains_str("_TO_VGPR "));
+            let is_to_lane = spills_to_lanes
+                && line.starts_with(b"v_writelane_b32")
+                && line.rsplit_str(" ").next().and_then(number).is_some();
             figures.spills +=
-                i64::from(spills || line.contains_str("SI_SPILL_") && line.contains_str("_SAVE "));
+                i64::from(is_pseudo || is_to_lane || line.contains_str("Folded Spill"));
             figures.waits += i64::from(line.starts_with(b"s_wait") || line.starts_with(b"S_WAIT"));
             for piece in pieces(line) {
                 let (highest, last) = match piece {
@@ -103,7 +109,7 @@ impl Sub for Figures {
 }
 
 /// The patterns that stand for instructions, and not for labels, comments, directives or properties.
-pub(super) fn instructions<'a>(patterns: impl Iterator<Item = &'a BString>) -> Vec<&'a [u8]> {
+pub(super) fn instructions<'a>(patterns: &[&'a [u8]]) -> Vec<&'a [u8]> {
     let is_instruction = |line: &&[u8]| {
         let mut words = line.split(|&byte| byte == b' ');
         let first = words.next().unwrap_or_default();
@@ -120,6 +126,7 @@ pub(super) fn instructions<'a>(patterns: impl Iterator<Item = &'a BString>) -> V
         }
     };
     patterns
+        .iter()
         .map(|pattern| pattern.trim_ascii())
         .filter(is_instruction)
         .collect()

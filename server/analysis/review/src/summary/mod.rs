@@ -6,6 +6,7 @@ mod report;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use bstr::BString;
 use serde::Serialize;
 use wavecheck_generate::{Change, Stale};
 use wavecheck_script::{RunIndex, Script};
@@ -92,8 +93,18 @@ pub fn differences(change: &Change, scripts: &[&Script]) -> Vec<Difference> {
     }
     let difference = |(blocks, runs): (Vec<usize>, Vec<RunIndex>)| {
         let blocks: Vec<&Stale> = blocks.iter().map(|&block| &change.stale[block]).collect();
-        let old = figures::instructions(blocks.iter().flat_map(|block| &block.old));
-        let new = figures::instructions(blocks.iter().flat_map(|block| &block.new));
+        let patterns = |side: fn(&Stale) -> &Vec<BString>| {
+            blocks
+                .iter()
+                .flat_map(|block| side(block))
+                .map(|pattern| pattern.as_slice())
+                .collect::<Vec<_>>()
+        };
+        let (before, after) = (patterns(|block| &block.old), patterns(|block| &block.new));
+        let (old, new) = (
+            figures::instructions(&before),
+            figures::instructions(&after),
+        );
         let prefix = blocks
             .iter()
             .max_by_key(|block| block.new.len())?
@@ -103,7 +114,7 @@ pub fn differences(change: &Change, scripts: &[&Script]) -> Vec<Difference> {
             return None;
         }
         let is_renumbering = figures::is_renumbering(&old, &new);
-        let (old, new) = (Figures::of(&old), Figures::of(&new));
+        let (old, new) = (Figures::of(&before), Figures::of(&after));
         let trend = match (new - old).weight() {
             _ if is_renumbering => Trend::Renumbered,
             1.. => Trend::Worse,

@@ -69,6 +69,18 @@ fn each_kind_of_slip_is_corrected() {
 }
 
 #[test]
+fn a_repeated_slip_is_one_warning_with_one_fix() {
+    let text = with_checks("; GCN-NEXT v_nop\n; GCN-NEXT s_nop\n")
+        + &run("-mcpu=fjii", "GCN")
+        + &run("-O0 -mcpu=fjii", "GCN");
+    assert_eq!(
+        fixed("misspelled-directive", &text),
+        text.replace("-NEXT", "-NEXT:")
+    );
+    assert_eq!(fixed("march", &text), text.replace("fjii", "fiji"));
+}
+
+#[test]
 fn a_test_whose_filecheck_never_runs_checks_nothing() {
     let llc = "; RUN: llc -mtriple=amdgcn < %s";
     for (rest, place) in [
@@ -130,6 +142,13 @@ fn repeated_flags_are_hints_and_overridden_ones_warnings() {
     assert_eq!(
         severities("-mattr=+xnack -mattr=+cumode -run-pass=a -run-pass=a"),
         []
+    );
+    assert_eq!(
+        marked(
+            "duplicate-flag",
+            "; RUN: opt -verify -structurizecfg -verify %s\n"
+        ),
+        NONE
     );
     assert_eq!(
         fixed("duplicate-flag", &run("-mattr=+xnack,+cumode,-xnack", "A")),
@@ -267,7 +286,7 @@ fn debug_output_requires_assertions() {
 fn fix_applies_safe_fixes_only_and_none_that_changes_a_verdict() {
     let written = |check: &str| {
         format!(
-            "; RUN: llc -march=amdgcn -O0 -O0 -stop-after=finalize-isel < %s | FileCheck %s\n; CHECK: {check}\n; OLD: v_nop\ndefine void @f(i8* %p) {{\n  ret void\n}}\n"
+            "; RUN: llc -march=amdgcn -O0 -O0 < %s | FileCheck %s\n; CHECK: {check}\n; OLD: v_nop\ndefine void @f(i8* %p) {{\n  ret void\n}}\n"
         )
     };
     let fix = |before: &str| {
@@ -280,13 +299,13 @@ fn fix_applies_safe_fixes_only_and_none_that_changes_a_verdict() {
         .to_owned()
     };
     assert_eq!(
-        fix(&written("SI_RETURN")),
-        written("SI_RETURN")
+        fix(&written("s_setpc_b64")),
+        written("s_setpc_b64")
             .replace("-march", "-mtriple")
             .replace("i8*", "ptr")
     );
     // With `-march`, the triple goes on with the host's vendor and system.
-    let on_host = written("target triple = \"amdgcn-{{.+}}linux");
+    let on_host = written(".amd_amdgpu_isa \"amdgcn-{{.+}}linux");
     assert!(passes(&test(&on_host)));
     assert_eq!(fix(&on_host), on_host.replace("i8*", "ptr"));
 }

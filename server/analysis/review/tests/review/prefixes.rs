@@ -55,6 +55,13 @@ fn new_prefixes_are_named_for_the_flags_that_differ() {
         ("-mcpu=gfx906", "GCN"),
         ("-mcpu=gfx1030", "GCN"),
     ];
+    let pair = [
+        ("-mcpu=gfx900", "GCN,OWN"),
+        ("-mcpu=gfx1010", "GCN"),
+        ("-mcpu=gfx1030", "GCN"),
+        ("-mcpu=gfx1100 -amdgpu-enable-delay-alu=0", "GCN"),
+    ];
+    assert_eq!(repaired(&pair, ADD)[3], "GCN,GFX10_GFX11");
     assert_eq!(repaired(&cpus, ADD), ["GCN,GFX9", "GCN,GFX9", "GCN,GFX10"]);
 }
 
@@ -67,6 +74,26 @@ fn only_lines_that_lack_checks_gain_a_prefix() {
         ),
         ["GCN,OWN", "GCN,GFX10"]
     );
+}
+
+#[test]
+fn a_line_takes_the_prefix_of_a_twin_that_has_its_checks() {
+    let runs = [
+        ("-mcpu=gfx900", "GCN"),
+        ("-mcpu=gfx906", "GCN,GFX9"),
+        ("-mcpu=gfx1030", "GCN,GFX10"),
+    ];
+    assert_eq!(repaired(&runs, ADD), ["GCN,GFX9", "GCN,GFX9", "GCN,GFX10"]);
+}
+
+#[test]
+fn a_name_for_a_gpu_keeps_what_the_shared_prefix_says() {
+    let runs = [
+        ("-mcpu=gfx900", "SDAG"),
+        ("-global-isel -mcpu=gfx900", "GISEL"),
+        ("-global-isel -mcpu=gfx1030", "GISEL,OWN"),
+    ];
+    assert_eq!(repaired(&runs, ADD)[1], "GISEL,GFX9-GISEL");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn kernel(head: &str, group: &str) -> String {
 fn only_attributes_that_change_nothing_are_reported() {
     let text = kernel(
         "#0",
-        "attributes #0 = { nosync \"amdgpu-no-workgroup-id-y\" memory(none) \"unread\"=\"1\" }\n",
+        "attributes #0 = { nosync \"target-cpu\"=\"gfx1100\" memory(none) \"unread\"=\"1\" }\n",
     );
     assert_eq!(
         marked(ATTRIBUTE, &text),
@@ -27,13 +27,13 @@ fn only_attributes_that_change_nothing_are_reported() {
     );
     assert_eq!(
         fixed(ATTRIBUTE, &text),
-        kernel("#0", "attributes #0 = { \"amdgpu-no-workgroup-id-y\" }\n")
+        kernel("#0", "attributes #0 = { \"target-cpu\"=\"gfx1100\" }\n")
     );
 }
 
 #[test]
 fn of_two_attributes_that_stand_in_for_each_other_one_stays() {
-    let needed = "\"amdgpu-no-workgroup-id-y\"";
+    let needed = "\"target-cpu\"=\"gfx1100\"";
     let text = kernel(
         &format!("{needed} #0"),
         &format!("attributes #0 = {{ {needed} }}\n"),
@@ -105,4 +105,10 @@ fn proofs_outlive_edits_to_comments_and_are_skipped_when_too_slow() {
         ),
         0
     );
+}
+
+#[test]
+fn what_a_pass_may_be_meant_to_remove_is_not_reported() {
+    let text = "; RUN: opt -passes=globaldce -S < %s\ndeclare void @unused() nofree\ndefine internal void @f() nosync {\n  ret void\n}\n";
+    assert_eq!(marked(ATTRIBUTE, text), ["nofree"]);
 }

@@ -51,6 +51,15 @@ fn figures_come_from_instructions_alone() {
         ),
         "+2 instructions, +4 SGPRs, +1 wait"
     );
+    let lane = "v_nop\nv_writelane_b32 v0, s0, 3";
+    assert!(!described("v_nop", lane).contains("spill"));
+    assert!(
+        described(
+            "v_nop",
+            &format!("; implicit-def: $vgpr0 : SGPR spill to VGPR lane\n{lane}")
+        )
+        .contains("+1 spill")
+    );
     assert_eq!(described("v_nop\n; old", "v_nop\n; new"), "");
 }
 

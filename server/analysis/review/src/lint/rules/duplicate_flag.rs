@@ -123,8 +123,8 @@ fn repeats(text: &[u8], command: &Command) -> Vec<Repeat> {
                 || is_off(other.value) && is_off(flag.value)
         };
         let overridden_by = match later().next_back() {
-            // Running a pass twice is a test in itself.
-            _ if flag.name == "run-pass" => continue,
+            // Running a pass twice is a test in itself, and a bare flag of `opt` may name one.
+            _ if flag.name == "run-pass" || command.runs("opt") && flag.value.is_none() => continue,
             _ if later().any(|other| is_same(&other)) => None,
             Some(last) if !LISTS.contains(&flag.name) => Some(written(last)),
             _ => continue,

@@ -37,8 +37,12 @@ fn find(subject: &Subject) -> Vec<Finding> {
             .into_iter()
             .flatten()
         {
-            if !findings.contains(&finding) {
-                findings.push(finding);
+            match findings
+                .iter_mut()
+                .find(|known| known.diagnostic.message == finding.diagnostic.message)
+            {
+                Some(known) => known.absorb(finding),
+                None => findings.push(finding),
             }
         }
     }
@@ -95,7 +99,7 @@ fn triple(command: &Command) -> Option<Finding> {
             .into_iter()
             .find(|system| system.strip_prefix("amd") == Some(part));
         *part = shortened
-            .or_else(|| nearest(part, SYSTEMS, 2))
+            .or_else(|| nearest(part, SYSTEMS, (part.len() + 1).min(6) / 2))
             .unwrap_or(part);
     }
     let meant = parts.join("-");

@@ -1,12 +1,13 @@
 //! A comment is nearly a directive: its colon is missing, its suffix is wrong, or its prefix is one slip away from an
 //! enabled one.
 //!
-//! FileCheck passes over such a line without a word. This is a warning.
+//! FileCheck passes over such a line without a word. This is a warning, given once for a series of the same slip.
 //!
 //! Fix: a quick fix corrects the spelling. `--fix` does not, as a check that has never run may well fail.
 
 use bstr::ByteSlice;
 use wavecheck_script::Edit;
+use wavecheck_session::count;
 use wavecheck_testfile::{Comment, Suffix, TestFile};
 
 use super::dead_prefix::{is_check, is_in_idle_command};
@@ -35,18 +36,28 @@ fn find(subject: &Subject) -> Vec<Finding> {
                 .extend(directives.map(|directive| Edit::replace(directive.prefix, intended)));
         }
     }
-    let report = |edit: Edit| {
+    corrections.sort_by_key(|edit| edit.range.start);
+    let report = |edits: &[Edit]| {
         let (written, meant) = (
-            subject.text[edit.range.clone()].as_bstr(),
-            edit.text.as_bstr(),
+            subject.text[edits[0].range.clone()].as_bstr(),
+            edits[0].text.as_bstr(),
         );
+        let lines = if edits.len() == 1 {
+            "this line".into()
+        } else {
+            count(edits.len(), "line")
+        };
         let message = format!(
-            "FileCheck ignores this line, as `{written}` is no directive; did you mean `{meant}`?"
+            "FileCheck ignores {lines}, as `{written}` is no directive; did you mean `{meant}`?"
         );
-        Finding::warning(LINT.code, edit.range.clone(), message)
-            .with_fix(format!("Change to `{meant}`"), [edit])
+        Finding::warning(LINT.code, edits[0].range.clone(), message)
+            .also_at(edits.iter().map(|edit| edit.range.clone()))
+            .with_fix(format!("Change to `{meant}`"), edits.to_vec())
     };
-    corrections.into_iter().map(report).collect()
+    let is_repeat = |a: &Edit, b: &Edit| {
+        a.text == b.text && subject.text[a.range.clone()] == subject.text[b.range.clone()]
+    };
+    corrections.chunk_by(is_repeat).map(report).collect()
 }
 
 /// The enabled prefix of which `prefix` is a misspelling.

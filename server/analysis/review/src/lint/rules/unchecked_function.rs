@@ -48,7 +48,11 @@ fn of_conflict(conflict: &Conflict) -> Finding {
         "@{} gets no checks for {}, as {} share a prefix but give different output; add prefixes, as `update --fix-prefixes` does",
         conflict.function,
         name_runs(&conflict.unchecked),
-        name_runs(&conflict.runs)
+        if conflict.runs == conflict.unchecked {
+            "they".into()
+        } else {
+            name_runs(&conflict.runs)
+        }
     );
     Finding {
         refactor: Some((

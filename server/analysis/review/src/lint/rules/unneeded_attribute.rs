@@ -1,8 +1,9 @@
 //! Removing a function attribute changes no RUN line's output.
 //!
 //! Attributes that came with reduced or copied IR hide the ones that matter. Each is proved by compiling without it,
-//! alone and together with the others that are reported. One that another group sets to a different value is kept, as
-//! the contrast is what is tested. This is a hint.
+//! alone and together with the others that are reported. Never reported are `strictfp`, which constrained intrinsics
+//! require; one that another group sets to a different value, as the contrast is what is tested; and those of a
+//! definition that `opt` reads, as its passes may be meant to remove or infer them. This is a hint.
 //!
 //! Fix: quick fixes remove one or all. `--fix` never deletes attributes.
 
@@ -11,11 +12,11 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use wavecheck_script::{Edit, Word, apply};
-use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, Token, TokenKind};
+use wavecheck_testfile::{Item, ItemKind, Reference, SymbolKind, TestFile, Token, TokenKind};
 
 use crate::lint::proof::{Prover, Unproved, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::removal;
+use crate::run_line::{commands, removal};
 
 pub(super) const LINT: Lint = Lint {
     code: "unneeded-attribute",
@@ -113,7 +114,17 @@ fn only_compilers_read(file: &TestFile) -> bool {
 
 fn candidates(file: &TestFile) -> Vec<Candidate> {
     let mut found: Vec<(&[u8], bool, Candidate)> = Vec::new();
-    for (index, item) in file.items().iter().enumerate() {
+    let has_opt = commands(file, &["opt"]).next().is_some();
+    let is_on_definition = |item: &Item| {
+        item.is_function()
+            || item.kind() == ItemKind::AttributeGroup && users(file, item).any(Item::is_function)
+    };
+    for (index, item) in file
+        .items()
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| !(has_opt && is_on_definition(item)))
+    {
         let is_inline = item.kind() != ItemKind::AttributeGroup;
         for (ordinal, range) in attributes(file, item).into_iter().enumerate() {
             let written = &file.text()[range];
@@ -135,7 +146,7 @@ fn candidates(file: &TestFile) -> Vec<Candidate> {
     };
     found
         .iter()
-        .filter(|(written, ..)| !has_contrast(written))
+        .filter(|(written, ..)| !has_contrast(written) && *written != b"strictfp")
         .map(|(.., places)| places.clone())
         .collect()
 }
@@ -190,6 +201,15 @@ fn attributes(file: &TestFile, item: &Item) -> Vec<Range<usize>> {
     attributes
 }
 
+fn users<'a>(file: &'a TestFile, group: &'a Item) -> impl Iterator<Item = &'a Item> {
+    let name = group.name();
+    let is_group =
+        move |used: &Reference| used.kind == SymbolKind::AttributeGroup && used.name == *name;
+    file.items()
+        .iter()
+        .filter(move |user| user.references().iter().any(&is_group))
+}
+
 fn deletions(file: &TestFile, gone: &[Candidate]) -> Vec<Edit> {
     let (text, mut places) = (file.text(), gone.concat());
     places.sort_unstable();
@@ -208,12 +228,7 @@ fn deletions(file: &TestFile, gone: &[Candidate]) -> Vec<Edit> {
         // LLVM rejects an empty group, so it goes with all its uses.
         edits.push(Edit::delete(item.range()));
         let name = item.name();
-        let users = file.items().iter().filter(|user| {
-            user.references()
-                .iter()
-                .any(|used| used.kind == SymbolKind::AttributeGroup && used.name == *name)
-        });
-        let symbols = users
+        let symbols = users(file, item)
             .flat_map(Item::module_symbols)
             .filter(|symbol| symbol.kind == SymbolKind::AttributeGroup && !symbol.is_definition);
         edits.extend(

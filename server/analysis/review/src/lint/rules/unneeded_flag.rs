@@ -1,7 +1,7 @@
 //! Removing a flag of `llc`, or one `-mattr` feature, changes no output.
 //!
 //! Flags get copied from test to test, and then hide the ones that matter. Each is proved by compiling without it,
-//! alone and together with the others that are reported. Never reported are flags that choose the target or the passes,
+//! alone and together with the others that are reported. Never reported are flags that choose the target, the passes or true16,
 //! flags that exist to verify, and those that tell sibling RUN lines apart. This is a hint.
 //!
 //! Fix: quick fixes remove one or all. `--fix` never deletes flags.
@@ -41,6 +41,9 @@ const DEFINING: [&str; 16] = [
     "O2",
     "O3",
 ];
+
+/// Tests name this either way, as its default changes from one release to the next.
+const PINNED_FEATURE: &str = "real-true16";
 
 /// A flag with one of these in its name chooses passes, or shows its effect only when something is wrong or only in a
 /// build with assertions.
@@ -191,15 +194,19 @@ fn settings(llc: &Command) -> Vec<(Setting<'_>, Range<usize>)> {
     let mut settings = Vec::new();
     for flag in llc.flags() {
         match flag.name {
-            "mattr" => settings.extend(flag.items().map(|(feature, range)| {
-                (
-                    Setting {
-                        name: flag.name,
-                        value: Some(feature),
-                    },
-                    range,
-                )
-            })),
+            "mattr" => settings.extend(
+                flag.items()
+                    .filter(|(feature, _)| !feature.ends_with(PINNED_FEATURE))
+                    .map(|(feature, range)| {
+                        (
+                            Setting {
+                                name: flag.name,
+                                value: Some(feature),
+                            },
+                            range,
+                        )
+                    }),
+            ),
             name if DEFINING.contains(&name)
                 || EXEMPT_WORDS.iter().any(|word| name.contains(word)) => {}
             name => settings.push((
@@ -214,7 +221,7 @@ fn settings(llc: &Command) -> Vec<(Setting<'_>, Range<usize>)> {
     settings
 }
 
-fn candidates(file: &TestFile) -> Vec<Candidate<'_>> {
+fn candidates<'a>(file: &'a TestFile) -> Vec<Candidate<'a>> {
     let lines: Vec<_> = commands(file, &["llc"])
         .map(|(run, llc)| (run, value(llc, "mcpu"), settings(llc)))
         .collect();
@@ -231,11 +238,11 @@ fn candidates(file: &TestFile) -> Vec<Candidate<'_>> {
                 .iter()
                 .flat_map(|(.., settings)| settings)
                 .any(|(other, _)| other != setting && other.subject() == setting.subject());
-            let use_in = |(run, _, settings): &(_, _, Vec<(Setting, Range<usize>)>)| {
+            let use_in = |(run, _, settings): &(&'a Run, _, Vec<(Setting, Range<usize>)>)| {
                 let mut same = settings.iter().filter(|(other, _)| other == setting);
                 let (_, range) = same
                     .next()
-                    .filter(|(_, range)| same.next().is_none() && is_written_in(*run, range))?;
+                    .filter(|(_, range)| same.next().is_none() && is_written_in(run, range))?;
                 Some((*run, range.clone()))
             };
             let uses: Option<Vec<_>> = lines

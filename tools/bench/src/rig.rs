@@ -140,7 +140,7 @@ impl Rig {
 
     /// `wavecheck SUBCOMMAND` in `stage`, with a cache of that stage's own.
     pub fn wavecheck(&self, stage: &Stage, subcommand: &str, compiler: &Path) -> Command {
-        let mut command = Command::new(&self.wavecheck);
+        let mut command = self.command(&self.wavecheck);
         command
             .arg(subcommand)
             .arg("--llvm-bin")
@@ -190,6 +190,17 @@ impl Rig {
         Ok(command)
     }
 
+    /// With LLVM's tools on the path, where the embedded compiler too looks for those that it lacks.
+    fn command(&self, program: &Path) -> Command {
+        let inherited = std::env::var("PATH").unwrap_or_default();
+        let mut command = Command::new(program);
+        command.env(
+            "PATH",
+            format!("{}:{inherited}", self.compilers[1].display()),
+        );
+        command
+    }
+
     fn python(&self, stage: &Stage, script: &str) -> Command {
         // `python3` may be a shim that takes longer to start than the script takes to run.
         static PYTHON: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
@@ -200,14 +211,11 @@ impl Rig {
                 String::from_utf8_lossy(&output.stdout).into_owned()
             })
         });
-        let path = std::env::var("PATH").unwrap_or_default();
-        let mut command = Command::new(&*PYTHON);
+        let mut command = self.command(Path::new(&*PYTHON));
         command
             .arg(self.checkout.join("llvm/utils").join(script))
             .current_dir(stage.0.path());
-        command
-            .env("PATH", format!("{}:{path}", self.compilers[1].display()))
-            .env_remove("PYTHONDONTWRITEBYTECODE");
+        command.env_remove("PYTHONDONTWRITEBYTECODE");
         command
     }
 }

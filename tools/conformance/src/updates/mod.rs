@@ -146,11 +146,7 @@ impl Workspace {
                 .arg(self.root().join(&test.name));
             // The scripts leave `%t` as it is, so a RUN line may create a file of that name.
             let directory = suite.scratch()?;
-            let status = output(
-                with_llvm(&mut script, suite)?.current_dir(&directory),
-                &[0, 1],
-            )?
-            .status;
+            let status = output(script.current_dir(&directory), &[0, 1])?.status;
             status.success().then(|| self.read(test)).transpose()
         };
         tests.par_iter().map(run).collect()
@@ -194,7 +190,7 @@ fn is_unstable(suite: &Suite, test: &GeneratedTest) -> Result<bool> {
         shell
             .args(["-c", &compiler.replace("%s", "\"$0\"")])
             .arg(suite.root.join(&test.name));
-        with_llvm(&mut shell, suite)?.current_dir(&directory);
+        shell.current_dir(&directory);
         let first = shell.output()?.stdout;
         for _ in 0..REPETITIONS {
             if shell.output()?.stdout != first {
@@ -224,14 +220,6 @@ fn figure_of_differences<'a>(
         }
     }
     Ok(Figure::new(title, cases).with_notes(notes))
-}
-
-/// Puts LLVM's tools first on the command's `PATH`.
-fn with_llvm<'a>(command: &'a mut Command, suite: &Suite) -> Result<&'a mut Command> {
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let directories =
-        std::iter::once(suite.llvm_bin.clone()).chain(std::env::split_paths(&inherited));
-    Ok(command.env("PATH", std::env::join_paths(directories)?))
 }
 
 /// The test's name, and the first line at which two of its versions differ.

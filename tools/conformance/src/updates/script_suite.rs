@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 use bstr::ByteSlice;
 use wavecheck_script::{Expectation, Script};
 
-use super::with_llvm;
 use crate::{
     figure::{Case, Figure, Unavailable},
     suite::{Compiler, Suite, Test, find_tests},
@@ -47,7 +46,13 @@ pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
                     "{} needs a feature that the compiler lacks",
                     test.name
                 )),
-                _ => cases.push(run(suite, compiler, test, &script)?),
+                _ => match run(suite, compiler, test, &script)? {
+                    Some(case) => cases.push(case),
+                    None => notes.push(format!(
+                        "{} is for a target that is not embedded",
+                        test.name
+                    )),
+                },
             }
         }
         figures.push(
@@ -62,7 +67,8 @@ pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
 }
 
 /// Runs the test's lines in a shell, where a function named `update` stands in for every script.
-fn run(suite: &Suite, compiler: Compiler, test: &Test, script: &Script) -> Result<Case> {
+/// `None` if the compiler lacks the test's target.
+fn run(suite: &Suite, compiler: Compiler, test: &Test, script: &Script) -> Result<Option<Case>> {
     let scratch = suite.scratch()?;
     let update = suite.wavecheck("update", compiler);
     for run in script.runs() {
@@ -95,15 +101,18 @@ fn run(suite: &Suite, compiler: Compiler, test: &Test, script: &Script) -> Resul
         shell
             .env("S", test.path.parent().unwrap_or(Path::new(".")))
             .current_dir(&scratch);
-        let output = with_llvm(&mut shell, suite)?.output()?;
+        let output = shell.output()?;
         if !output.status.success() {
+            if output.stdout.contains_str("does not include the target") {
+                return Ok(None);
+            }
             let message = output.stderr.lines().next().unwrap_or_default().as_bstr();
-            return Ok(Err(format!(
+            return Ok(Some(Err(format!(
                 "{}: RUN line {} fails. {message}",
                 test.name,
                 run.index.0 + 1
-            )));
+            ))));
         }
     }
-    Ok(Ok(()))
+    Ok(Some(Ok(())))
 }

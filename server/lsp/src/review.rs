@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::{self as lsp, CodeAction, CodeActionKind, MessageType, Url};
 use wavecheck_review::{
-    Effort, Finding, Linter, Refactor, Selection, combine, differences, refactors_at,
+    Effort, Finding, Linter, Refactor, Selection, Trend, combine, differences, refactors_at,
 };
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_session::describe_left;
@@ -242,14 +242,17 @@ pub(crate) fn with_figures(title: String, revision: &Revision, offset: usize) ->
     let change = changes
         .first()
         .filter(|change| change.range.contains(&offset));
-    match change
-        .map(|change| differences(change, &[revision.file.script()]))
-        .as_deref()
-    {
-        Some([only]) => format!("{title} ({}: {only})", only.prefix),
-        Some([worst, others @ ..]) => {
+    let mut differences = change.map_or(Vec::new(), |change| {
+        differences(change, &[revision.file.script()])
+    });
+    differences.retain(|difference| {
+        difference.old != difference.new || difference.trend == Trend::Renumbered
+    });
+    match differences.as_slice() {
+        [] => title,
+        [only] => format!("{title} ({}: {only})", only.prefix),
+        [worst, others @ ..] => {
             format!("{title} ({}: {worst}; {} more)", worst.prefix, others.len())
         }
-        _ => title,
     }
 }

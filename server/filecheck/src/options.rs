@@ -134,9 +134,17 @@ impl Options {
                 options.read_flag(word, &mut words)?;
             }
         }
-        if !options.help {
-            options.validate()?;
+        if options.help {
+            // FileCheck prints its help whatever the other options say, so they must not be relied on.
+            options.rules = Rules::default();
+        } else if options
+            .check_file
+            .as_ref()
+            .is_none_or(|file| file.as_os_str().is_empty())
+        {
+            return Err(invalid("<check-file> not specified".into()));
         }
+        options.validate()?;
         Ok(options)
     }
 
@@ -237,13 +245,6 @@ impl Options {
     }
 
     fn validate(&mut self) -> Result<(), OptionsError> {
-        if self
-            .check_file
-            .as_ref()
-            .is_none_or(|file| file.as_os_str().is_empty())
-        {
-            return Err(invalid("<check-file> not specified".into()));
-        }
         let rules = &mut self.rules;
         if let Some(define) = rules
             .defines

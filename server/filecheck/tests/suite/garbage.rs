@@ -81,3 +81,19 @@ fn damaged_texts_give_sound_reports() {
         );
     }
 }
+
+#[test]
+fn options_that_ask_for_help_still_give_a_sound_report() {
+    for help in ["-h", "--version", "--dump-input=help"] {
+        for flag in ["--implicit-check-not=bad", "--check-prefix=", "-DX"] {
+            assert!(crate::options(&[help, flag]).help);
+            for checks in ["", "CHECK: good\n"] {
+                assert_eq!(
+                    crate::check(&[help, flag], checks, "bad\n"),
+                    crate::check(&[], checks, "bad\n"),
+                    "{help} {flag}"
+                );
+            }
+        }
+    }
+}

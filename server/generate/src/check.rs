@@ -25,6 +25,8 @@ pub(crate) struct Place {
     pub follows_next: bool,
     /// A `-NEXT` stands below it in the block.
     pub precedes_next: bool,
+    /// The last plain check above it in the block opens MIR's list of fixed stack objects.
+    pub follows_fixed_stack: bool,
     /// A `;.` line, which opens the checks of globals, stands above it with only comments between.
     pub fenced: bool,
 }

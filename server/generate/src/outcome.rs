@@ -111,6 +111,10 @@ pub enum Reason {
         "this hand-written check would fail among the regenerated ones ({message}); move or remove it, or discard it with `update --force`"
     )]
     HandWritten { message: String },
+    #[error(
+        "this hand-written check would look generated among the regenerated ones, and the next update would delete it; move or remove it, or discard it with `update --force`"
+    )]
+    Disguised,
     #[error("this hand-written check is kept and still fails ({message}); correct or remove it")]
     StillFails { message: String },
     #[error("the regenerated checks would fail for {} ({message}); `update --force` writes them anyway", name_runs(&[*run]))]
@@ -120,7 +124,7 @@ pub enum Reason {
     )]
     GlobalsRemoved,
     #[error(
-        "a regenerated check would contain `{word}`, which lit or another RUN line would read as a directive; rename what it comes from"
+        "a regenerated check would contain `{word}`, which lit, another RUN line or the next update would read as a directive; rename what it comes from"
     )]
     Misread { word: String },
     #[error(

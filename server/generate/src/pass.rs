@@ -14,9 +14,8 @@ use crate::{
     memo::{Key, Memo},
     mir,
     note::Generator,
-    outcome::Generated,
     runs::{Format, Run},
-    safety::{self, Witness, authorship},
+    safety::{self, Step, Witness, authorship},
 };
 
 pub(crate) struct Pass {
@@ -34,13 +33,7 @@ pub(crate) struct Pass {
 
 impl Pass {
     /// `outputs` has one entry for each of the plan's requests.
-    pub fn generate(
-        &self,
-        text: &Bytes,
-        frame: &Frame,
-        outputs: &[Bytes],
-        memo: &Memo,
-    ) -> Generated {
+    pub fn generate(&self, text: &Bytes, frame: &Frame, outputs: &[Bytes], memo: &Memo) -> Step {
         let own: Vec<Bytes> = self
             .requests
             .iter()
@@ -63,8 +56,10 @@ impl Pass {
         let (outputs, memo) = (vec![Bytes::new(); self.runs.len()], Memo::default());
         let input = self.input(text, &self.frame, &outputs, &memo);
         let sections = self.draft(&input).sections.into_iter();
-        let old = sections
-            .flat_map(|section| authorship::read(&input, self.mode.generator, &section, &[]));
+        let old = sections.flat_map(|section| {
+            let lines = input.lines(section.old.clone());
+            authorship::read(&input, self.mode.generator, &section, lines, &[])
+        });
         let checks = old
             .filter(|old| old.generated().is_some())
             .map(|old| old.line);

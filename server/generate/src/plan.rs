@@ -19,7 +19,7 @@ use crate::{
     outcome::{Conflict, Generated, LeftAlone, Reason, Refusal},
     pass::Pass,
     runs::{self, Piped, Stdin},
-    safety::Witness,
+    safety::{Step, Witness},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -157,7 +157,7 @@ impl Plan {
                 let text = self.file.text();
                 let first = pass.generate(text, &pass.frame, &outputs, memo);
                 match follow_up(pass, text, &first, &outputs, memo) {
-                    None => first,
+                    None => first.generated,
                     Some(_) => self.generate_in_steps(&outputs, memo),
                 }
             }
@@ -187,6 +187,7 @@ impl Plan {
                 };
                 (text, step) = next;
             }
+            let mut step = step.generated;
             let back = edits::between(&text, original);
             let ranges = step.left.iter_mut().map(|left| &mut left.range).chain(
                 step.conflicts
@@ -404,20 +405,18 @@ impl Plan {
 const FOLLOW_UPS: usize = 4;
 
 /// The text after `step`, and what a second update would still change in it.
-///
-/// Whether a part is left alone depends on how the test fared before, so changes elsewhere can free it.
 fn follow_up(
     pass: &Pass,
     text: &[u8],
-    step: &Generated,
+    step: &Step,
     outputs: &[Bytes],
     memo: &Memo,
-) -> Option<(Bytes, Generated)> {
-    if pass.mode.force || step.left.is_empty() || step.changes.is_empty() {
+) -> Option<(Bytes, Step)> {
+    if !step.may_go_on {
         return None;
     }
-    let text = Bytes::from(step.apply(text));
+    let text = Bytes::from(step.generated.apply(text));
     let frame = Frame::new(&text, &note::notes(&text), &pass.mode).ok()?;
     let next = pass.generate(&text, &frame, outputs, memo);
-    (!next.changes.is_empty()).then_some((text, next))
+    (!next.generated.changes.is_empty()).then_some((text, next))
 }

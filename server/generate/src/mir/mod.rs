@@ -93,8 +93,8 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
                 || place.previous.is_none() && place.precedes_next;
             // Before the script used -NEXT, all of a block's checks were plain.
             let is_old_style = !place.follows_next && !place.precedes_next;
-            let may_resume =
-                settings.filters.leave_gaps() || settings.print_fixed_stack && place.precedes_next;
+            let may_resume = settings.filters.leave_gaps()
+                || settings.print_fixed_stack && place.follows_fixed_stack && place.precedes_next;
             opens_block || place.in_block && (is_old_style || may_resume)
         }
         Suffix::Next => true,

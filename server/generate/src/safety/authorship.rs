@@ -29,11 +29,13 @@ impl<'a> OldLine<'a> {
     }
 }
 
-/// Reads the section's old lines. The generator could write no check under one of the `barren` prefixes.
+/// Reads `lines`, which are the section's, now or after an update. The generator could write no check
+/// under one of the `barren` prefixes.
 pub(crate) fn read<'a>(
-    input: &Input<'a>,
+    input: &Input,
     generator: Generator,
     section: &Section,
+    lines: impl Iterator<Item = Line<'a>>,
     barren: &[usize],
 ) -> Vec<OldLine<'a>> {
     let line = |line: Line<'a>| OldLine {
@@ -41,7 +43,7 @@ pub(crate) fn read<'a>(
         check: input.check(line.text),
         is_hand_written: false,
     };
-    let mut lines: Vec<OldLine> = input.lines(section.old.clone()).map(line).collect();
+    let mut lines: Vec<OldLine> = lines.map(line).collect();
     let drafted: LazyCell<FxHashSet<&[u8]>, _> = LazyCell::new(|| {
         let lines = section.new.iter().flat_map(|new| new.lines());
         lines
@@ -118,12 +120,16 @@ fn places(comments: &[OldLine], prefix_count: usize, in_function: bool) -> Vec<P
                 *state = Place {
                     in_block: true,
                     follows_next: false,
+                    follows_fixed_stack: false,
                     ..*state
                 };
             }
             let place = Place { fenced, ..*state };
             state.previous = Some(check.suffix);
             state.follows_next |= check.suffix == Suffix::Next;
+            if check.suffix == Suffix::Plain {
+                state.follows_fixed_stack = check.pattern == b"fixedStack:";
+            }
             place
         }));
     }

@@ -1,14 +1,18 @@
-//! Finds words in new checks that lit, or FileCheck under other prefixes, would take for directives.
+//! Finds words in new checks that lit, FileCheck under other prefixes, or a generator would take for directives.
 //!
-//! Both look anywhere in a line, so the label of a function named `DRY_RUN` is a RUN line.
+//! All look anywhere in a line, so the label of a function named `DRY_RUN` is a RUN line.
 
 use bstr::ByteSlice;
 use wavecheck_script::{Keyword, Script};
 use wavecheck_testfile::is_prefix_byte;
 
-use crate::input::{Input, line_at};
+use crate::{
+    frame,
+    input::{Input, line_at},
+    note,
+};
 
-/// The first such word, with its colon, in a check that `new` has and `old` lacks.
+/// The first such word, with any colon, in a check that `new` has and `old` lacks.
 pub(super) fn misread_word(input: &Input, old: &[u8], new: &[u8]) -> Option<String> {
     let is_in_new_check = |at: usize| {
         let line = line_at(new, at).text;
@@ -21,6 +25,10 @@ pub(super) fn misread_word(input: &Input, old: &[u8], new: &[u8]) -> Option<Stri
     });
     if let Some(found) = keyword {
         return Some(found.keyword.spelling().to_owned());
+    }
+    let mut marks = [note::ARGS, note::ADVERT, frame::UNUSED].into_iter();
+    if let Some(mark) = marks.find(|mark| new.find_iter(mark).any(is_in_new_check)) {
+        return Some(mark.trim_end().to_owned());
     }
     let starts_word = |at: usize| !new[..at].last().is_some_and(|&byte| is_prefix_byte(byte));
     let mut heads = input

@@ -45,6 +45,14 @@ struct Review<'a> {
     conflicts: Vec<Conflict>,
 }
 
+/// The result of one generator's turn.
+pub(crate) struct Step {
+    pub generated: Generated,
+    /// A second turn might change more. Whether a part is left alone depends on how the test fared
+    /// before, and where a hand-written check belongs depends on the lines around it.
+    pub may_go_on: bool,
+}
+
 /// `outputs` has one entry for each of the plan's requests.
 pub(crate) fn settle(
     input: &Input,
@@ -52,7 +60,7 @@ pub(crate) fn settle(
     frame: &Frame,
     draft: Draft,
     outputs: &[Bytes],
-) -> Generated {
+) -> Step {
     let conflicts = draft
         .sections
         .iter()
@@ -163,6 +171,13 @@ impl Review<'_> {
         let misread = revision
             .as_ref()
             .and_then(|revision| revision.misread.clone());
+        let disguised = revision.as_ref().and_then(|revision| {
+            let text = revision
+                .disguised
+                .as_ref()
+                .filter(|_| !revision.change.edits.is_empty())?;
+            lines(self.input.text, section.old.clone()).find(|line| line.text == text)
+        });
         let reason = obstacle
             .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)))
             .or(misread.map(|word| Reason::Misread { word }));
@@ -174,6 +189,8 @@ impl Review<'_> {
         });
         if let Some(reason) = reason {
             self.withhold(self.parts.len() - 1, None, reason);
+        } else if let Some(line) = disguised {
+            self.withhold(self.parts.len() - 1, Some(line.range()), Reason::Disguised);
         }
     }
 
@@ -278,7 +295,7 @@ impl Review<'_> {
             })
     }
 
-    fn abandon(mut self) -> Generated {
+    fn abandon(mut self) -> Step {
         for conflict in &self.conflicts {
             if !self
                 .left
@@ -298,12 +315,15 @@ impl Review<'_> {
         self.without_changes()
     }
 
-    fn without_changes(mut self) -> Generated {
+    fn without_changes(mut self) -> Step {
         self.parts.clear();
         self.finish()
     }
 
-    fn finish(mut self) -> Generated {
+    fn finish(mut self) -> Step {
+        let mut revisions = self.parts.iter().filter_map(|part| part.revision.as_ref());
+        let may_go_on = !self.input.force
+            && revisions.any(|revision| !self.left.is_empty() || !revision.hand_written.is_empty());
         self.left.sort_by_key(|left| left.range.start);
         let change = |part: Part| {
             Some(
@@ -313,10 +333,14 @@ impl Review<'_> {
                     .at(part.section.old.start, part.section.function),
             )
         };
-        Generated {
+        let generated = Generated {
             changes: self.parts.into_iter().filter_map(change).collect(),
             left: self.left,
             conflicts: self.conflicts,
+        };
+        Step {
+            generated,
+            may_go_on,
         }
     }
 }

@@ -3,13 +3,18 @@
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use rustc_hash::FxHashMap;
 
-use super::{authorship, misreading::misread_word, restore::restore};
+use super::{
+    authorship::{self, OldLine},
+    misreading::misread_word,
+    restore::restore,
+};
 use crate::{
     check::{Check, Suffix},
     draft::Section,
     edits,
-    input::Input,
+    input::{Input, lines},
     memo::Key,
     note::Generator,
     outcome::Change,
@@ -24,6 +29,8 @@ pub(crate) struct Revision {
     pub deprived: Vec<usize>,
     /// A word in one of the new checks that would be read as a directive of its own.
     pub misread: Option<String>,
+    /// A hand-written check that would pass for a generated one among the new lines, and so be deleted next time.
+    pub disguised: Option<BString>,
 }
 
 impl Revision {
@@ -39,6 +46,7 @@ impl Revision {
             hand_written: Vec::new(),
             deprived: Vec::new(),
             misread: None,
+            disguised: None,
         }
     }
 
@@ -67,25 +75,46 @@ impl Revision {
             if input.force {
                 return Revision::plain(input, old, new);
             }
-            let lines = authorship::read(input, generator, section, barren);
-            let hand_written: Vec<BString> = lines
+            let before = input.lines(section.old.clone());
+            let before = authorship::read(input, generator, section, before, barren);
+            let hand_written: Vec<BString> = before
                 .iter()
                 .filter(|old| old.is_hand_written)
                 .map(|old| old.line.text.into())
                 .collect();
-            let restored = (!hand_written.is_empty()).then(|| restore(input, &lines, new));
-            let generated: Vec<Check> = lines.iter().filter_map(|old| old.generated()).collect();
+            let restored = (!hand_written.is_empty()).then(|| restore(input, &before, new));
+            let disguised = restored.as_deref().and_then(|restored| {
+                let after = lines(restored, 0..restored.len());
+                let after = authorship::read(input, generator, section, after, barren);
+                first_lost(&hand_written, &after, &restore(input, &after, new))
+            });
+            let generated: Vec<Check> = before.iter().filter_map(|old| old.generated()).collect();
             let deprived = (0..input.runs.len())
                 .filter(|&run| is_deprived(input, section, run, &generated, new))
                 .collect();
             Revision {
                 hand_written,
                 deprived,
+                disguised,
                 misread: misread_word(input, old, new),
                 ..Revision::plain(input, old, restored.as_deref().unwrap_or(new))
             }
         })
     }
+}
+
+/// The first of the `hand_written` lines that occurs less often in `next` than in `after`.
+fn first_lost(hand_written: &[BString], after: &[OldLine], next: &[u8]) -> Option<BString> {
+    let mut surplus: FxHashMap<&[u8], isize> = hand_written
+        .iter()
+        .map(|line| (line.as_slice(), 0))
+        .collect();
+    let counted = after.iter().map(|old| (old.line.text, 1));
+    for (line, step) in counted.chain(next.lines().map(|line| (line, -1))) {
+        surplus.entry(line).and_modify(|count| *count += step);
+    }
+    let is_lost = |line: &&BString| surplus[line.as_slice()] > 0;
+    hand_written.iter().find(is_lost).cloned()
 }
 
 fn is_deprived(input: &Input, section: &Section, run: usize, old: &[Check], new: &[u8]) -> bool {

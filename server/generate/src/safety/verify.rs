@@ -32,6 +32,7 @@ impl Witness {
             .as_deref()
             .is_some_and(|path| path.as_os_str() == "%s");
         (reads_test
+            && !options.help
             && options
                 .input_file
                 .as_deref()

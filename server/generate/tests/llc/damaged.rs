@@ -51,7 +51,7 @@ fn code_survives_and_a_second_update_changes_nothing() {
             let test = damaged(&intact, 3, &mut random);
             let printed = printed.each_ref().map(|output| {
                 if random.bool() {
-                    damaged(output, 0, &mut random).replace("UTC_ARGS", "args")
+                    damaged(output, 0, &mut random)
                 } else {
                     output.clone()
                 }

@@ -22,9 +22,10 @@ export class TestTree {
   /** The item of a file, under the item of its directory. */
   add(uri: vscode.Uri): vscode.TestItem {
     const directory = vscode.Uri.joinPath(uri, "..");
-    const label = vscode.workspace.asRelativePath(directory, vscode.workspace.workspaceFolders?.length !== 1);
-    const isRoot = vscode.workspace.getWorkspaceFolder(uri)?.uri.path === directory.path;
-    const parent = this.child(this.controller.items, directory, isRoot ? fileName(directory.toString()) : label);
+    // The whole path would be cut off at the end that tells directories apart.
+    const segments = vscode.workspace.asRelativePath(directory, true).split("/");
+    const parent = this.child(this.controller.items, directory, segments.slice(-2).join("/"));
+    parent.description = segments.slice(0, -2).join("/");
     return this.child(parent.children, uri, fileName(uri.toString()), uri);
   }
 

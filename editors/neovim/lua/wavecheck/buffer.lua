@@ -30,7 +30,14 @@ end
 local function show_messages(client)
   local config = vim.diagnostic.config() or {}
   if wanted('messages') and not config.virtual_text and not config.virtual_lines then
-    vim.diagnostic.config({ virtual_lines = { current_line = true } }, vim.lsp.diagnostic.get_namespace(client.id))
+    local lines = {
+      current_line = true,
+      -- The default puts the code in front, which shifts the actual line against the expected one.
+      format = function(diagnostic)
+        return diagnostic.message
+      end,
+    }
+    vim.diagnostic.config({ virtual_lines = lines }, vim.lsp.diagnostic.get_namespace(client.id))
   end
 end
 

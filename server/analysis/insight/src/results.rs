@@ -38,9 +38,12 @@ pub(crate) struct Compile {
     pub output: Output,
     /// What it wrote, wherever to; empty if that is not text.
     pub text: Bytes,
-    functions: OnceLock<FxHashMap<Vec<u8>, (Range<usize>, Syntax)>>,
+    functions: OnceLock<Functions>,
     input: Arc<Input>,
 }
+
+/// Where each function lies in an output, by name.
+type Functions = FxHashMap<Vec<u8>, (Range<usize>, Syntax)>;
 
 /// The text that a compiler read: the test, or what `sed` or the like made of it.
 struct Input {
@@ -214,8 +217,7 @@ impl Input {
     }
 }
 
-/// Where each function lies in a compiler's output.
-pub(crate) fn index(output: &Bytes) -> FxHashMap<Vec<u8>, (Range<usize>, Syntax)> {
+pub(crate) fn index(output: &Bytes) -> Functions {
     let mut functions = FxHashMap::default();
     for function in output_functions(output) {
         let text = &output[function.range.clone()];

@@ -87,12 +87,15 @@ impl Insight<'_> {
                 );
                 matches.retain(|found| is_this(&found.directive));
                 let is_same_text = text.as_ptr_range() == self.results.test.text().as_ptr_range();
-                let rechecked = (!is_same_text)
+                let rechecked = (!is_same_text && matches.is_empty())
                     .then(|| filecheck::check(&matching.options, text, &matching.input, memo));
                 let report = rechecked.as_ref().unwrap_or(&matching.report);
-                let failure = report
+                // The places in a report on another text mean nothing in this one.
+                let mut failures = report
                     .failures
                     .iter()
+                    .filter(|_| is_same_text || rechecked.is_some());
+                let failure = failures
                     .find(|failure| is_this(&failure.directive))
                     .cloned();
                 Attempt {

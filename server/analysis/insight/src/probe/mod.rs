@@ -35,7 +35,7 @@ pub struct Memo {
 impl Default for Memo {
     fn default() -> Memo {
         Memo {
-            traces: Recent::new(128),
+            traces: Recent::new(64),
             uniformities: Recent::new(128),
             types: Recent::new(1024),
             passes: Recent::new(1),

@@ -271,6 +271,9 @@ impl Plan {
                 )
             })?;
         }
+        if !mode.force {
+            own.iter().try_for_each(Piped::check_prefixes)?;
+        }
         let (runs, prefixes) = runs::select(own, mode.generator, mode.release);
         let stdin = mode
             .force

@@ -2,10 +2,11 @@
 
 use bstr::ByteSlice;
 use wavecheck_script::{self as script, Command, RunIndex, Script, Word};
+use wavecheck_testfile::is_prefix_byte;
 
 use crate::{
     input::{line_at, lines_with},
-    note::Generator,
+    note::{self, Generator},
     outcome::Refusal,
     release::Release,
     settings::Settings,
@@ -117,6 +118,25 @@ impl<'a> Piped<'a> {
             .prefixes()
             .into_iter()
             .map(|prefix| prefix.name)
+    }
+
+    /// Refuses a prefix whose checks would not be read back as checks.
+    pub fn check_prefixes(&self) -> Result<(), Refusal> {
+        for script::Prefix { name, range, .. } in self.filecheck.prefixes() {
+            let head = format!("{name}:");
+            let problem = if name.is_empty() || !name.bytes().all(is_prefix_byte) {
+                "must consist of letters, digits, hyphens and underscores"
+            } else if head.ends_with(note::ARGS)
+                || !Script::parse(head.as_bytes()).lines().is_empty()
+            {
+                "ends in a keyword of lit or the update scripts"
+            } else {
+                continue;
+            };
+            let message = format!("the prefix '{name}' {problem}; rename it");
+            return Err(Refusal::BrokenScript { range, message });
+        }
+        Ok(())
     }
 
     /// Refuses any target but AMDGPU. `opt` needs none.

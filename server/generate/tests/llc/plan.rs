@@ -186,3 +186,18 @@ fn two_notes_run_both_generators() {
         [("f".into(), "CHECK"), ("f".into(), "A")]
     );
 }
+
+#[test]
+fn a_prefix_whose_checks_could_not_be_read_back_is_refused() {
+    for prefix in ["B C", "B:C", "gfx9.4", "DRY_RUN", "XFAIL", "UTC_ARGS"] {
+        let test = asm_test(&[&format!("'A,{prefix}'")], &define("f", ""));
+        let message = refusal(&test, &default()).to_string();
+        assert!(
+            message.contains(&format!("the prefix '{prefix}'")),
+            "{message}"
+        );
+        assert_eq!(commands(&test, &forced()).len(), 1);
+    }
+    let test = asm_test(&["RUN1,GFX9-x_y,END"], &define("f", ""));
+    assert_eq!(commands(&test, &default()).len(), 1);
+}

@@ -10,7 +10,7 @@ use std::process::Command;
 use crate::llvm::Llvm;
 use crate::run;
 
-const SOURCES: [&str; 5] = ["driver", "entry", "llc", "opt", "system"];
+const SOURCES: [&str; 6] = ["aliases", "driver", "entry", "llc", "opt", "system"];
 
 /// What Rust calls. Code that these do not reach is dropped.
 const ENTRY_POINTS: [&str; 5] = [
@@ -21,9 +21,10 @@ const ENTRY_POINTS: [&str; 5] = [
     "wavecheck_intrinsic_name",
 ];
 
-/// Calls to `f` go to `__wrap_f`, in `src/worker/heap.rs` or `shim/system.cpp`.
+/// Calls to `f` go to `__wrap_f`, in `src/worker/heap.rs`, `shim/system.cpp` or `shim/aliases.cpp`.
 const WRAPPED: &str = "malloc calloc realloc aligned_alloc posix_memalign free \
     exit __cxa_atexit \
+    _ZNK4llvm14MCRegisterInfo18getCachedAliasesOfENS_10MCRegisterE \
     fork posix_spawn dlopen pthread_create \
     compress2 compressBound uncompress crc32 \
     ZSTD_createCCtx ZSTD_freeCCtx ZSTD_CCtx_setParameter ZSTD_compress2 ZSTD_compressBound \

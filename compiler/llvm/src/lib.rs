@@ -9,12 +9,14 @@ mod job;
 mod pool;
 mod process;
 mod protocol;
+mod standby;
 #[cfg(feature = "embedded")]
 mod worker;
 
 pub use confine::Confinement;
 pub use job::{Control, Error, Limits, Reply, Request, Status, Tool};
 pub use pool::Pool;
+pub use standby::Standby;
 #[cfg(feature = "embedded")]
 pub use worker::worker_main;
 

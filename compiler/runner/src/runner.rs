@@ -166,6 +166,20 @@ impl Runner {
         })
     }
 
+    /// Starts the user's compiler ahead for `jobs`, which are about to be run again on other text.
+    pub fn stand_by<'a>(&self, jobs: impl Iterator<Item = &'a Job>) {
+        let allowed = jobs.filter(|job| job.is_compiler()).filter_map(|job| {
+            Some((
+                job,
+                policy::check(Kind::Llvm, job).ok()?,
+                self.executor(&job.tool).ok()?,
+            ))
+        });
+        self.toolchain
+            .launcher()
+            .stand_by(allowed, self.config().limits);
+    }
+
     pub(crate) fn kind(&self, tool: &str) -> Result<Kind, Refusal> {
         Kind::of(tool, &self.config().tools)
     }

@@ -102,6 +102,7 @@ impl Server {
                 });
                 let outdated = outdated.await.unwrap_or_default();
                 let workspace = server.workspace();
+                workspace.end_unused_standbys();
                 server.choose_again(|document| match &document.current.test {
                     _ if outdated
                         .iter()

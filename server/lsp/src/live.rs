@@ -7,8 +7,8 @@ use std::time::Duration;
 use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
-use wavecheck_runner::Verdict;
-use wavecheck_session::{Severity, Test};
+use wavecheck_runner::{Priority, Verdict};
+use wavecheck_session::Severity;
 
 use crate::extensions::Status;
 use crate::revision::{Revision, Unavailable};
@@ -83,10 +83,9 @@ impl Server {
         self.publish(&revision, diagnostics).await;
         self.send_status(&revision, Some(verdict)).await;
         self.prove_later(&revision);
-        let _ = work_on(&revision, |revision| {
-            revision.test().map(Test::prepare_for_edits)
-        })
-        .await;
+        if self.is_current(&revision) {
+            let _ = work_on(&revision, prepare_for_next_edit).await;
+        }
         if self.peer().has_lens_refresh {
             let _ = self.client.code_lens_refresh().await;
         }
@@ -176,4 +175,16 @@ impl Server {
         }
         work.await
     }
+}
+
+fn prepare_for_next_edit(revision: &Revision) -> Result<(), Unavailable> {
+    let test = revision.test()?;
+    test.prepare_for_edits();
+    // Only a test whose code has been edited has this priority. One that is just read needs no compilers waiting.
+    if revision.ticket.priority() == Priority::Cursor {
+        let compiles = revision.analysis()?.checked.compiles();
+        test.runner()
+            .stand_by(compiles.map(|(_, stage)| &stage.job));
+    }
+    Ok(())
 }

@@ -45,8 +45,14 @@ pub(crate) fn diagnostic(revision: &Revision, diagnostic: &Diagnostic) -> lsp::D
 /// Editors show the first line beside the directive, which already says what is expected.
 fn message(diagnostic: &Diagnostic) -> String {
     match &diagnostic.mismatch {
-        Some(Mismatch { expected, actual: Some(actual) }) if diagnostic.code == "check-failed" => {
-            format!("actual:   {actual}\nexpected: {expected}\n{}", diagnostic.message)
+        Some(Mismatch {
+            expected,
+            actual: Some(actual),
+        }) if diagnostic.code == "check-failed" => {
+            format!(
+                "actual:   {actual}\nexpected: {expected}\n{}",
+                diagnostic.message
+            )
         }
         _ => diagnostic.full_message(),
     }

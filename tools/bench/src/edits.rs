@@ -15,6 +15,8 @@ use crate::rig::{Rig, Stage, Test};
 pub const FILES: usize = 20;
 const LARGE: usize = 700_000;
 const EDITS: usize = 5;
+/// Before each edit, as between a person's.
+const PAUSE: std::time::Duration = std::time::Duration::from_millis(200);
 
 struct Figures {
     /// The median over the edits.
@@ -182,6 +184,7 @@ pub fn regenerate_after(
     offset: usize,
     line: &str,
 ) -> (f64, serde_json::Value) {
+    std::thread::sleep(PAUSE);
     client.edit(uri, offset..offset, line);
     let result = timed(|| client.format(uri));
     client.diagnostics(uri);

@@ -1,5 +1,6 @@
 //! The worker process: takes jobs from its pool, one at a time, and runs them in the embedded LLVM.
 
+mod aliases;
 mod coverage;
 mod heap;
 mod shim;

@@ -2,6 +2,7 @@
 
 mod janitor;
 mod staging;
+mod standbys;
 
 use std::ffi::OsString;
 use std::io;
@@ -12,14 +13,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Tool};
+use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Standby, Tool};
 
 use crate::policy::{self, Kind, Permit};
 use crate::scheduler::Slot;
 use crate::toolchain::Executor;
-use crate::{Job, Output, RunError, Status};
+use crate::{Job, Output, OwnText, RunError, Status};
 pub use janitor::ScratchRoot;
 use staging::Staging;
+use standbys::Standbys;
 
 /// The working directory of a tool that has no directory of its own. Not even root can write there.
 const NOWHERE: &str = "/proc/self/fdinfo";
@@ -36,6 +38,7 @@ pub(crate) struct Launcher {
     /// A worker is confined when it starts, so there is a pool for each kind of confinement.
     pools: Mutex<Vec<(Limits, bool, Arc<Pool>)>>,
     root: Mutex<Option<ScratchRoot>>,
+    pub(crate) standbys: Standbys,
 }
 
 impl Launcher {
@@ -44,6 +47,7 @@ impl Launcher {
             worker,
             pools: Mutex::default(),
             root: Mutex::default(),
+            standbys: Standbys::default(),
         }
     }
 
@@ -127,19 +131,16 @@ impl Launcher {
                     .and_then(|pool| pool.run(&request, &control))
             }
             Executor::Program(program) => {
-                let mut command = command(program.path(), &job.tool, job.env.iter().cloned());
-                command
-                    .args(policy::imposed_arguments(&job.tool))
-                    .args(args)
-                    .current_dir(cwd);
-                if let Some(staging) = &staging {
-                    command.env("TMPDIR", staging.path());
-                }
-                Confinement::new(staging.as_ref().map(Staging::path), limits)
-                    .map_err(Error::Io)
-                    .and_then(|confinement| {
-                        confinement.run(command, &job.stdin, job.merge_stderr, &control)
-                    })
+                let standby = staging.is_none().then(|| self.standbys.take(job));
+                let reply = standby
+                    .flatten()
+                    .and_then(|standby| standby.run(&job.stdin, &control));
+                reply.unwrap_or_else(|| {
+                    let command = job_command(program.path(), job, staging.as_ref());
+                    let confinement =
+                        Confinement::new(staging.as_ref().map(Staging::path), limits)?;
+                    confinement.run(command, &job.stdin, job.merge_stderr, &control)
+                })
             }
         };
         let Reply {
@@ -158,6 +159,36 @@ impl Launcher {
                 })
                 .map_err(failed)?,
         })
+    }
+
+    /// Starts the compilers of `jobs` that will need nothing but other standard input.
+    pub(crate) fn stand_by<'a>(
+        &self,
+        jobs: impl Iterator<Item = (&'a Job, Permit, Executor)>,
+        limits: Limits,
+    ) {
+        for (job, permit, executor) in jobs.take(standbys::MOST) {
+            // A script may do anything before it reads its input.
+            if let Executor::Program(program) = &executor
+                && executor.is_lasting()
+                && job.own_text == Some(OwnText::Stdin)
+                && !staging::is_needed(job, Kind::Llvm, &permit, false)
+            {
+                let start = || {
+                    let command = job_command(program.path(), job, None);
+                    Standby::start(
+                        &Confinement::new(None, limits).ok()?,
+                        command,
+                        job.merge_stderr,
+                    )
+                    .ok()
+                };
+                // A failure to start is reported by the job that needs the tool.
+                if let Some(standby) = self.standbys.take(job).or_else(start) {
+                    self.standbys.put(job, standby);
+                }
+            }
+        }
     }
 
     /// Asks a tool about itself. This takes no slot.
@@ -198,6 +229,19 @@ pub(crate) fn run_query(command: Command, merge_stderr: bool) -> Result<Reply, E
         ..Limits::default()
     };
     Confinement::new(None, limits)?.run(command, b"", merge_stderr, &|| Control::Run)
+}
+
+fn job_command(program: &Path, job: &Job, staging: Option<&Staging>) -> Command {
+    let mut command = command(program, &job.tool, job.env.iter().cloned());
+    command.args(policy::imposed_arguments(&job.tool));
+    match staging {
+        Some(staging) => command
+            .args(&staging.args)
+            .current_dir(&staging.cwd)
+            .env("TMPDIR", staging.path()),
+        None => command.args(&job.args).current_dir(NOWHERE),
+    };
+    command
 }
 
 /// A command whose messages and behaviour depend neither on where the tool lies nor on the user's environment.

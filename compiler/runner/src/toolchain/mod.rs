@@ -230,6 +230,11 @@ impl Toolchain {
         }
     }
 
+    /// Ends the compilers that [`crate::Runner::stand_by`] started and that no edit has needed. Call it now and then.
+    pub fn end_unused_standbys(&self) {
+        self.0.launcher.standbys.end_unused();
+    }
+
     /// The names of the `llvm.amdgcn.*` intrinsics. Only the embedded compiler can list them.
     pub fn intrinsics(&self) -> Result<Vec<String>, RunError> {
         let pool = self

@@ -124,6 +124,14 @@ impl Workspace {
         ))
     }
 
+    /// See [`Toolchain::end_unused_standbys`].
+    pub fn end_unused_standbys(&self) {
+        self.toolchains
+            .lock()
+            .values()
+            .for_each(Toolchain::end_unused_standbys);
+    }
+
     pub fn remember_consent(&self, build: &Path, is_allowed: bool) -> io::Result<()> {
         Consent::for_user().remember(build, is_allowed)
     }

@@ -153,9 +153,16 @@ fn a_latin_1_comment_in_mir_is_kept_and_named_as_llc_rejects_it() {
     let stale = include_bytes!("../../../../examples/select.mir");
     let clean = sandbox.write("clean.mir", stale);
     let latin = sandbox.write("latin.mir", [&stale[..], b"# caf\xe9\n"].concat());
-    sandbox.run(&["update", "clean.mir", "latin.mir"]).expect(0, "2 updated");
+    sandbox
+        .run(&["update", "clean.mir", "latin.mir"])
+        .expect(0, "2 updated");
     let fresh = std::fs::read(clean).unwrap();
-    assert_eq!(std::fs::read(latin).unwrap(), [&fresh[..], b"# caf\xe9\n"].concat());
+    assert_eq!(
+        std::fs::read(latin).unwrap(),
+        [&fresh[..], b"# caf\xe9\n"].concat()
+    );
     sandbox.run(&["check", "clean.mir"]).expect(0, "1 passed");
-    sandbox.run(&["check", "latin.mir"]).expect(1, "rejects the byte 0xe9");
+    sandbox
+        .run(&["check", "latin.mir"])
+        .expect(1, "rejects the byte 0xe9");
 }

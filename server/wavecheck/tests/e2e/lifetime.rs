@@ -4,7 +4,7 @@ use serde_json::json;
 use wavecheck_lsp_client::Client;
 
 use crate::fixture::{
-    Sandbox, descendants, errors, function, kill, parent_of, sleeper, wait_until,
+    Sandbox, descendants, errors, function, kill, llvm_bin, parent_of, sleeper, wait_until,
 };
 
 #[test]
@@ -64,4 +64,41 @@ fn a_newer_edit_cancels_the_compile_of_an_older_one() {
     client.replace(&uri, " -O1", "");
     assert_eq!(errors(&mut client, &uri), [""; 0]);
     wait_until("the old compile has ended", || parent_of(hanging).is_none());
+}
+
+#[test]
+fn the_users_compiler_is_started_ahead_of_an_edit_and_one_that_died_is_passed_over() {
+    let sandbox = Sandbox::new();
+    let settings =
+        json!({ "llvmBin": llvm_bin(), "disabledLints": ["unneeded-attribute", "unneeded-flag"] });
+    let (mut client, uri) = (sandbox.server(settings), sandbox.uri("a.ll"));
+    client.open(&uri, &sandbox.generated(&["f", "g"]));
+    let server = client.pid();
+    let waiting = || {
+        let is_llc = |pid: &u32| {
+            std::fs::read(format!("/proc/{pid}/cmdline"))
+                .is_ok_and(|line| line.starts_with(b"llc\0"))
+        };
+        descendants(server)
+            .into_iter()
+            .filter(is_llc)
+            .collect::<Vec<_>>()
+    };
+    let mut edit = |old, new| {
+        client.replace(&uri, old, new);
+        let edits = client.format(&uri);
+        client.apply(&uri, &edits);
+        assert!(sandbox.passes_real_tools(&client.buffer(&uri).text));
+        assert_eq!(errors(&mut client, &uri), [""; 0]);
+        wait_until("each RUN line has a compiler waiting", || {
+            waiting().len() == 2
+        });
+        waiting()
+    };
+    let first = edit("= fadd", "= fsub");
+    let second = edit("= fsub", "= fmul");
+    assert!(first.iter().all(|pid| !second.contains(pid)));
+    second.into_iter().for_each(kill);
+    wait_until("they have ended", || waiting().is_empty());
+    edit("= fmul", "= fdiv");
 }

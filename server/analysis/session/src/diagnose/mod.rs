@@ -12,7 +12,10 @@ use std::cell::LazyCell;
 use wavecheck_runner::{Problem, RunError, Verdict};
 use wavecheck_script::{ErrorKind, RunIndex};
 
-use crate::{Checked, CompilingRun, Diagnostic, Regeneration, Severity, Test, compiling_runs, name_runs, printable};
+use crate::{
+    Checked, CompilingRun, Diagnostic, Regeneration, Severity, Test, compiling_runs, name_runs,
+    printable,
+};
 
 /// More than this helps nobody, and slows editors down.
 const MOST_DIAGNOSTICS: usize = 500;
@@ -137,7 +140,15 @@ impl ByRun {
 
 /// A few RUN lines by their labels, such as `gfx900, gfx1100`, or else by their numbers.
 fn name(labels: &[CompilingRun], runs: &[RunIndex]) -> String {
-    let label = |run: &RunIndex| Some(labels.iter().find(|label| label.run == *run)?.label.as_str());
+    let label = |run: &RunIndex| {
+        Some(
+            labels
+                .iter()
+                .find(|label| label.run == *run)?
+                .label
+                .as_str(),
+        )
+    };
     match runs.iter().map(label).collect::<Option<Vec<_>>>() {
         Some(labels) if labels.len() <= 3 => printable(labels.join(", ").as_bytes()),
         _ => name_runs(runs),

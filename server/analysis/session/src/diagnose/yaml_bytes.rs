@@ -11,7 +11,13 @@ pub(crate) fn first_rejected(file: &TestFile) -> Option<usize> {
     match std::str::from_utf8(text) {
         Err(error) => Some(error.valid_up_to()),
         // A pass with no early exit is vectorized.
-        Ok(_) if text.iter().fold(false, |found, byte| found | is_control(byte)) => text.iter().position(is_control),
+        Ok(_)
+            if text
+                .iter()
+                .fold(false, |found, byte| found | is_control(byte)) =>
+        {
+            text.iter().position(is_control)
+        }
         Ok(_) => None,
     }
 }
@@ -19,6 +25,13 @@ pub(crate) fn first_rejected(file: &TestFile) -> Option<usize> {
 pub(super) fn diagnose(file: &TestFile) -> Option<Diagnostic> {
     let offset = first_rejected(file)?;
     let byte = file.text()[offset];
-    let message = format!("`llc` reads MIR as printable UTF-8, comments too, and rejects the byte {byte:#04x}; remove or re-encode it");
-    Some(Diagnostic::new(Severity::Error, "syntax-error", offset..offset + 1, message))
+    let message = format!(
+        "`llc` reads MIR as printable UTF-8, comments too, and rejects the byte {byte:#04x}; remove or re-encode it"
+    );
+    Some(Diagnostic::new(
+        Severity::Error,
+        "syntax-error",
+        offset..offset + 1,
+        message,
+    ))
 }

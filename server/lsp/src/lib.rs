@@ -15,6 +15,7 @@ mod hover;
 mod input;
 mod lenses;
 mod live;
+mod memory;
 mod navigate;
 mod outputs;
 mod review;

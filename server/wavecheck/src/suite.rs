@@ -54,7 +54,12 @@ impl<'a> Suite<'a> {
         order.sort_by_key(|&index| Reverse(self.tests[index].size));
         let mut results = map_in_parallel(&order, self.workspace.jobs(), |&index| {
             let found = &self.tests[index];
-            let result = catch_unwind(AssertUnwindSafe(|| work(found, &self.load(found)?)));
+            let result = catch_unwind(AssertUnwindSafe(|| {
+                let test = self.workspace.load(&found.path)?;
+                let result = work(found, &test);
+                self.note_compiler(&test);
+                result
+            }));
             let result = result.unwrap_or_else(|_| {
                 Err(anyhow!(
                     "{}: wavecheck met a bug of its own; please report it with this test",
@@ -89,8 +94,7 @@ impl<'a> Suite<'a> {
         wavecheck_session::printable(self.compilers.lock().join(", ").as_bytes())
     }
 
-    fn load(&self, found: &Found) -> Result<Test> {
-        let test = self.workspace.load(&found.path)?;
+    fn note_compiler(&self, test: &Test) {
         let label = test.compiler().label();
         let mut compilers = self.compilers.lock();
         if !compilers.contains(&label) {
@@ -103,6 +107,5 @@ impl<'a> Suite<'a> {
         {
             self.bar.suspend(|| terminal::warning(&notice));
         }
-        Ok(test)
     }
 }

@@ -185,8 +185,10 @@ pub fn regenerate_after(
     line: &str,
 ) -> (f64, serde_json::Value) {
     std::thread::sleep(PAUSE);
-    client.edit(uri, offset..offset, line);
-    let result = timed(|| client.format(uri));
+    let result = timed(|| {
+        client.edit(uri, offset..offset, line);
+        client.format(uri)
+    });
     client.diagnostics(uri);
     result
 }

@@ -92,6 +92,21 @@ impl Buffer {
         offset
     }
 
+    /// In place, so that the benchmark times the server and not this editor.
+    fn replace(&mut self, span: &Range<usize>, new: &str) {
+        self.text.replace_range(span.clone(), new);
+        let after = |offset| self.line_starts.partition_point(|&start| start <= offset);
+        let (first, last) = (after(span.start), after(span.end));
+        for start in &mut self.line_starts[last..] {
+            *start = *start + new.len() - span.len();
+        }
+        let added = line_starts(new)
+            .into_iter()
+            .skip(1)
+            .map(|start| span.start + start);
+        self.line_starts.splice(first..last, added);
+    }
+
     /// Applies `TextEdit`s, and returns the changes to tell the server.
     pub(crate) fn apply(&mut self, edits: &[Value]) -> Vec<Value> {
         let mut edits: Vec<(Range<usize>, &Value)> = edits
@@ -99,17 +114,14 @@ impl Buffer {
             .map(|edit| (self.span(&edit["range"]), edit))
             .collect();
         edits.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
-        for (span, edit) in &edits {
-            text += &self.text[copied..span.start];
-            text += edit["newText"].as_str().expect("new text");
-            copied = span.end;
+        assert!(
+            edits.is_sorted_by(|(a, _), (b, _)| a.end <= b.start),
+            "edits overlap"
+        );
+        for (span, edit) in edits.iter().rev() {
+            self.replace(span, edit["newText"].as_str().expect("new text"));
         }
-        if !edits.is_empty() {
-            self.text = text + &self.text[copied..];
-            self.line_starts = line_starts(&self.text);
-            self.version += 1;
-        }
+        self.version += i64::from(!edits.is_empty());
         edits
             .iter()
             .rev()

@@ -14,7 +14,7 @@ use crate::Key;
 use disk::Disk;
 use memory::Memory;
 
-const MEMORY_BYTES: usize = 32 << 20;
+const MEMORY_BYTES: usize = 16 << 20;
 const DISK_BYTES: u64 = 1 << 30;
 
 /// Clones share their contents. An entry may vanish at any time, and a damaged one is a miss.

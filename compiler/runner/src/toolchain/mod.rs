@@ -114,10 +114,13 @@ impl Toolchain {
         if !directory.join("llc").is_file() {
             return Err(ToolchainError::NoCompiler(directory));
         }
-        let llc = Arc::new(Program::open(&directory.join("llc"), cache)?);
         let opt_path = directory.join("opt");
         let opt_stamp = Key::of_metadata([&opt_path]);
-        let opt = Program::open(&opt_path, cache).ok().map(Arc::new);
+        let (llc, opt) = std::thread::scope(|scope| {
+            let opt = scope.spawn(|| Program::open(&opt_path, cache));
+            (Program::open(&directory.join("llc"), cache), opt.join())
+        });
+        let (llc, opt) = (Arc::new(llc?), opt.ok().and_then(Result::ok).map(Arc::new));
         let identity = Key::of(&(llc.identity(), opt.as_ref().map(|opt| opt.identity())));
         let toolchain = Toolchain::assemble(
             Some(directory),
@@ -213,6 +216,13 @@ impl Toolchain {
         linked
             .and_then(Version::parse)
             .map_or_else(|| Ok(self.description()?.version), Ok)
+    }
+
+    /// Whether [`Toolchain::version`] answers without running anything.
+    pub fn is_version_known(&self) -> bool {
+        self.directory().is_none()
+            || self.0.description.get().is_some()
+            || self.0.cache.get(banner_key(&self.0.compiler)).is_some()
     }
 
     /// Where one of LLVM's tools lies. `None` if it is embedded.
@@ -328,7 +338,7 @@ impl Toolchain {
 
     /// What `--version` prints.
     fn banner(&self, executor: &Executor) -> Result<Bytes, ToolchainError> {
-        let key = Key::of(&("banner", executor.identity()));
+        let key = banner_key(executor);
         if let Some(banner) = self.0.cache.get(key) {
             return Ok(banner);
         }
@@ -365,4 +375,8 @@ impl fmt::Display for Toolchain {
             Err(_) => write!(f, "LLVM ({place})"),
         }
     }
+}
+
+fn banner_key(executor: &Executor) -> Key {
+    Key::of(&("banner", executor.identity()))
 }

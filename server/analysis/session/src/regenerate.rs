@@ -46,20 +46,34 @@ impl Test {
         options: &Options,
         ticket: &Ticket,
     ) -> Result<(Plan, Vec<generate::Output>), NotRegenerated> {
-        let plan = Plan::new(
-            self.file(),
-            &Options {
-                llvm_major: self.compiler().major_version(),
-                ..options.clone()
-            },
-        )?;
-        if let Some(notice) = self.compiler().foreign_notice() {
+        let plan_for = |llvm_major| {
+            Plan::new(
+                self.file(),
+                &Options {
+                    llvm_major,
+                    ..options.clone()
+                },
+            )
+        };
+        // One thread more than there are slots keeps them full while the others do our own part of the work.
+        let serve_all = |plan: &Plan| {
+            map_in_parallel(plan.requests(), self.runner().slots() + 1, |request| {
+                self.serve(request, ticket)
+            })
+        };
+        let foreign_notice = self.compiler().foreign_notice();
+        if !self.runner().toolchain().is_version_known() && foreign_notice.is_none() {
+            // Asking a new build for its version takes as long as a small compile, and seldom changes the commands.
+            std::thread::scope(|scope| {
+                scope.spawn(|| self.compiler().major_version());
+                plan_for(None).iter().for_each(|plan| drop(serve_all(plan)));
+            });
+        }
+        let plan = plan_for(self.compiler().major_version())?;
+        if let Some(notice) = foreign_notice {
             return Err(NotRegenerated::ForeignCompiler(notice));
         }
-        // One thread more than there are slots keeps them full while the others do our own part of the work.
-        let outputs = map_in_parallel(plan.requests(), self.runner().slots() + 1, |request| {
-            self.serve(request, ticket)
-        });
+        let outputs = serve_all(&plan);
         if ticket.is_cancelled() {
             return Err(NotRegenerated::Cancelled);
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavecheck_script::Script;
 
 use crate::{
     check::comment_text,
@@ -54,10 +55,23 @@ impl Frame {
         let own = note::write(mode.marker(), mode.generator, &mode.flags, &mode.settings);
         let any_note = format!("{} {}", mode.marker(), note::ADVERT);
         let is_replaced = |note: &Note| match mode.generator {
-            _ if !mode.force => note.generator() == Ok(mode.generator),
+            _ if !mode.force => note.generator() == Ok(mode.generator) && !is_quotation(note),
             Generator::Mir => mode.release.mir_filters || note.line.text == own.as_bytes(),
             Generator::Asm | Generator::Ir => note.line.text.starts_with_str(&any_note),
         };
+
+        let mut rewritten = old_notes
+            .iter()
+            .filter(|note| is_replaced(note))
+            .map(|note| note.line.text)
+            .chain([own.as_bytes()]);
+        if !mode.force && rewritten.any(|note| !Script::parse(note).lines().is_empty()) {
+            let cause = "lit reads the note as one of its own lines, such as `RUN:`; give that a line to itself".into();
+            return Err(Refusal::BadFlag {
+                generator: mode.generator,
+                cause,
+            });
+        }
 
         let (mut kept, mut discarded) = (Vec::new(), Vec::new());
         let (mut start, mut place) = (0, None);
@@ -121,6 +135,12 @@ impl Frame {
             discarded,
         })
     }
+}
+
+/// Whether other words stand before the note's, which makes the line somebody's comment.
+fn is_quotation(note: &Note) -> bool {
+    let before = note.line.text.split_str(note::ADVERT).next();
+    before.is_some_and(|before| before.iter().any(u8::is_ascii_alphanumeric))
 }
 
 /// Whether the line is an entry in the list of unused prefixes.

@@ -41,7 +41,8 @@ fn function_at(output: &[u8], start: usize, as_script: bool) -> Option<(Printed<
         Some(quoted) if !as_script => quoted.find_byte(b'"')? + 2,
         _ => local_name(rest),
     });
-    if name.is_empty() || !rest.starts_with(b"(") {
+    let is_on_one_line = !prelude.contains(&b'\n') && !name.contains(&b'\n');
+    if name.is_empty() || !rest.starts_with(b"(") || !(as_script || is_on_one_line) {
         return None;
     }
     let length = if as_script {
@@ -85,4 +86,17 @@ fn attributes_above(output: &[u8], start: usize) -> Option<&[u8]> {
         .iter()
         .all(|&byte| is_word(byte) || b" ():,".contains(&byte))
         .then_some(attributes)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stray_define_does_not_run_on_into_the_next_function() {
+        let output = b"define stray\ndefine void @f() {\n  ret void\n}\n";
+        let preludes: Vec<_> = super::functions(output, false)
+            .iter()
+            .map(|function| function.prelude)
+            .collect();
+        assert_eq!(preludes, [b"void "]);
+    }
 }

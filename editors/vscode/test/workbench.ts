@@ -9,6 +9,10 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 
 const timeout = 90_000;
 
+interface Soon {
+  timeout: number;
+}
+
 export function environment(name: string): string {
   const value = process.env[name];
   if (value === undefined) {
@@ -118,30 +122,40 @@ export class Workbench {
   }
 
   /** Chooses an entry of the quick pick that is open or about to open. */
-  async pick(label: string): Promise<void> {
+  async pick(label: string, soon?: Soon): Promise<void> {
     await this.page
       .locator(".quick-input-list .monaco-list-row", { has: this.page.locator(".label-name", { hasText: label }) })
       .first()
-      .click();
+      .click(soon);
   }
 
-  /** The palette lists only what applies when it opens, so it is opened until the command is there. */
-  async command(title: string): Promise<void> {
-    const entry = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
-    await waitFor(`the command ${title}`, async () => {
-      await this.press("F1");
-      await this.page.locator(".quick-input-box input").fill(`>${title}`);
-      return entry.click({ timeout: 5000 }).then(
-        () => true,
-        () => this.press("Escape").then(() => false),
-      );
+  /**
+   * Opens a quick input with `key`, types `text`, and has `accept` finish within the time that it is given.
+   * An editor that is still opening or closing takes the focus and so dismisses the input, and the palette lists only
+   * what applies when it opens. So this starts over until it works.
+   */
+  private async quickInput(key: string, text: string, accept: (soon: Soon) => Promise<void>): Promise<void> {
+    const soon = { timeout: 5000 };
+    await waitFor(`the quick input for ${text}`, async () => {
+      try {
+        await this.press(key);
+        await this.page.locator(".quick-input-box input").fill(text, soon);
+        await accept(soon);
+        return true;
+      } catch {
+        await this.press("Escape");
+        return false;
+      }
     });
   }
 
+  async command(title: string): Promise<void> {
+    const entry = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
+    await this.quickInput("F1", `>${title}`, (soon) => entry.click(soon));
+  }
+
   async open(name: string): Promise<void> {
-    await this.press("Control+p");
-    await this.page.locator(".quick-input-box input").fill(name);
-    await this.pick(name);
+    await this.quickInput("Control+p", name, (soon) => this.pick(name, soon));
     await this.editor(name).waitFor();
   }
 
@@ -170,11 +184,11 @@ export class Workbench {
 
   /** Puts the cursor of the active editor at a line and column, counted from 1. */
   async goTo(line: number, column: number): Promise<void> {
-    await this.press("Control+g");
-    await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
-    await this.page.locator(".quick-input-list", { hasText: new RegExp(`line ${line}\\b`) }).waitFor();
-    await this.press("Enter");
-    await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col ${column}` }).waitFor();
+    await this.quickInput("Control+g", `:${line}:${column}`, async (soon) => {
+      await this.page.locator(".quick-input-list", { hasText: new RegExp(`line ${line}\\b`) }).waitFor(soon);
+      await this.page.locator(".quick-input-box input").press("Enter", soon);
+      await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col ${column}` }).waitFor(soon);
+    });
   }
 
   /** Waits until a decoration lies on the line with `text`. */

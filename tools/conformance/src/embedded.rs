@@ -75,13 +75,14 @@ fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
     }
 }
 
-/// Under `2>&1` the output holds messages, and in those a stack trace and the addresses of nodes
-/// and blocks differ from one run to the next.
+/// What differs from one run to the next is masked: the addresses of metadata nodes in MIR and, in the messages
+/// that `2>&1` adds, other addresses and the stack trace.
 fn comparable(output: &Output, has_stderr: bool) -> Cow<'_, [u8]> {
     static ADDRESS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?-u)\b0x[0-9a-f]{12}\b").unwrap());
+    static NODE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<0x[0-9a-f]{12}>").unwrap());
     if !has_stderr {
-        return Cow::Borrowed(&output.stdout);
+        return NODE.replace_all(&output.stdout, b"<ADDRESS>");
     }
     let end = output
         .stdout

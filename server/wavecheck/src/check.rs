@@ -6,7 +6,7 @@ use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use wavecheck_runner::{Priority, Ticket, Verdict};
-use wavecheck_session::{Diagnostic, Severity, Test, Workspace, count, diagnose};
+use wavecheck_session::{Diagnostic, Severity, Test, Workspace, diagnose};
 
 use crate::arguments::{Check, Format};
 use crate::discover::{self, Found};
@@ -61,7 +61,7 @@ pub fn run(arguments: &Check) -> Result<Status> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     if arguments.format == Format::Text {
-        terminal::print(&summary(&results, &suite, start.elapsed()));
+        suite.print_closing_line(&tally(&results), start.elapsed());
     }
     let status = |result: &Result<Judged, String>| match result {
         Ok(judged) if judged.verdict.is_failure() => Status::Findings,
@@ -164,7 +164,7 @@ fn style_of(verdict: Verdict) -> Style {
     }
 }
 
-fn summary(results: &[Result<Judged, String>], suite: &Suite, time: Duration) -> String {
+fn tally(results: &[Result<Judged, String>]) -> String {
     let verdicts = [
         (Verdict::Pass, "passed"),
         (Verdict::Fail, "failed"),
@@ -189,11 +189,5 @@ fn summary(results: &[Result<Judged, String>], suite: &Suite, time: Duration) ->
         "not run",
         BAD,
     );
-    let tally = terminal::tally(counts.into_iter().chain([unread]));
-    format!(
-        "{}: {tally} in {:.2} s, with {}\n",
-        count(results.len(), "test"),
-        time.as_secs_f64(),
-        suite.compilers()
-    )
+    terminal::tally(counts.into_iter().chain([unread]))
 }

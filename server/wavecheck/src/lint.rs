@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use wavecheck_review::{Finding, Linter, Selection};
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::{Severity, Test, Workspace, count};
+use wavecheck_session::{Severity, Test, Workspace};
 
 use crate::arguments::{Format, Lint};
 use crate::suite::Suite;
@@ -58,12 +58,7 @@ pub fn run(arguments: &Lint) -> Result<Status> {
         } else {
             &tally
         };
-        let time = start.elapsed().as_secs_f64();
-        terminal::print(&format!(
-            "{}: {tally} in {time:.2} s, with {}\n",
-            count(tests.len(), "test"),
-            suite.compilers()
-        ));
+        suite.print_closing_line(tally, start.elapsed());
     }
     Ok(match () {
         _ if troubled > 0 => Status::Trouble,

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
-use wavecheck_session::{Test, Workspace, map_in_parallel};
+use wavecheck_session::{Test, Workspace, count, map_in_parallel, printable};
 
 use crate::discover::Found;
 use crate::terminal;
@@ -89,9 +90,13 @@ impl<'a> Suite<'a> {
         self.bar.suspend(|| terminal::error(&format!("{error:#}")));
     }
 
-    /// The compilers that were used, for the closing line.
-    pub fn compilers(&self) -> String {
-        wavecheck_session::printable(self.compilers.lock().join(", ").as_bytes())
+    /// How many tests there were, what came of them, and which compilers were used.
+    pub fn print_closing_line(&self, tally: &str, time: Duration) {
+        let (tests, time) = (count(self.tests.len(), "test"), time.as_secs_f64());
+        let compilers = printable(self.compilers.lock().join(", ").as_bytes());
+        terminal::print(&format!(
+            "{tests}: {tally} in {time:.2} s, with {compilers}\n"
+        ));
     }
 
     fn note_compiler(&self, test: &Test) {

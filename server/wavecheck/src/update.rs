@@ -10,7 +10,7 @@ use wavecheck_generate::{Generator, Options, Reason, Refusal};
 use wavecheck_review::{self as review, Difference, Summary};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_session::{
-    Diagnostic, NotRegenerated, Severity, Test, Workspace, byte_order_mark, count, describe_left,
+    Diagnostic, NotRegenerated, Severity, Test, Workspace, byte_order_mark, describe_left,
     diagnose, printable,
 };
 
@@ -97,12 +97,7 @@ pub fn run(arguments: &Update) -> Result<Status> {
             ),
             (troubled, "with errors", BAD),
         ]);
-        let time = start.elapsed().as_secs_f64();
-        terminal::print(&format!(
-            "{}: {tally} in {time:.2} s, with {}\n",
-            count(tests.len(), "test"),
-            suite.compilers()
-        ));
+        suite.print_closing_line(&tally, start.elapsed());
     }
     Ok(match () {
         _ if troubled > 0 => Status::Trouble,

@@ -5,8 +5,7 @@ import * as vscode from "vscode";
 
 /** The patterns cover files that another extension's language has claimed. */
 export const tests = [
-  { scheme: "file", language: "llvm" },
-  { scheme: "file", language: "mir" },
+  ...["file", "untitled"].flatMap((scheme) => ["llvm", "mir"].map((language) => ({ scheme, language }))),
   { scheme: "file", pattern: "**/*.{ll,mir}" },
 ];
 

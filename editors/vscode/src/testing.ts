@@ -109,10 +109,11 @@ export class Testing {
 
   /** The gutter mark of an open test follows its verdict. Diagnostics already carry the messages. */
   private markLive({ uri, busy, verdict }: protocol.Status): void {
-    if (busy || !verdict) {
+    const file = vscode.Uri.parse(uri);
+    if (busy || !verdict || file.scheme !== "file") {
       return;
     }
-    const item = this.tree.add(vscode.Uri.parse(uri));
+    const item = this.tree.add(file);
     item.range = new vscode.Range(0, 0, 0, 0);
     if (this.verdicts.get(uri) !== verdict) {
       const run = this.controller.createTestRun(new vscode.TestRunRequest([item]), item.label, false);

@@ -21,7 +21,12 @@ class Example {
   constructor(readonly name: string) {
     this.file = path.join(folder, name);
     mkdirSync(path.dirname(this.file), { recursive: true });
-    copyFileSync(path.join(environment("TEST_EXAMPLES"), name.endsWith(".mir") ? "select.mir" : "scale.ll"), this.file);
+    this.restore();
+  }
+
+  restore(): void {
+    const original = this.name.endsWith(".mir") ? "select.mir" : "scale.ll";
+    copyFileSync(path.join(environment("TEST_EXAMPLES"), original), this.file);
   }
 
   get editor() {
@@ -59,21 +64,36 @@ class Example {
   }
 }
 
-/** A case that starts with a stale example open, and leaves a screenshot behind if it fails. */
+/**
+ * A case that starts with a stale example open, and leaves a screenshot behind if it fails.
+ *
+ * VS Code drops a click or a key that arrives while it moves the focus, and says nothing. So a case that waited in
+ * vain is reported and played once more. A failed assertion is final.
+ */
 function scenario(title: string, name: string, body: (example: Example) => Promise<void>): void {
   const example = new Example(name);
-  test(title, async () => {
+  const play = async () => {
     try {
       await example.open();
       await body(example);
     } catch (error) {
       await code.page.screenshot({ path: `out/failed-${name}.png` });
+      console.error(`      ${title}: ${String(error)}\n${await code.describe()}`);
       throw error;
     } finally {
       rmSync(hold, { force: true });
       await code.closeEditors();
     }
-  });
+  };
+  test(title, () =>
+    play().catch((error: unknown) => {
+      if (error instanceof assert.AssertionError) {
+        throw error;
+      }
+      example.restore();
+      return play();
+    }),
+  );
 }
 
 const closed = new Example("suite/closed.ll");
@@ -173,6 +193,8 @@ scenario("a pass is shown as a diff, and a function as a reproducer", "passes.ll
   await code.pick("gfx1100");
   await code.line(code.editor("Untitled-1"), "-mcpu=gfx1100").waitFor();
   await code.line(code.editor("Untitled-1"), "@store_tag").waitFor();
+  // An untitled buffer is checked like a file.
+  await code.waitForVerdict("pass");
 });
 
 scenario("a preview is rejected, then accepted", "preview.ll", async (example) => {
@@ -221,21 +243,25 @@ async function trustWorkspace(example: Example): Promise<void> {
   }
 }
 
-/** Saves an edit while the compiler is stalled, with an opcode that is not in its cache yet. */
-async function saveSlowly(example: Example, opcode: string): Promise<void> {
+let stalls = 0;
+
+/** Saves an edit while the compiler is stalled. */
+async function saveSlowly(example: Example): Promise<void> {
   await trustWorkspace(example);
   await code.compilerItem.filter({ hasNotText: "embedded" }).waitFor();
   await code.waitForVerdict("error");
 
   writeFileSync(hold, "");
-  await example.changeXorTo(opcode);
+  await example.changeXorTo("and");
+  // No text may be in the compiler's cache yet.
+  await code.page.keyboard.insertText(" ".repeat(++stalls));
   await code.press("Control+s");
-  await example.waitOnDisk(`= ${opcode}`);
+  await example.waitOnDisk("= and");
   assert(example.disk.includes("v_xor_b32"), "the checks cannot be ready yet");
 }
 
 scenario("a slow save is saved again with its checks, and one undo takes them back", "slow.ll", async (example) => {
-  await saveSlowly(example, "and");
+  await saveSlowly(example);
   rmSync(hold);
   await example.waitOnDisk("v_and_b32");
   assert(example.passes);
@@ -246,7 +272,7 @@ scenario("a slow save is saved again with its checks, and one undo takes them ba
 });
 
 scenario("typing after a slow save keeps the late checks out", "typing.ll", async (example) => {
-  await saveSlowly(example, "sub");
+  await saveSlowly(example);
   const saved = example.disk;
   await code.press("End");
   await code.page.keyboard.insertText(" ; typed");

@@ -151,7 +151,11 @@ export class Workbench {
 
   async command(title: string): Promise<void> {
     const entry = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
-    await this.quickInput("F1", `>${title}`, (soon) => entry.click(soon));
+    await this.quickInput("F1", `>${title}`, async (soon) => {
+      await entry.click(soon);
+      // The list is drawn again as it is filtered, and a click that falls into that moment leaves the palette open.
+      await entry.waitFor({ state: "hidden", ...soon });
+    });
   }
 
   async open(name: string): Promise<void> {
@@ -203,6 +207,18 @@ export class Workbench {
       }
       return false;
     });
+  }
+
+  /** What tells most about a step that did not happen. */
+  async describe(): Promise<string> {
+    const shown = async (selector: string) =>
+      JSON.stringify(await this.page.locator(selector).filter({ visible: true }).allInnerTexts());
+    return [
+      `tabs: ${await shown(".tabs-container .tab")}`,
+      `notifications: ${await shown(".notification-list-item-message")}`,
+      `quick input: ${await shown(".quick-input-list .label-name")}`,
+      `status bar: ${await shown(".statusbar-item")}`,
+    ].join("\n");
   }
 
   get restrictedMode(): Locator {

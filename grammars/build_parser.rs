@@ -1,4 +1,4 @@
-//! Compiles the generated parser.
+//! The build script of each `tree-sitter-*` crate, which compiles its generated parser.
 
 fn main() {
     cc::Build::new()
@@ -6,6 +6,6 @@ fn main() {
         .include("src")
         .file("src/parser.c")
         .warnings(false)
-        .compile("tree-sitter-llvm-mir");
+        .compile(env!("CARGO_PKG_NAME"));
     println!("cargo::rerun-if-changed=src/parser.c");
 }

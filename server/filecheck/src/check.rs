@@ -251,7 +251,9 @@ impl Checker<'_> {
         ));
         if !wants_matches {
             let weight = 1 + result.failures.len() + result.reads.len() + result.defined.len();
-            self.memo.blocks.insert(key, result.clone(), weight);
+            self.memo
+                .blocks
+                .insert_weighted(key, result.clone(), weight);
         }
         result
     }

@@ -6,7 +6,7 @@ pub(crate) const PIECES: usize = 10_000;
 pub(crate) const REGEX_SIZE: usize = 100_000;
 /// Nested parentheses in a regex, and operators or parentheses in an expression.
 pub(crate) const NESTING: usize = 100;
-/// Digits of a captured number, and of a format's precision.
+/// Digits of a number that is written, captured or defined by `-D#`, and of a format's precision.
 pub(crate) const DIGITS: usize = 10_000;
 /// Choices that are open at once while matching a pattern that has a back-reference.
 pub(crate) const OPEN_CHOICES: usize = 1_000;
@@ -17,6 +17,9 @@ pub(crate) const BYTES_IN_VAIN: usize = 256 << 20;
 
 const STEPS_PER_SEARCH: usize = 50_000_000;
 const STEPS_PER_BYTE: usize = 100;
+/// Matches of `-DAG` directives that one block may discard because others have them. Each of several
+/// equal directives passes over the matches of all before it, so their cost is quadratic.
+const OVERLAPS: usize = 5_000_000;
 
 /// A limit was passed.
 #[derive(Clone, Copy, Debug)]
@@ -27,18 +30,24 @@ impl TooCostly {
         format!(
             "this pattern is too costly to match (the limits are {} million steps plus \
              {STEPS_PER_BYTE} for each byte searched, {OPEN_CHOICES} open choices with a \
-             back-reference, and {DIGITS} digits in a number); simplify it or split it up",
-            STEPS_PER_SEARCH / 1_000_000
+             back-reference, {DIGITS} digits in a number, and {} million overlapping matches of \
+             -DAG directives between two labels); simplify it or split it up",
+            STEPS_PER_SEARCH / 1_000_000,
+            OVERLAPS / 1_000_000
         )
     }
 }
 
-/// The steps that one search has left.
+/// What is left of a limit.
 pub(crate) struct Budget(usize);
 
 impl Budget {
     pub fn for_text(text: &[u8]) -> Budget {
         Budget(STEPS_PER_SEARCH + STEPS_PER_BYTE * text.len())
+    }
+
+    pub fn for_overlaps() -> Budget {
+        Budget(OVERLAPS)
     }
 
     pub fn spend(&mut self, steps: usize) -> Result<(), TooCostly> {

@@ -6,10 +6,9 @@ use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
-    DirectiveKind, Error, ErrorKind,
+    DirectiveKind, Error, ErrorKind, Generations,
     chunk::{Chunk, ChunkParser, Entry, Part, Summary},
     label::Label,
-    memo::Generations,
     options::Rules,
     pattern::{Pattern, PatternParser},
     scan::Scanner,
@@ -164,7 +163,7 @@ impl Program {
                 entries = Some(fresh);
                 let weight = 1 + summary.parts.len() + summary.errors.len();
                 let summary = Arc::new(summary);
-                summaries.insert(chunk.hash, summary.clone(), weight);
+                summaries.insert_weighted(chunk.hash, summary.clone(), weight);
                 summary
             });
             if summary.needs_context && chunks.len() > 1 {

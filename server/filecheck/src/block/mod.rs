@@ -13,7 +13,7 @@ use crate::{
     Directive, DirectiveKind, Failure, FailureKind, Match, Value,
     canonical::Canonical,
     chunk::Entry,
-    limits::{self, TooCostly},
+    limits::{self, Budget, TooCostly},
     lines,
     pattern::{Bound, Found, Unusable},
     program::Prelude,
@@ -72,6 +72,7 @@ pub(crate) fn run(
         anchor: Anchor::Firm,
         current: None,
         in_vain: 0,
+        overlaps: Budget::for_overlaps(),
         failures: Vec::new(),
         matches: wants_matches.then(Vec::new),
     };
@@ -103,6 +104,7 @@ struct Matcher<'a> {
     current: Option<Item<'a>>,
     /// The bytes that failed searches to the end of the block have covered.
     in_vain: usize,
+    overlaps: Budget,
     failures: Vec<(Option<usize>, Failure)>,
     matches: Option<Vec<(usize, Match)>>,
 }
@@ -264,6 +266,17 @@ impl<'a> Matcher<'a> {
         self.scope
             .defined
             .extend(variables.map(|variable| (variable, Binding::Unknown)));
+    }
+
+    fn fail_to_find(&mut self, item: Item, bound: &Bound, from: usize, actual: Option<usize>) {
+        let miss = Miss {
+            kind: FailureKind::NotFound,
+            searched: from..self.text.len(),
+            found: None,
+            actual,
+            values: bound.values(),
+        };
+        self.fail(Some(item), miss);
     }
 
     fn fail(&mut self, item: Option<Item>, miss: Miss) {

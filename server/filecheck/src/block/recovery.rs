@@ -123,16 +123,9 @@ impl Matcher<'_> {
                 self.anchor = Anchor::Slipping(line.and_then(|line| self.next_line(line)));
                 line
             }
-            _ => self.most_similar(bound, searched.clone()),
+            _ => self.most_similar(bound, searched),
         };
-        let miss = Miss {
-            kind: FailureKind::NotFound,
-            searched,
-            found: None,
-            actual,
-            values: bound.values(),
-        };
-        self.fail(Some(item), miss);
+        self.fail_to_find(item, bound, self.at, actual);
         Ok(())
     }
 

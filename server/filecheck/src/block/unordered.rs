@@ -64,16 +64,8 @@ impl<'a> Matcher<'a> {
         // A discarded match sets variables too, so each round binds them afresh.
         while let Some(bound) = self.bind(item) {
             let Some(found) = bound.find(self.text, from..self.text.len())? else {
-                let searched = from..self.text.len();
-                let actual = self.most_similar(&bound, searched.clone());
-                let miss = Miss {
-                    kind: FailureKind::NotFound,
-                    searched,
-                    found: None,
-                    actual,
-                    values: bound.values(),
-                };
-                self.fail(Some(item), miss);
+                let actual = self.most_similar(&bound, from..self.text.len());
+                self.fail_to_find(item, &bound, from, actual);
                 self.give_up(item);
                 break;
             };
@@ -93,6 +85,7 @@ impl<'a> Matcher<'a> {
                     .get(slot)
                     .is_some_and(|earlier| earlier.start < range.end) =>
                 {
+                    self.overlaps.spend(1)?;
                     (from, slot) = (all[slot].end, slot + 1);
                     continue;
                 }

@@ -12,7 +12,7 @@ pub(crate) use matching::{Bound, Found, Unusable};
 use number::{Expression, Format};
 pub(crate) use syntax::PatternParser;
 
-use crate::{ErrorKind, regex::Regex, variables::Variable};
+use crate::{ErrorKind, limits, regex::Regex, variables::Variable};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
@@ -91,6 +91,13 @@ impl<T: Into<String>> From<T> for Mistake {
 }
 
 impl Mistake {
+    fn too_many_digits() -> Mistake {
+        Mistake::too_costly(format!(
+            "a number may have {} digits at most",
+            limits::DIGITS
+        ))
+    }
+
     fn too_costly(message: String) -> Mistake {
         Mistake {
             kind: ErrorKind::TooCostly,

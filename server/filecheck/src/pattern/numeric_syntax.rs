@@ -283,10 +283,7 @@ impl Parser<'_> {
             .into());
         }
         if digits > limits::DIGITS {
-            return Err(Mistake::too_costly(format!(
-                "a number may have {} digits at most",
-                limits::DIGITS
-            )));
+            return Err(Mistake::too_many_digits());
         }
         let magnitude = BigInt::parse_bytes(&body[..digits], radix).unwrap_or_default();
         self.skip(self.rest.len() - body.len() + digits);

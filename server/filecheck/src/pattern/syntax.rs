@@ -74,6 +74,10 @@ impl<'a> PatternParser<'a> {
             return Err("it needs a name and an expression".into());
         };
         match expression.evaluate("", &mut |variable| bindings.get(&variable).cloned()) {
+            // Each definition could square the one before.
+            Ok(Some(number)) if number.bits() > 4 * limits::DIGITS as u64 => {
+                return Err(Mistake::too_many_digits());
+            }
             Ok(Some(number)) => {
                 bindings.insert(Variable::number(name), Binding::Number(number.into()))
             }
@@ -149,7 +153,7 @@ impl<'a> PatternParser<'a> {
                 SyntaxError::Invalid(reason) => Mistake::from(format!("invalid regex: {reason}")),
                 SyntaxError::TooLarge => Mistake::too_costly(format!(
                     "this regex is too large (the limits are {} elements with the file's counted \
-                 repetitions written out, and {} nested groups); simplify it",
+                     repetitions written out, and {} nested groups); simplify it",
                     limits::REGEX_SIZE,
                     limits::NESTING
                 )),

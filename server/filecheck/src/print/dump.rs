@@ -9,6 +9,8 @@ use crate::{
 };
 
 const DEFAULT_CONTEXT: usize = 5;
+/// A prefix can be longer than any width that `format!` accepts.
+const WIDEST_MARGIN: usize = 200;
 
 struct Annotation {
     /// The directive's name and line.
@@ -27,7 +29,7 @@ impl Printer<'_> {
             .map(|each| each.label.len())
             .max()
             .unwrap_or(0)
-            .max(8);
+            .clamp(8, WIDEST_MARGIN);
         let shown = self.shown_lines(&annotations);
         let mut out = format!(
             "\nInput file: {}\nCheck file: {}\n\nInput was:\n<<<<<<\n",

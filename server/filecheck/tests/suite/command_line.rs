@@ -68,6 +68,15 @@ fn a_failure_shows_expected_beside_actual() {
 }
 
 #[test]
+fn a_failure_under_a_very_long_prefix_is_printed() {
+    let prefix = "A".repeat(70_000);
+    let args = ["-", "--input-file=test.ll", "--check-prefix", &prefix];
+    let outcome = run(&args, "", &format!("{prefix}: absent\n"));
+    assert_eq!(outcome.exit_code, 1);
+    assert!(outcome.stderr.ends_with(b">>>>>>\n"));
+}
+
+#[test]
 fn a_missing_file_is_named() {
     for args in [&["gone"][..], &["test.ll", "--input-file", "gone"]] {
         let outcome = run(args, "", "");

@@ -71,3 +71,32 @@ fn searching_in_vain_is_bounded() {
         assert!((2..100).contains(&report.failures.len()), "CHECK{suffix}");
     }
 }
+
+#[test]
+fn thousands_of_equal_dag_directives_are_refused_and_hundreds_are_not() {
+    let report = |count| {
+        check(
+            &[],
+            &"CHECK-DAG: nop\n".repeat(count),
+            &"nop\n".repeat(count),
+        )
+    };
+    assert!(report(900).passed());
+    let [error] = &report(20_000).errors[..] else {
+        panic!("one error is expected")
+    };
+    assert_eq!(error.kind, ErrorKind::TooCostly);
+    assert!(error.message.contains("-DAG"), "{}", error.message);
+}
+
+#[test]
+fn definitions_cannot_square_a_number_again_and_again() {
+    let flags = [&["-D#N=99"][..], &["-D#N=mul(N,N)"; 20]].concat();
+    assert!(check(&flags[..10], "CHECK: a\n", "a").passed());
+    let report = check(&flags, "CHECK: a\n", "a");
+    assert_eq!(report.exit_code(), 2);
+    assert!(
+        report.errors[0].message.contains("digits at most"),
+        "{report:?}"
+    );
+}

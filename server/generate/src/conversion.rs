@@ -6,7 +6,7 @@ use wavecheck_testfile::TestFile;
 
 use crate::{
     check::comment_text,
-    input::{line_at, lines},
+    line::{line_at, lines},
 };
 
 /// Deletes each directive of these prefixes, with its line or the comment in which it ends a line of code.

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::input::{Input, Line, lines_with};
+use crate::{
+    input::Input,
+    line::{Line, lines_with},
+};
 
 pub(crate) struct Definition<'a> {
     pub name: &'a [u8],
@@ -26,19 +29,18 @@ pub(crate) fn any_name(line: &[u8]) -> Option<&[u8]> {
     (!name.is_empty() && rest.trim_ascii_start().starts_with(b"(")).then_some(name)
 }
 
-/// The name, if the llc and opt scripts can read it.
-pub(crate) fn name(line: &[u8]) -> Option<&[u8]> {
+/// The same, but with `force` only a name that the llc and opt scripts can read.
+pub(crate) fn name<'a>(input: &Input, line: &'a [u8]) -> Option<&'a [u8]> {
     let readable =
         |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.$-".contains(byte);
-    any_name(line).filter(|name| name.iter().all(readable))
+    any_name(line).filter(|name| !input.force || name.iter().all(readable))
 }
 
 /// The first function at or after `from` that the settings ask to regenerate.
 pub(crate) fn next<'a>(input: &Input<'a>, from: usize) -> Option<Definition<'a>> {
-    let name = if input.force { name } else { any_name };
     lines_with(input.text, from..input.range.end, "define").find_map(|line| {
         let settings = input.settings_at(line.start);
-        let name = name(line.text)?;
+        let name = name(input, line.text)?;
         let wanted = settings
             .function
             .as_ref()

@@ -7,11 +7,7 @@ use std::ops::Range;
 use bstr::BString;
 use bytes::Bytes;
 
-use crate::{
-    input::{Input, push_line},
-    outcome::Reason,
-    prefixes::Coverage,
-};
+use crate::{input::Input, line::push_line, outcome::Reason, prefixes::Coverage};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Draft {

@@ -9,7 +9,7 @@ use wavecheck_testfile::TestFile;
 
 use crate::{
     check::{Check, Suffix},
-    input::{line_at, lines},
+    line::{line_at, lines},
     outcome::{Change, Stale},
 };
 

@@ -259,6 +259,11 @@ impl Flags {
         Flags([self.0.as_slice(), &later.0].concat())
     }
 
+    /// How many are given, where one with several values counts once for each.
+    pub(crate) fn count(&self) -> usize {
+        self.0.iter().map(|(_, values)| values.len().max(1)).sum()
+    }
+
     fn last(&self, flag: Flag) -> Option<usize> {
         self.0.iter().rposition(|(given, _)| *given == flag)
     }

@@ -8,7 +8,7 @@ use wavecheck_script::Script;
 use crate::{
     check::comment_text,
     flags::Flags,
-    input::{lines, lines_with, push_line},
+    line::{lines, lines_with, push_line},
     note::{self, Generator, Note},
     outcome::Refusal,
     release::Release,
@@ -124,8 +124,11 @@ impl Frame {
             for line in lines_with(text, start..end, note::ARGS)
                 .filter(|line| !line.text.contains_str(note::ADVERT))
             {
-                flags = flags.then(&note::flags_on(line.text, mode.generator)?);
-                regions.push((line.start, Settings::new(&flags, mode.generator)?));
+                let more = note::flags_on(line.text, mode.generator)?;
+                if more.count() > 0 {
+                    flags = flags.then(&more);
+                    regions.push((line.start, Settings::new(&flags, mode.generator)?));
+                }
             }
         }
         Ok(Frame {

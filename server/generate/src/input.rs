@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use crate::{
     check::Check,
+    line::{Line, lines},
     memo::{Key, Memo},
     release::Release,
     runs::Run,
@@ -22,7 +23,7 @@ pub(crate) struct Input<'a> {
     pub release: Release,
     /// The settings at the top of the test.
     pub settings: &'a Settings,
-    /// Each `UTC_ARGS:` line below the note, by its start, with the settings that hold from there on.
+    /// Each line of flags below the note, by its start, with the settings that hold from there on.
     pub regions: &'a [(usize, Settings)],
     /// The starts of lines within `range` that the script discards, such as an old note.
     pub discarded: &'a [usize],
@@ -38,70 +39,6 @@ pub(crate) struct Input<'a> {
     pub key: Key,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Line<'a> {
-    /// Without its ending and trailing white space, which the scripts remove from every line.
-    pub text: &'a [u8],
-    pub start: usize,
-    /// The start of the next line.
-    pub end: usize,
-}
-
-impl Line<'_> {
-    /// Where `text` lies.
-    pub fn range(&self) -> Range<usize> {
-        self.start..self.start + self.text.len()
-    }
-}
-
-/// The lines in `range`, which starts a line of `text`.
-pub(crate) fn lines(text: &[u8], range: Range<usize>) -> impl Iterator<Item = Line<'_>> {
-    let mut start = range.start;
-    std::iter::from_fn(move || {
-        let rest = text.get(start..range.end).filter(|rest| !rest.is_empty())?;
-        let length = memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
-        let line = Line {
-            text: rest[..length].trim_ascii_end(),
-            start,
-            end: start + length,
-        };
-        start = line.end;
-        Some(line)
-    })
-}
-
-/// The line that holds the byte at `offset`.
-pub(crate) fn line_at(text: &[u8], offset: usize) -> Line<'_> {
-    let start = memchr::memrchr(b'\n', &text[..offset]).map_or(0, |at| at + 1);
-    lines(text, start..text.len()).next().unwrap_or(Line {
-        text: b"",
-        start,
-        end: start,
-    })
-}
-
-/// The lines in `range` that contain `needle`, found without visiting the others.
-pub(crate) fn lines_with<'a>(
-    text: &'a [u8],
-    range: Range<usize>,
-    needle: &'a str,
-) -> impl Iterator<Item = Line<'a>> {
-    let finder = memchr::memmem::Finder::new(needle);
-    let mut from = range.start;
-    std::iter::from_fn(move || {
-        let line = line_at(text, from + finder.find(text.get(from..range.end)?)?);
-        from = line.end;
-        Some(line)
-    })
-}
-
-pub(crate) fn push_line(text: &mut Vec<u8>, parts: &[&[u8]]) {
-    for part in parts {
-        text.extend_from_slice(part);
-    }
-    text.push(b'\n');
-}
-
 impl<'a> Input<'a> {
     /// The lines in `range` that the script reads. Where `settings_at(line.start).disabled`, it copies them.
     pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = Line<'a>> + use<'a> {
@@ -110,8 +47,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn settings_at(&self, offset: usize) -> &'a Settings {
-        let passed = self.regions.partition_point(|(start, _)| *start <= offset);
-        self.regions[..passed]
+        self.regions[..self.regions_begun(offset)]
             .last()
             .map_or(self.settings, |(_, settings)| settings)
     }
@@ -123,14 +59,11 @@ impl<'a> Input<'a> {
 
     /// A key for work on the lines in `range`, wherever they lie in the test.
     pub fn key_of(&self, range: Range<usize>) -> Key {
-        let region = self
-            .regions
-            .partition_point(|(start, _)| *start <= range.start);
-        let key = self.key.and(Key::of(&self.text[range]));
-        if region == 0 {
-            key
-        } else {
-            key.and(Key::of(&region.to_le_bytes()))
-        }
+        let region = Key::hashed(&self.regions_begun(range.start));
+        self.key.and(region).and(Key::of(&self.text[range]))
+    }
+
+    fn regions_begun(&self, offset: usize) -> usize {
+        self.regions.partition_point(|(start, _)| *start <= offset)
     }
 }

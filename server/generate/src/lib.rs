@@ -16,6 +16,7 @@ mod flags;
 mod frame;
 mod input;
 mod ir;
+mod line;
 mod memo;
 mod merge;
 mod mir;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use wavecheck_filecheck::Generations;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 /// Results keyed by content. What two regenerations in a row did not use is forgotten.
@@ -15,10 +15,10 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 pub struct Memo {
     /// Serves the self-check. Check the same document with it, and neither repeats the other's work.
     pub filecheck: wavecheck_filecheck::Memo,
-    generations: Mutex<[Generation; 2]>,
+    results: Mutex<Generations<(TypeId, Key), Erased>>,
 }
 
-type Generation = FxHashMap<(TypeId, Key), Arc<dyn Any + Send + Sync>>;
+type Erased = Arc<dyn Any + Send + Sync>;
 
 /// A hash of everything that a result depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,27 +48,36 @@ impl Memo {
         compute: impl FnOnce() -> T,
     ) -> Arc<T> {
         let key = (TypeId::of::<T>(), key);
-        let known = {
-            let [young, old] = &mut *self.generations.lock();
-            match young.get(&key) {
-                Some(value) => Some(value.clone()),
-                None => old
-                    .remove(&key)
-                    .map(|value| young.entry(key).or_insert(value).clone()),
-            }
-        };
+        let known = self.results.lock().get(&key);
         known
             .and_then(|value| value.downcast().ok())
             .unwrap_or_else(|| {
                 let value = Arc::new(compute());
-                self.generations.lock()[0].insert(key, value.clone());
+                self.results.lock().insert(key, value.clone());
                 value
             })
     }
 
     /// Starts a regeneration.
     pub(crate) fn age(&self) {
-        let [young, old] = &mut *self.generations.lock();
-        *old = std::mem::take(young);
+        self.results.lock().age();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holds_only_what_the_last_two_regenerations_used() {
+        let memo = Memo::default();
+        let mut edited = Vec::new();
+        for edit in 0..1_000 {
+            memo.age();
+            assert_eq!(*memo.get(Key::default(), || edit), 0);
+            edited.push(Arc::downgrade(&memo.get(Key::hashed(&edit), || edit)));
+        }
+        let held = edited.iter().filter_map(|result| Some(*result.upgrade()?));
+        assert_eq!(held.collect::<Vec<_>>(), [998, 999]);
     }
 }

@@ -7,7 +7,7 @@ use wavecheck_testfile::TestFile;
 
 use crate::{
     edits::moved,
-    input::{lines, lines_with},
+    line::{lines, lines_with},
     plan::{Options, Plan},
 };
 

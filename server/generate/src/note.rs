@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::{
     check::comment_text,
     flags::{Flag, Flags},
-    input::lines_with,
+    line::{Line, lines_with},
     outcome::Refusal,
     settings::{CheckGlobals, Settings},
 };
@@ -39,7 +39,7 @@ impl Generator {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Note<'a> {
-    pub line: crate::input::Line<'a>,
+    pub line: Line<'a>,
     script: &'a [u8],
 }
 

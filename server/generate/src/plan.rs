@@ -13,7 +13,7 @@ use crate::{
     edits,
     flags::{Flag, Flags},
     frame::{Frame, Mode},
-    input::line_at,
+    line::line_at,
     memo::Memo,
     note::{self, Generator},
     outcome::{Conflict, Generated, LeftAlone, Reason, Refusal},

@@ -12,7 +12,7 @@ pub(crate) enum Agreement<Body> {
 }
 
 /// The checks that a section has been given.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Coverage {
     /// The prefixes written, as indices into the generator's prefixes.
     pub written: Vec<usize>,

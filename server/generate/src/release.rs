@@ -3,10 +3,12 @@
 /// The highest `--version` that a note may name.
 pub(crate) const NEWEST_VERSION: u32 = 7;
 
+/// The first major version that takes triples such as `amdgpu9.00-amd-amdhsa`.
+pub(crate) const FIRST_WITH_AMDGPU_TRIPLES: u32 = 23;
+
 /// The behaviour of the scripts that come with one major version of the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Release {
-    pub major: u32,
     /// The `--version` of a new test.
     pub default_version: u32,
     /// The llc script finds private functions, whose labels start with `.L`.
@@ -19,7 +21,6 @@ pub(crate) struct Release {
     pub mir_allows_absent: bool,
     /// The MIR script applies filters, and replaces a note that names other flags.
     pub mir_filters: bool,
-    /// The compiler takes triples such as `amdgpu9.00-amd-amdhsa`.
     pub amdgpu_triples: bool,
     /// The opt script keeps the names of blocks' variables from the old checks.
     pub keeps_label_names: bool,
@@ -33,80 +34,23 @@ pub(crate) struct Release {
     pub keeps_dotted_text: bool,
 }
 
-const RELEASES: [Release; 4] = [
-    Release {
-        major: 21,
-        default_version: 5,
-        private_labels: false,
-        mir_in_llc_tests: false,
-        all_mir_flags: false,
-        mir_allows_absent: false,
-        mir_filters: false,
-        amdgpu_triples: false,
-        keeps_label_names: false,
-        escapes_output: false,
-        captures_before_brackets: false,
-        hides_directory_only: false,
-        keeps_dotted_text: false,
-    },
-    Release {
-        major: 22,
-        default_version: 6,
-        private_labels: true,
-        mir_in_llc_tests: true,
-        all_mir_flags: true,
-        mir_allows_absent: true,
-        mir_filters: false,
-        amdgpu_triples: false,
-        keeps_label_names: true,
-        escapes_output: false,
-        captures_before_brackets: false,
-        hides_directory_only: false,
-        keeps_dotted_text: false,
-    },
-    Release {
-        major: 23,
-        default_version: 6,
-        private_labels: true,
-        mir_in_llc_tests: true,
-        all_mir_flags: true,
-        mir_allows_absent: true,
-        mir_filters: true,
-        amdgpu_triples: true,
-        keeps_label_names: true,
-        escapes_output: true,
-        captures_before_brackets: true,
-        hides_directory_only: true,
-        keeps_dotted_text: false,
-    },
-    Release {
-        major: 24,
-        default_version: 6,
-        private_labels: true,
-        mir_in_llc_tests: true,
-        all_mir_flags: true,
-        mir_allows_absent: true,
-        mir_filters: true,
-        amdgpu_triples: true,
-        keeps_label_names: true,
-        escapes_output: true,
-        captures_before_brackets: true,
-        hides_directory_only: true,
-        keeps_dotted_text: true,
-    },
-];
-
 impl Release {
-    /// The nearest known release; for an unknown compiler, the newest.
+    /// For an unknown compiler, the newest.
     pub fn of(major: Option<u32>) -> Release {
-        let reached = |release: &Release| major.is_none_or(|major| release.major <= major);
-        RELEASES.into_iter().rfind(reached).unwrap_or(RELEASES[0])
-    }
-
-    pub fn first_with_amdgpu_triples() -> u32 {
-        RELEASES
-            .iter()
-            .find(|release| release.amdgpu_triples)
-            .map_or(0, |release| release.major)
+        let since = |first| major.is_none_or(|major| major >= first);
+        Release {
+            default_version: if since(22) { 6 } else { 5 },
+            private_labels: since(22),
+            mir_in_llc_tests: since(22),
+            all_mir_flags: since(22),
+            mir_allows_absent: since(22),
+            keeps_label_names: since(22),
+            mir_filters: since(23),
+            amdgpu_triples: since(FIRST_WITH_AMDGPU_TRIPLES),
+            escapes_output: since(23),
+            captures_before_brackets: since(23),
+            hides_directory_only: since(23),
+            keeps_dotted_text: since(24),
+        }
     }
 }

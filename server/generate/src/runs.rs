@@ -5,10 +5,10 @@ use wavecheck_script::{self as script, Command, RunIndex, Script, Word};
 use wavecheck_testfile::is_prefix_byte;
 
 use crate::{
-    input::{line_at, lines_with},
+    line::{line_at, lines_with},
     note::{self, Generator},
     outcome::Refusal,
-    release::Release,
+    release::{FIRST_WITH_AMDGPU_TRIPLES, Release},
     settings::Settings,
 };
 
@@ -167,7 +167,7 @@ impl<'a> Piped<'a> {
                 Err(Refusal::NeedsNewerCompiler {
                     run,
                     triple,
-                    major: Release::first_with_amdgpu_triples(),
+                    major: FIRST_WITH_AMDGPU_TRIPLES,
                 })
             }
             Some(triple)

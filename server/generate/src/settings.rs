@@ -9,6 +9,9 @@ use crate::{
     replace::Replacements,
 };
 
+/// Each `UTC_ARGS:` line has settings of its own, with the regexes of all lines above it compiled anew.
+const MOST_FLAGS: usize = 200;
+
 /// Regexes are without the quotes that a note puts around them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
@@ -56,6 +59,10 @@ impl CheckGlobals {
 
 impl Settings {
     pub fn new(flags: &Flags, generator: Generator) -> Result<Settings, Refusal> {
+        if flags.count() > MOST_FLAGS {
+            let cause = format!("there are more than {MOST_FLAGS}; remove some, or split the test");
+            return Err(Refusal::BadFlag { generator, cause });
+        }
         let pattern = |source: &str| {
             Pattern::new(source).map_err(|cause| Refusal::BadFlag { generator, cause })
         };

@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use crate::{
     escape::escape,
     filter::Filters,
-    input::{Input, push_line},
+    input::Input,
+    line::push_line,
     output::{Found, Printed},
     prefixes::{self, Agreement},
     runs::Run,

@@ -5,7 +5,7 @@ use memchr::memmem::Finder;
 
 use crate::{
     frame::Mode,
-    input::{Line, line_at, lines},
+    line::{Line, line_at, lines},
     output::{Printed, unquoted},
 };
 

@@ -7,7 +7,7 @@ use super::{
     variables::Variables,
 };
 use crate::{
-    input::push_line,
+    line::push_line,
     settings::{CheckGlobals, Settings},
 };
 

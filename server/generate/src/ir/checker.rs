@@ -16,7 +16,8 @@ use super::{
     tbaa::AccessTypes,
 };
 use crate::{
-    input::{Input, push_line},
+    input::Input,
+    line::push_line,
     memo::Key,
     output::unquoted,
     prefixes::{self, Agreement, Coverage},

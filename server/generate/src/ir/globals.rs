@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     filter::Pattern,
-    input::{Input, Line, lines_with, push_line},
+    input::Input,
+    line::{Line, lines_with, push_line},
     settings::{CheckGlobals, Settings},
 };
 

@@ -11,7 +11,8 @@ use super::{
 use crate::{
     definition,
     draft::Section,
-    input::{Input, Line, line_at, push_line},
+    input::Input,
+    line::{Line, line_at, push_line},
     prefixes::Coverage,
     settings::Settings,
 };
@@ -132,12 +133,7 @@ impl Layout<'_> {
             }
             self.write_checks(local);
         }
-        let defined_name = if self.input.force {
-            definition::name
-        } else {
-            definition::any_name
-        };
-        if let Some(name) = defined_name(line.text) {
+        if let Some(name) = definition::name(self.input, line.text) {
             self.meet(name, line, local);
         }
 

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::values::{is_word, local_name};
-use crate::input::{line_at, lines_with};
+use crate::line::{line_at, lines_with};
 
 /// A function's parts, as printed.
 #[derive(Clone, Copy, Debug)]

@@ -4,11 +4,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::values::local_name;
-use crate::{
-    check::Suffix,
-    definition,
-    input::{Input, lines},
-};
+use crate::{check::Suffix, definition, input::Input, line::lines};
 
 /// The patterns below each label, by function and prefix.
 #[derive(Default)]

@@ -11,7 +11,8 @@ use super::{
 use crate::{
     check::{Check, Suffix, is_code},
     draft::Section,
-    input::{Input, lines_with},
+    input::Input,
+    line::lines_with,
     outcome::Reason,
     settings::CheckGlobals,
 };

@@ -8,7 +8,8 @@ use super::{split, variables};
 use crate::{
     escape::escape,
     filter::Filters,
-    input::{Input, push_line},
+    input::Input,
+    line::push_line,
     output::{Found, Printed},
     prefixes::{Agreement, Coverage, would_double},
     release::Release,
@@ -84,7 +85,7 @@ fn filtered(lines: &[u8], filters: &Filters) -> Vec<u8> {
 }
 
 /// How the checks fit into the test.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct Layout {
     /// They go inside the function's only basic block, whose label they leave out.
     pub in_basic_block: bool,

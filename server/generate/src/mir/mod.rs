@@ -20,7 +20,8 @@ use crate::{
     edits::line_ending,
     escape::wildcards,
     frame::Mode,
-    input::{Input, Line, line_at, lines_with},
+    input::Input,
+    line::{Line, line_at, lines_with},
     memo::Key,
     outcome::Reason,
     output::{Functions, Printed},
@@ -194,10 +195,7 @@ fn function(
         };
     };
     let layout = template.layout;
-    let indent = layout.indent.unwrap_or(usize::MAX).to_le_bytes();
-    let key = input.key.and(functions.key(name)).and(Key::of(
-        &[&indent[..], &[layout.in_basic_block.into()]].concat(),
-    ));
+    let key = input.key.and(functions.key(name)).and(Key::hashed(&layout));
     let block = input.memo.get(key, || {
         Block::new(
             input,

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use crate::{
-    input::{line_at, lines, lines_with},
+    line::{line_at, lines, lines_with},
     output::{Printed, unquoted},
 };
 

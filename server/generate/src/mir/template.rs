@@ -9,10 +9,7 @@ use super::{
     split::{self, field, is_plain_in_name, opens_basic_block, without_indent},
     variables::span,
 };
-use crate::{
-    input::{Input, push_line},
-    output::unquoted,
-};
+use crate::{input::Input, line::push_line, output::unquoted};
 
 /// A function's lines without its generated checks, split where those go.
 #[derive(Default)]

@@ -9,8 +9,10 @@ use crate::{
     asm,
     check::{Check, Place, Suffix, is_code},
     draft::Section,
-    input::{Input, Line},
-    ir, mir,
+    input::Input,
+    ir,
+    line::Line,
+    mir,
     note::Generator,
 };
 

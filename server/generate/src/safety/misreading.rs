@@ -6,11 +6,7 @@ use bstr::ByteSlice;
 use wavecheck_script::{Keyword, Script};
 use wavecheck_testfile::is_prefix_byte;
 
-use crate::{
-    frame,
-    input::{Input, line_at},
-    note,
-};
+use crate::{frame, input::Input, line::line_at, note};
 
 /// The first such word, with any colon, in a check that `new` has and `old` lacks.
 pub(super) fn misread_word(input: &Input, old: &[u8], new: &[u8]) -> Option<String> {

@@ -21,7 +21,8 @@ use self::{
 use crate::{
     draft::{Draft, Section},
     frame::{self, Frame},
-    input::{Input, line_at, lines},
+    input::Input,
+    line::{line_at, lines},
     outcome::{Conflict, Generated, LeftAlone, Reason},
     pass::Pass,
     runs::Format,

@@ -8,7 +8,8 @@ use wavecheck_script::RunIndex;
 use crate::{
     check::is_code,
     draft::Section,
-    input::{Input, line_at, lines_with},
+    input::Input,
+    line::{line_at, lines_with},
     outcome::{Conflict, LeftAlone, Reason},
 };
 

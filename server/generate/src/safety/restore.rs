@@ -9,7 +9,8 @@ use crate::{
     check::{Check, Suffix},
     edits::hunks,
     escape::wildcards,
-    input::{Input, push_line},
+    input::Input,
+    line::push_line,
 };
 
 /// The `new` lines, with every hand-written one of the `old`.

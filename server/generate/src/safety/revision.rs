@@ -14,7 +14,8 @@ use crate::{
     check::{Check, Suffix},
     draft::Section,
     edits,
-    input::{Input, lines},
+    input::Input,
+    line::lines,
     memo::Key,
     note::Generator,
     outcome::Change,
@@ -57,19 +58,16 @@ impl Revision {
         new: &[u8],
         barren: &[usize],
     ) -> Arc<Revision> {
-        let context = format!(
-            "{:?}",
-            (
-                barren,
-                &section.coverage,
-                section.function.is_some(),
-                edits::line_ending(input.text)
-            )
+        let context = (
+            barren,
+            &section.coverage,
+            section.function.is_some(),
+            edits::line_ending(input.text),
         );
         let key = input
             .key_of(section.old.clone())
             .and(Key::of(new))
-            .and(Key::of(context.as_bytes()));
+            .and(Key::hashed(&context));
         input.memo.get(key, || {
             let old = &input.text[section.old.clone()];
             if input.force {

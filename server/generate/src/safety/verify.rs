@@ -8,7 +8,8 @@ use wavecheck_script::{Command, RunIndex, apply};
 
 use super::Part;
 use crate::{
-    input::{Input, line_at, lines},
+    input::Input,
+    line::{line_at, lines},
     outcome::{LeftAlone, Reason},
 };
 

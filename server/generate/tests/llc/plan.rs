@@ -201,3 +201,11 @@ fn a_prefix_whose_checks_could_not_be_read_back_is_refused() {
     let test = asm_test(&["RUN1,GFX9-x_y,END"], &define("f", ""));
     assert_eq!(commands(&test, &default()).len(), 1);
 }
+
+#[test]
+fn hundreds_of_flags_are_refused() {
+    let test = |lines| asm_test(&["A"], &"; UTC_ARGS: --filter a\n".repeat(lines));
+    assert_eq!(commands(&test(20), &default()).len(), 1);
+    let message = refusal(&test(500), &default()).to_string();
+    assert!(message.contains("more than 200"), "{message}");
+}

@@ -9,7 +9,7 @@ use std::ops::{Deref, Range};
 use rustc_hash::FxHashSet;
 use wavecheck_testfile::{TestFile, line_at};
 
-use crate::rename::lossy;
+use crate::lossy;
 
 /// After these, a client should ask without waiting for a letter.
 pub const TRIGGER_CHARACTERS: [char; 10] = ['%', '@', '#', '!', '$', '[', '-', '=', ',', '+'];

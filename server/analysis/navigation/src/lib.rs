@@ -22,6 +22,11 @@ pub use completion::{
 pub use folding::{Fold, FoldKind, folds};
 pub use hover::{Hover, hover};
 pub use outline::{DocumentSymbol, DocumentSymbolKind, document_symbols};
+pub use prefix::opens_directive;
 pub use rename::{RenameError, prepare_rename, rename};
 pub use semantic::{SemanticToken, TokenType, semantic_tokens};
 pub use target::{Occurrence, definition, references};
+
+fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

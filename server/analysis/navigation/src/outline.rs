@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavecheck_testfile::{Item, ItemKind, TestFile};
 
-use crate::rename::lossy;
+use crate::lossy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DocumentSymbolKind {

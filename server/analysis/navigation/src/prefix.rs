@@ -6,7 +6,8 @@ use memchr::memmem;
 use wavecheck_script::Edit;
 use wavecheck_testfile::{Directive, Suffix, TestFile, is_prefix_byte};
 
-use crate::rename::{RenameError, lossy};
+use crate::lossy;
+use crate::rename::RenameError;
 use crate::target::{Occurrence, touches};
 
 pub(crate) struct Prefix<'a> {
@@ -159,7 +160,7 @@ fn enablers(file: &TestFile) -> impl Iterator<Item = &wavecheck_script::Prefix> 
 }
 
 /// Whether FileCheck would find a directive with this prefix. It looks everywhere, so a block's label is one too.
-fn opens_directive(text: &[u8], prefix: &[u8]) -> bool {
+pub fn opens_directive(text: &[u8], prefix: &[u8]) -> bool {
     memmem::find_iter(text, prefix).any(|start| {
         if start > 0 && is_prefix_byte(text[start - 1]) {
             return false;

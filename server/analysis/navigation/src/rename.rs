@@ -7,6 +7,7 @@ use wavecheck_testfile::{
     ItemKind, Suffix, Symbol, SymbolKind, TestFile, is_machine_namespace, is_name_byte,
 };
 
+use crate::lossy;
 use crate::name::{Name, named};
 use crate::target::Target;
 
@@ -222,8 +223,4 @@ fn broken_rule(name: &Name, symbols: &[Symbol], new: &str) -> Option<&'static st
         }
         _ => Some("this can only have a number"),
     }
-}
-
-pub(crate) fn lossy(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
 }

@@ -11,7 +11,8 @@ use wavecheck_script::{Edit, apply};
 use wavecheck_testfile::{Directive, Suffix, TestFile, Variable as Mention};
 
 use crate::invocation::Invocation;
-use crate::rename::{RenameError, lossy};
+use crate::lossy;
+use crate::rename::RenameError;
 use crate::target::{Occurrence, touches};
 
 pub(crate) struct Variable<'a> {

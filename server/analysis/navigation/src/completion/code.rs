@@ -12,7 +12,7 @@ pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabula
     let sigil = start.checked_sub(1)?;
     let items = match text[sigil] {
         b'%' if item.is_ir() => {
-            let mut items = locals(text, item, offset, |_| "");
+            let mut items = locals(text, item, item, offset);
             if text[..sigil].trim_ascii_end().ends_with(b"label") {
                 items.retain(|item| item.kind == CompletionKind::Block);
             } else {
@@ -20,7 +20,10 @@ pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabula
             }
             items
         }
-        b'%' => machine_locals(file, item, offset),
+        b'%' => std::iter::once(item)
+            .chain(named(file, ItemKind::Function, &item.name()))
+            .flat_map(|function| locals(text, function, item, offset))
+            .collect(),
         b'$' if !item.is_ir() => {
             let registers = item
                 .symbols()
@@ -83,56 +86,26 @@ fn entities(
     })
 }
 
-/// The values and blocks that an IR function defines, each after the namespace for its kind.
-fn locals(
-    text: &[u8],
-    function: &Item,
-    offset: usize,
-    namespace: fn(SymbolKind) -> &'static str,
-) -> Vec<Completion> {
+/// What `function` defines, as it is written after a `%` in `user`.
+fn locals(text: &[u8], function: &Item, user: &Item, offset: usize) -> Vec<Completion> {
     let definitions = function
         .symbols()
         .into_iter()
         .filter(|symbol| symbol.is_definition && !touches(&symbol.range, offset));
     let completions = definitions.filter_map(|symbol| {
-        let kind = match symbol.kind {
-            SymbolKind::Value => CompletionKind::Value,
-            SymbolKind::Block => CompletionKind::Block,
+        let (namespace, kind) = match symbol.kind {
+            SymbolKind::Value if user.is_ir() => ("", CompletionKind::Value),
+            SymbolKind::Block if user.is_ir() => ("", CompletionKind::Block),
+            SymbolKind::Value => ("ir.", CompletionKind::Value),
+            SymbolKind::Block => ("ir-block.", CompletionKind::Block),
+            SymbolKind::VirtualRegister => ("", CompletionKind::Value),
+            SymbolKind::MachineBlock => ("bb.", CompletionKind::Block),
+            SymbolKind::StackObject => ("stack.", CompletionKind::Value),
+            SymbolKind::FixedStackObject => ("fixed-stack.", CompletionKind::Value),
             _ => return None,
         };
-        let label = [namespace(symbol.kind).as_bytes(), &text[symbol.name_range]].concat();
+        let label = [namespace.as_bytes(), &text[symbol.name_range]].concat();
         Some(Completion::new(label, kind).defined_at(text, symbol.range.start))
     });
     completions.collect()
-}
-
-fn machine_locals(file: &TestFile, function: &Item, offset: usize) -> Vec<Completion> {
-    let text = file.text();
-    let definitions = function
-        .symbols()
-        .into_iter()
-        .filter(|symbol| symbol.is_definition && !touches(&symbol.range, offset));
-    let mut items: Vec<_> = definitions
-        .filter_map(|symbol| {
-            let (namespace, kind) = match symbol.kind {
-                SymbolKind::VirtualRegister => ("", CompletionKind::Value),
-                SymbolKind::MachineBlock => ("bb.", CompletionKind::Block),
-                SymbolKind::StackObject => ("stack.", CompletionKind::Value),
-                SymbolKind::FixedStackObject => ("fixed-stack.", CompletionKind::Value),
-                _ => return None,
-            };
-            let label = [namespace.as_bytes(), &text[symbol.name_range]].concat();
-            Some(Completion::new(label, kind).defined_at(text, symbol.range.start))
-        })
-        .collect();
-    for ir in named(file, ItemKind::Function, &function.name()) {
-        items.extend(locals(text, ir, offset, |kind| {
-            if kind == SymbolKind::Block {
-                "ir-block."
-            } else {
-                "ir."
-            }
-        }));
-    }
-    items
 }

@@ -1,7 +1,7 @@
 //! Symbols, folds, semantic tokens and hovers.
 
 use expect_test::{Expect, expect};
-use wavecheck_navigation::markdown::code_span;
+use wavecheck_navigation::markdown::{code_block, code_cell, code_span, words};
 use wavecheck_navigation::{TokenType, document_symbols, folds, hover, semantic_tokens};
 
 use crate::{IR, MIR, fixture, marked_lines, place, with_either_line_ending};
@@ -210,4 +210,21 @@ fn hovers_say_what_a_number_stands_for() {
 #[test]
 fn a_code_span_cannot_be_closed_from_inside() {
     assert_eq!(code_span("`a`` [x](y)\n\n<b>"), "``` `a`` [x](y)  <b> ```");
+}
+
+#[test]
+fn a_code_block_holds_no_control_characters() {
+    assert_eq!(
+        code_block("sh", "a\x1b[2J\r```\n\tb\r\n"),
+        "````sh\na [2J ```\n\tb\n````\n"
+    );
+}
+
+#[test]
+fn words_make_no_markup_and_end_no_cell() {
+    assert_eq!(code_cell("a\\|b"), "`a\\¦b`");
+    assert_eq!(
+        ["gfx900 (+xnack)", "a_b_|*c*", ""].map(words),
+        ["gfx900 (+xnack)", "`a_b_¦*c*`", "`  `"]
+    );
 }

@@ -256,8 +256,9 @@ impl<'a> Instruction<'a> {
 
 fn number(text: &str) -> Option<u32> {
     let text = text.split_whitespace().next()?;
-    match text.strip_prefix("0x") {
-        Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None => text.parse::<u16>().ok().map(u32::from),
-    }
+    let number = match text.strip_prefix("0x") {
+        Some(digits) => u16::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    number.ok().map(u32::from)
 }

@@ -6,9 +6,10 @@ use rustc_hash::FxHashSet;
 use wavecheck_generate::Generated;
 use wavecheck_runner::RunOutcome;
 use wavecheck_script::RunIndex;
-use wavecheck_testfile::{Item, ItemKind, Language, line_at};
+use wavecheck_testfile::line_at;
 
 use crate::resources::Resources;
+use crate::results::is_tested;
 use crate::{Results, Syntax};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,10 +52,7 @@ pub fn lenses(current: &Results, good: &Results, generated: Option<&Generated>) 
     let stale: FxHashSet<&[u8]> = changes
         .filter_map(|change| Some(change.function.as_ref()?.as_slice()))
         .collect();
-    let is_tested = |function: &&Item| {
-        file.language() == Language::Ir || function.kind() == ItemKind::MachineFunction
-    };
-    for function in file.functions().filter(is_tested) {
+    for function in file.functions().filter(|found| is_tested(file, found)) {
         let name = function.name();
         let mut add = |title, action| {
             lenses.push(Lens {

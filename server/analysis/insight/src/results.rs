@@ -11,12 +11,11 @@ use rustc_hash::FxHashMap;
 use wavecheck_incremental::{Slice, output_functions};
 use wavecheck_runner::{Blob, Job, Output};
 use wavecheck_script::RunIndex;
-use wavecheck_session::{Checked, Test, describe_failure};
+use wavecheck_session::{Checked, Test, compiling_runs, describe_failure};
 use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
 
 use crate::counterpart;
 use crate::listing::{Listing, Syntax};
-use wavecheck_session::compiling_runs;
 
 /// A function that takes longer than this to compile is not probed unasked.
 const SLOW: Duration = Duration::from_secs(1);
@@ -144,6 +143,11 @@ impl Results {
             None => format!("RUN {}", run.0 + 1),
         }
     }
+}
+
+/// Whether `function` is one that gets compiled, which the IR in a MIR test is not.
+pub(crate) fn is_tested(file: &TestFile, function: &Item) -> bool {
+    function.is_ir() == (file.language() == Language::Ir)
 }
 
 /// What a tool wrote to standard output or to its file; nothing for an object file or bitcode.

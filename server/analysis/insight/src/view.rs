@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use wavecheck_generate::Generated;
-use wavecheck_runner::{Job, OwnText, RunError};
+use wavecheck_runner::RunError;
 use wavecheck_script::RunIndex;
 use wavecheck_session::{NotRegenerated, Test, describe_left, name_runs, printable};
-use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
+use wavecheck_testfile::{Item, Language, TestFile};
 
 use crate::links::Links;
 use crate::listing::Line;
 use crate::probe::{PassChange, variant};
 use crate::resources::Resources;
-use crate::results::{Compile, written_text};
-use crate::{Insight, Syntax, counterpart, shell};
+use crate::results::{Compile, is_tested, written_text};
+use crate::shell::command_line;
+use crate::{Insight, Syntax, counterpart};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct View {
@@ -94,10 +95,7 @@ impl Insight<'_> {
             .iter()
             .filter(|other| other.run != subject.compile.run);
         let other = match other {
-            Some(run) => self
-                .results
-                .compile(run)
-                .ok_or(ViewError::NotACompile(run))?,
+            Some(run) => self.compile(run)?,
             None => others
                 .min_by_key(|other| {
                     (
@@ -218,6 +216,10 @@ impl Insight<'_> {
         ))
     }
 
+    fn compile(&self, run: RunIndex) -> Result<&Compile, ViewError> {
+        self.results.compile(run).ok_or(ViewError::NotACompile(run))
+    }
+
     fn changes(&self, subject: &Subject) -> Result<Vec<PassChange>, ViewError> {
         self.probes
             .passes(self.results, subject.compile, subject.compiled)
@@ -230,10 +232,7 @@ impl Insight<'_> {
             .ok_or_else(|| ViewError::NotCompiled(printable(&name)))?;
         let compiles = self.results.compiles().iter();
         let compile = match run {
-            Some(run) => self
-                .results
-                .compile(run)
-                .ok_or(ViewError::NotACompile(run))?,
+            Some(run) => self.compile(run)?,
             None => compiles
                 .min_by_key(|compile| compile.function(&name).is_none())
                 .ok_or(ViewError::NoCompile)?,
@@ -336,29 +335,6 @@ pub fn preview(test: &Test, generated: &Generated) -> Result<View, ViewError> {
     })
 }
 
-/// A job in lit's syntax, with `%s` for the test at `path`.
-fn command_line(job: &Job, path: &str, reads_test: bool) -> String {
-    let named = match job.own_text {
-        Some(OwnText::File(index)) => Some(&job.files[index].0),
-        _ => None,
-    };
-    let is_test = |word: &String| named.is_some_and(|named| word == named || word == path);
-    let args = job.args.iter().map(|word| match is_test(word) {
-        true => "%s".to_owned(),
-        false => shell::quote(&word.replace('%', "%%")).into_owned(),
-    });
-    let redirect = if reads_test && named.is_none() {
-        " < %s"
-    } else {
-        ""
-    };
-    format!(
-        "{} {}{redirect}",
-        job.tool,
-        args.collect::<Vec<_>>().join(" ")
-    )
-}
-
 /// With the character that starts a comment.
 fn syntax_of(file: &TestFile) -> (Syntax, char) {
     match file.language() {
@@ -369,13 +345,11 @@ fn syntax_of(file: &TestFile) -> (Syntax, char) {
 
 /// The function at `offset`; or else the next, as hand-written checks stand above theirs; or else the last.
 fn nearest_function(file: &TestFile, offset: usize) -> Option<&Item> {
-    let kind = match file.language() {
-        Language::Ir => ItemKind::Function,
-        Language::Mir => ItemKind::MachineFunction,
-    };
-    let mut tested = file.functions().filter(|function| function.kind() == kind);
+    let mut tested = file
+        .functions()
+        .filter(|function| is_tested(file, function));
     let here = file.function_at(offset);
-    let named = here.and_then(|here| match here.kind() == kind {
+    let named = here.and_then(|here| match is_tested(file, here) {
         true => Some(here),
         false => tested
             .clone()

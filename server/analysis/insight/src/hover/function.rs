@@ -1,12 +1,10 @@
 //! The hover of a function: its resources and its output, per RUN line.
 
-use wavecheck_navigation::markdown::code_span;
 use wavecheck_testfile::Item;
 
 use super::page::{Page, Section, merge};
+use crate::Insight;
 use crate::resources::{Resource, Resources};
-use crate::results::Compile;
-use crate::{Insight, Syntax};
 
 impl Insight<'_> {
     pub(super) fn describe_function(&self, function: &Item, page: &mut Page) {
@@ -28,21 +26,12 @@ impl Insight<'_> {
                     syntax: listing.syntax,
                     lines: listing.lines,
                 },
-                None => failure(compile)?,
+                None => Section::of_failure(compile)?,
             };
             Some((compile.label.clone(), section))
         });
         page.add_sections(sections.collect());
     }
-}
-
-/// What stands in for the output of a command that failed.
-pub(super) fn failure(compile: &Compile) -> Option<Section<'static>> {
-    Some(Section {
-        remark: format!("no output: {}", code_span(compile.failure()?)),
-        syntax: Syntax::Assembly,
-        lines: Vec::new(),
-    })
 }
 
 fn table(rows: &[(String, Resources)]) -> String {

@@ -4,14 +4,12 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use wavecheck_navigation::markdown::code_span;
-use wavecheck_session::map_in_parallel;
 use wavecheck_testfile::{Item, Language, SymbolKind, TokenKind, unquote};
 
-use super::function::failure;
 use super::page::{Page, Section, merge};
 use crate::links::Links;
 use crate::listing::{Line, Listing};
-use crate::results::Compile;
+use crate::results::{Compile, is_tested};
 use crate::{Insight, counterpart, stores};
 
 impl Insight<'_> {
@@ -94,8 +92,7 @@ impl Insight<'_> {
         offset: usize,
         page: &mut Page,
     ) -> Option<Range<usize>> {
-        // The IR in a MIR test is not what gets compiled.
-        if function.is_ir() != (self.file.language() == Language::Ir) {
+        if !is_tested(self.file, function) {
             return None;
         }
         let instructions = function.instructions();
@@ -108,7 +105,7 @@ impl Insight<'_> {
         let sections = self.for_each(&compiles, |compile| {
             let section = match compile.listing(&compiled.name()) {
                 Some(listing) => self.lowering(compile, &listing, compiled, index),
-                None => failure(compile)?,
+                None => Section::of_failure(compile)?,
             };
             Some((compile.label.clone(), section))
         });
@@ -215,20 +212,6 @@ impl Insight<'_> {
                 .to_vec(),
         };
         (!lines.is_empty()).then_some(lines)
-    }
-
-    /// In parallel where the work may wait for the compiler.
-    pub(super) fn for_each<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&T) -> R + Sync,
-    ) -> Vec<R> {
-        let threads = if self.probes.may_wait() {
-            self.results.test.runner().slots()
-        } else {
-            1
-        };
-        map_in_parallel(items, threads, work)
     }
 }
 

@@ -7,7 +7,8 @@ mod page;
 mod run;
 
 use wavecheck_navigation::Hover;
-use wavecheck_testfile::{Directive, TestFile};
+use wavecheck_session::map_in_parallel;
+use wavecheck_testfile::{Directive, TestFile, line_at};
 
 use crate::{Insight, counterpart};
 use page::Page;
@@ -39,7 +40,7 @@ impl Insight<'_> {
                 if instruction.is_none() {
                     self.describe_function(compiled, &mut page);
                 }
-                let line = wavecheck_testfile::line_at(self.file.text(), offset);
+                let line = line_at(self.file.text(), offset);
                 instruction.or(value).unwrap_or(line)
             }
         };
@@ -51,5 +52,15 @@ impl Insight<'_> {
             );
         }
         Some(Hover { range, markdown })
+    }
+
+    /// In parallel where the work may wait for the compiler.
+    fn for_each<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let threads = if self.probes.may_wait() {
+            self.results.test.runner().slots()
+        } else {
+            1
+        };
+        map_in_parallel(items, threads, work)
     }
 }

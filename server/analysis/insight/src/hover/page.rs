@@ -1,8 +1,9 @@
 //! Builds a hover's Markdown, with RUN lines that agree merged under one heading.
 
-use wavecheck_navigation::markdown::{code_block, code_span};
+use wavecheck_navigation::markdown::{code_block, code_span, words};
 
 use crate::listing::{Line, Syntax};
+use crate::results::Compile;
 
 /// The most lines of code in one hover, and the fewest that each part of it gets.
 const MOST_LINES: usize = 60;
@@ -22,6 +23,17 @@ pub(super) struct Section<'a> {
     pub lines: Vec<Line<'a>>,
 }
 
+impl Section<'_> {
+    /// What stands in for the output of a command that failed.
+    pub fn of_failure(compile: &Compile) -> Option<Section<'static>> {
+        Some(Section {
+            remark: format!("no output: {}", code_span(compile.failure()?)),
+            syntax: Syntax::Assembly,
+            lines: Vec::new(),
+        })
+    }
+}
+
 impl Page {
     pub fn add(&mut self, markdown: impl Into<String>) {
         self.paragraphs.push(markdown.into().trim_end().to_owned());
@@ -31,16 +43,9 @@ impl Page {
         let groups = merge(sections);
         let room = (MOST_LINES / groups.len().max(1)).max(FEWEST_LINES);
         let mut is_cut = false;
-        for (
-            labels,
-            Section {
-                remark,
-                syntax,
-                lines,
-            },
-        ) in groups
-        {
-            self.add(heading(&labels, &remark));
+        for (labels, section) in groups {
+            self.add(heading(&labels, &section.remark));
+            let lines = section.lines;
             // Cutting a line or two saves nothing.
             let shown = if lines.len() > room + 2 {
                 room
@@ -56,7 +61,7 @@ impl Page {
                 is_cut = true;
             }
             if !code.is_empty() {
-                self.add(code_block(syntax.name(), code.join("\n")));
+                self.add(code_block(section.syntax.name(), code.join("\n")));
             }
         }
         if is_cut {
@@ -76,8 +81,8 @@ pub(super) fn merge<T: PartialEq>(
     let mut groups: Vec<(String, T)> = Vec::new();
     for (label, value) in labelled {
         match groups.iter_mut().find(|(_, known)| *known == value) {
-            Some((labels, _)) => *labels += &format!(", {}", text(&label)),
-            None => groups.push((text(&label), value)),
+            Some((labels, _)) => *labels += &format!(", {}", words(&label)),
+            None => groups.push((words(&label), value)),
         }
     }
     groups
@@ -87,15 +92,5 @@ pub(super) fn heading(labels: &str, remark: &str) -> String {
     match remark {
         "" => format!("**{labels}**"),
         _ => format!("**{labels}**: {remark}"),
-    }
-}
-
-/// Words from a test or a tool, which stay text in a heading or a table.
-pub(super) fn text(words: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || " ,()+-=".contains(c);
-    match words.chars().all(is_plain) {
-        true => words.trim().to_owned(),
-        // A bar ends a table's cell even inside a code span.
-        false => code_span(words.replace('|', "¦")),
     }
 }

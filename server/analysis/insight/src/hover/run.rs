@@ -1,17 +1,16 @@
 //! The hovers of a RUN line and of a prefix.
 
 use wavecheck_navigation::Hover;
-use wavecheck_navigation::markdown::{code_block, code_span};
-use wavecheck_runner::{RunOutcome, SCRATCH, Verdict};
-use wavecheck_script::{Edit, Run, Text, apply, parse_shell};
-use wavecheck_session::{Test, count};
+use wavecheck_navigation::markdown::{code_block, code_span, words};
+use wavecheck_runner::{RunOutcome, Verdict};
+use wavecheck_script::Run;
+use wavecheck_session::{compiling_runs, count};
 use wavecheck_testfile::TestFile;
 
-use super::page::{Page, text};
+use super::page::Page;
 use crate::Results;
 use crate::lens::verdict;
-use crate::shell::quote;
-use wavecheck_session::compiling_runs;
+use crate::shell::pasteable;
 
 pub fn run_at(file: &TestFile, offset: usize) -> Option<&Run> {
     let mut runs = file.script().runs().iter();
@@ -47,7 +46,7 @@ pub fn prefix_hover(file: &TestFile, offset: usize) -> Option<Hover> {
     let rows: Vec<String> = enablers
         .map(
             |run| match labels.iter().find(|labelled| labelled.run == run.index) {
-                Some(labelled) => format!("- line {}: {}", run.line, text(&labelled.label)),
+                Some(labelled) => format!("- line {}: {}", run.line, words(&labelled.label)),
                 None => format!("- line {}: {}", run.line, code_span(run.text.trim())),
             },
         )
@@ -121,54 +120,4 @@ fn duration(outcome: &RunOutcome) -> String {
         ..1.0 => format!("{:.0} ms", (seconds * 1000.0).ceil()),
         _ => format!("{seconds:.1} s"),
     }
-}
-
-/// The command as a shell needs it: with the toolchain's own programs, quoted paths and a real temporary directory.
-fn pasteable(test: &Test, outcome: &RunOutcome) -> Vec<u8> {
-    let (path, name) = (test.path(), test.name());
-    let temporary = std::env::temp_dir();
-    let mut places = vec![
-        (path.to_string_lossy().into_owned(), path.to_owned()),
-        (format!("{SCRATCH}/Output/{name}"), temporary.join(&name)),
-        (format!("{SCRATCH}/Output"), temporary),
-    ];
-    let directory = path
-        .parent()
-        .filter(|directory| directory.parent().is_some());
-    places.extend(directory.map(|directory| {
-        (
-            directory.to_string_lossy().into_owned(),
-            directory.to_owned(),
-        )
-    }));
-
-    let (mut command, mut rest) = (String::new(), outcome.command.trim());
-    while let Some(next) = rest.chars().next() {
-        let place = places.iter().find(|(written, _)| rest.starts_with(written));
-        match place {
-            Some((_, real)) => command += &quote(&real.to_string_lossy()),
-            None => command.push(next),
-        }
-        rest = &rest[place.map_or(next.len_utf8(), |(written, _)| written.len())..];
-    }
-
-    let toolchain = test.runner().toolchain();
-    let Some((directory, list)) = toolchain
-        .directory()
-        .zip(parse_shell(&Text::written(&command, 0)).ok())
-    else {
-        return command.into();
-    };
-    let programs = list.commands().flat_map(|command| {
-        let wrappers = &command.words[..command.words.len() - command.args().len()];
-        wrappers.iter().filter(|word| !word.as_str().contains('/'))
-    });
-    let edits = programs.filter_map(|word| {
-        let program = Some(directory.join(word.as_str())).filter(|program| program.is_file())?;
-        Some(Edit::replace(
-            word.range.clone(),
-            quote(&program.to_string_lossy()).as_bytes(),
-        ))
-    });
-    apply(command.as_bytes(), &edits.collect::<Vec<_>>())
 }

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use wavecheck_navigation::Vocabulary;
 use wavecheck_runner::{Cancelled, Job, RunError, Runner, Ticket};
-use wavecheck_session::map_in_parallel;
+use wavecheck_session::{Subtargets, map_in_parallel};
 
 use super::Memo;
 
 /// `llc` has no list of the passes that `-run-pass` takes, but names those of a pipeline.
-const QUERIES: [(&str, &[&str]); 6] = [
-    ("llc", &["-mtriple=amdgcn", "-mcpu=help"]),
-    ("llc", &["-mtriple=r600", "-mcpu=help"]),
+const QUERIES: [(&str, &[&str]); 4] = [
     ("llc", &["--help-hidden"]),
     (
         "llc",
@@ -44,22 +42,21 @@ impl Memo {
     ) -> Result<Arc<Vocabulary>, Cancelled> {
         self.vocabularies.get_or_find(runner.identity(), || {
             let answers = map_in_parallel(&QUERIES, runner.slots(), |(tool, args)| {
-                match runner.run(&Job::new(tool, args.iter().copied(), ""), ticket) {
-                    Ok(output) => Ok(String::from_utf8_lossy(
-                        &[output.stdout, output.stderr].concat(),
-                    )
-                    .into_owned()),
-                    Err(RunError::Cancelled) => Err(Cancelled),
-                    Err(_) => Ok(String::new()),
-                }
+                let job = Job::new(tool, args.iter().copied(), "");
+                let output = or_empty(runner.run(&job, ticket))?;
+                Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
             });
-            let answers = answers.into_iter().collect::<Result<Vec<_>, _>>()?;
-            let (targets, flags, pipelines, passes) =
-                (&answers[..2], &answers[2], &answers[3..5], &answers[5]);
-            let listed = |heading| targets.iter().flat_map(move |help| section(help, heading));
+            let answers: Vec<String> = answers.into_iter().collect::<Result<_, Cancelled>>()?;
+            let (flags, pipelines, passes) = (&answers[0], &answers[1..3], &answers[3]);
+            let (mut cpus, mut features) = (Vec::new(), Vec::new());
+            for architecture in Subtargets::ARCHITECTURES {
+                let known = or_empty(Subtargets::of(runner, architecture, ticket))?;
+                cpus.extend(known.cpus);
+                features.extend(known.features);
+            }
             Ok(Vocabulary {
-                cpus: sorted(listed("Available CPUs")),
-                features: sorted(listed("Available features")),
+                cpus: sorted(cpus.iter().map(String::as_str)),
+                features: sorted(features.iter().map(String::as_str)),
                 llc_flags: sorted(entries(flags).filter_map(|entry| entry.strip_prefix('-'))),
                 passes: sorted(
                     entries(passes).chain(pipelines.iter().flat_map(|log| pipeline(log))),
@@ -70,15 +67,17 @@ impl Memo {
     }
 }
 
+fn or_empty<T: Default>(answer: Result<T, RunError>) -> Result<T, Cancelled> {
+    match answer {
+        Err(RunError::Cancelled) => Err(Cancelled),
+        answer => Ok(answer.unwrap_or_default()),
+    }
+}
+
 /// The first word of each line that is indented by two spaces, without its value or parameters.
 fn entries(help: &str) -> impl Iterator<Item = &str> {
     let lines = help.lines().filter_map(|line| line.strip_prefix("  "));
     lines.filter_map(|line| line.split([' ', '=', '<', '[']).next())
-}
-
-fn section<'a>(help: &'a str, heading: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let rest = help.split_once(heading).map_or("", |(_, rest)| rest);
-    entries(rest.split_once("Available ").map_or(rest, |(list, _)| list))
 }
 
 fn pipeline(log: &str) -> impl Iterator<Item = &str> {

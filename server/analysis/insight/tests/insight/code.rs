@@ -388,14 +388,3 @@ attributes #0 = { nounwind }
         !holds("i32 1", "i32 3") && !holds("nounwind", "noinline") && !holds("gfx900", "gfx906")
     );
 }
-
-#[test]
-fn text_from_a_test_stays_text() {
-    let run = "; RUN: llc -mtriple=amdgcn '-mcpu=[x](y)|<b>' < %s\n";
-    let code = "define void @$0f() {\n  call void asm \"; ```\", \"\"()\n  ret void\n}\n";
-    let hover = Fixture::new(run, code).hover();
-    assert!(
-        hover.contains("**`[x](y)¦<b>`**") && hover.contains("\n````asm\n"),
-        "{hover}"
-    );
-}

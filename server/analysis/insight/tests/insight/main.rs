@@ -2,6 +2,7 @@
 
 mod code;
 mod directives;
+mod text;
 mod views;
 
 use std::path::Path;

@@ -13,8 +13,8 @@ use crate::draft::Draft;
 use crate::prefixes::names::{Names, family};
 use crate::prefixes::{merge, repair_prefixes};
 use crate::run_line::{
-    self, addition, is_on, is_written_in, prefixes_of, removal, selects_instructions, set_prefixes,
-    value, whole_lines,
+    self, addition, is_on, is_written_in, named_target, prefixes_of, removal, selects_instructions,
+    set_prefixes, value, whole_lines,
 };
 
 /// One GPU for each family that new tests usually cover.
@@ -184,10 +184,7 @@ fn with_new_line(
 fn with_cpu(file: &TestFile, run: &Run, cpu: &str) -> Option<Vec<Edit>> {
     let (text, runs) = (file.text(), file.script().runs());
     let llc = run.command("llc").filter(|llc| {
-        !llc.is_negated()
-            && value(llc, "mtriple")
-                .or(value(llc, "march"))
-                .is_none_or(|target| target.starts_with("amdgcn"))
+        !llc.is_negated() && named_target(llc).is_none_or(|target| target.starts_with("amdgcn"))
     })?;
     let mut edits = vec![match llc.flag("mcpu") {
         Some(flag) => Edit::replace(flag.value_range, cpu),

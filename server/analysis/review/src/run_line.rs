@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavecheck_script::{Command, Edit, Flag, Run};
+use wavecheck_script::{Command, Edit, Flag, Keyword, Run};
 use wavecheck_testfile::{Item, ItemKind, TestFile, line_at};
 
 /// Every command that runs one of `tools`.
@@ -23,6 +23,19 @@ pub(crate) fn value<'a>(command: &'a Command, flag: &str) -> Option<&'a str> {
     command.flag(flag)?.value
 }
 
+/// The architecture or triple on the command line. `-march` overrides `-mtriple`.
+pub(crate) fn named_target(command: &Command) -> Option<&str> {
+    value(command, "march").or(value(command, "mtriple"))
+}
+
+/// Such as `-mcpu=gfx900`.
+pub(crate) fn spelled(name: &str, value: Option<&str>) -> String {
+    match value {
+        Some(value) => format!("-{name}={value}"),
+        None => format!("-{name}"),
+    }
+}
+
 pub(crate) fn is_off(value: Option<&str>) -> bool {
     matches!(value, Some("0" | "false" | "False" | "FALSE"))
 }
@@ -36,10 +49,7 @@ pub(crate) fn selects_instructions(llc: &Command) -> bool {
     let is_partial = ["run-pass", "passes", "start-before", "start-after"]
         .iter()
         .any(|name| llc.flag(name).is_some());
-    !is_partial
-        && value(llc, "march")
-            .or(value(llc, "mtriple"))
-            .is_none_or(|target| target.starts_with("amd"))
+    !is_partial && named_target(llc).is_none_or(|target| target.starts_with("amd"))
 }
 
 /// The module's `target triple` or `target datalayout`.
@@ -52,6 +62,18 @@ pub(crate) fn target<'a>(file: &'a TestFile, kind: &str) -> Option<&'a Item> {
 /// Whether `range` is written in the RUN line itself, and not in a `DEFINE:` that others may use too.
 pub(crate) fn is_written_in(run: &Run, range: &Range<usize>) -> bool {
     run.range.start <= range.start && range.end <= run.range.end
+}
+
+/// Whether `range` runs from a `DEFINE:` into a later line, as that of `-march=%{arch}` does. An edit of it would take
+/// all that lies between.
+pub(crate) fn leaves_definition(file: &TestFile, range: &Range<usize>) -> bool {
+    let lines = file.script().lines();
+    let before = &lines[..lines.partition_point(|line| line.range.start <= range.start)];
+    before.last().is_some_and(|line| {
+        matches!(line.keyword, Keyword::Define | Keyword::Redefine)
+            && range.start < line.range.end
+            && line.range.end < range.end
+    })
 }
 
 /// Deletes a word, with the blanks before it.

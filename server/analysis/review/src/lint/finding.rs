@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavecheck_script::Edit;
-use wavecheck_session::{Diagnostic, Severity};
+use wavecheck_session::{Diagnostic, Severity, printable};
 
 use crate::Refactor;
 
@@ -30,7 +30,6 @@ impl Finding {
         range: Range<usize>,
         message: impl Into<String>,
     ) -> Finding {
-        let message = wavecheck_session::printable(message.into().as_bytes());
         let diagnostic = Diagnostic::new(Severity::Warning, code, range, message);
         Finding {
             diagnostic,
@@ -50,6 +49,25 @@ impl Finding {
         let mut finding = Finding::warning(code, places.next()?, message).also_at(places);
         finding.diagnostic.severity = Severity::Hint;
         Some(finding)
+    }
+
+    /// A hint that the output is the same without some things. Each has its name and the edits that remove it;
+    /// `all` removes them together.
+    pub(super) fn unneeded(
+        code: &'static str,
+        places: impl IntoIterator<Item = Range<usize>>,
+        separator: &str,
+        each: Vec<(String, Vec<Edit>)>,
+        all: (&str, Vec<Edit>),
+    ) -> Option<Finding> {
+        let names: Vec<&str> = each.iter().map(|(name, _)| name.as_str()).collect();
+        let message = format!("the output is the same without {}", names.join(separator));
+        let hint = Finding::hint(code, places, message)?.dimmed();
+        let all = (each.len() > 1).then(|| (all.0.to_owned(), all.1));
+        let fixes = all.into_iter().chain(each);
+        Some(fixes.fold(hint, |hint, (name, edits)| {
+            hint.with_fix(format!("Remove {name}"), edits)
+        }))
     }
 
     pub(super) fn also_at(mut self, places: impl Iterator<Item = Range<usize>>) -> Finding {
@@ -90,7 +108,7 @@ impl Finding {
         if !edits.is_empty() {
             self.diagnostic = self
                 .diagnostic
-                .with_fix(wavecheck_session::printable(title.into().as_bytes()), edits);
+                .with_fix(printable(title.into().as_bytes()), edits);
         }
         self
     }
@@ -105,6 +123,14 @@ impl Finding {
             has_safe_fix: !finding.diagnostic.fixes.is_empty(),
             ..finding
         }
+    }
+
+    /// Keeps the edits that `keep` picks, and the fixes that still have any.
+    pub(super) fn retain_edits(&mut self, keep: impl Fn(&Edit) -> bool) {
+        let fixes = &mut self.diagnostic.fixes;
+        fixes.iter_mut().for_each(|fix| fix.edits.retain(&keep));
+        self.has_safe_fix &= fixes.first().is_some_and(|fix| !fix.edits.is_empty());
+        fixes.retain(|fix| !fix.edits.is_empty());
     }
 
     /// Its own range, and the others that it stands for.

@@ -7,15 +7,12 @@ mod rules;
 mod spelling;
 mod survey;
 
-use std::sync::Arc;
-
-use bstr::ByteSlice;
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use wavecheck_generate::{Generated, Options};
-use wavecheck_runner::{Cancelled, Job, Key, Ticket};
+use wavecheck_runner::{Cancelled, Ticket};
 use wavecheck_session::{Checked, NotRegenerated, Test};
 use wavecheck_testfile::TestFile;
+
+use crate::run_line::leaves_definition;
 
 pub use finding::{Finding, combine};
 pub use fix::Fixed;
@@ -59,12 +56,10 @@ impl Selection {
 #[derive(Default)]
 pub struct Linter {
     surveyor: Surveyor,
-    cpus: Mutex<FxHashMap<Key, Arc<[String]>>>,
 }
 
 /// What a rule looks at.
 struct Subject<'a> {
-    linter: &'a Linter,
     test: &'a Test,
     file: &'a TestFile,
     text: &'a [u8],
@@ -112,7 +107,6 @@ impl Linter {
             return Ok(Vec::new());
         }
         let subject = Subject {
-            linter: self,
             test,
             file,
             text: file.text(),
@@ -128,39 +122,14 @@ impl Linter {
                 Rule::Proof(prove) => prove(&subject, &prover).unwrap_or_default(),
             });
         }
+        for finding in &mut findings {
+            finding.retain_edits(|edit| !leaves_definition(file, &edit.range));
+        }
         findings.sort_by_key(|finding| finding.diagnostic.range.start);
         if ticket.is_cancelled() {
             Err(Cancelled)
         } else {
             Ok(findings)
         }
-    }
-}
-
-impl Subject<'_> {
-    /// The processors that the compiler knows for an architecture. Empty if it does not say.
-    fn cpus(&self, architecture: &str) -> Arc<[String]> {
-        let runner = self.test.runner();
-        let key = Key::of(&(runner.identity(), architecture));
-        if let Some(known) = self.linter.cpus.lock().get(&key) {
-            return known.clone();
-        }
-        let job = Job::new(
-            "llc",
-            [format!("-march={architecture}"), "-mcpu=help".into()],
-            "",
-        );
-        let Ok(output) = runner.run(&job, self.ticket) else {
-            return Arc::default();
-        };
-        let lines = output
-            .stderr
-            .lines()
-            .filter(|line| line.contains_str(" - Select the "));
-        let cpus: Arc<[String]> = lines
-            .filter_map(|line| Some(line.fields().next()?.to_str().ok()?.to_owned()))
-            .collect();
-        self.linter.cpus.lock().insert(key, cpus.clone());
-        cpus
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wavecheck_generate::Options;
 use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
-use wavecheck_session::{NotRegenerated, Test, count, name_runs};
+use wavecheck_session::{NotRegenerated, Test, count, name_runs, printable};
 
 use super::names::Names;
 use super::{Assignment, Emptied, Outputs, readers};
@@ -33,7 +33,7 @@ impl Merge {
     pub fn title(&self) -> String {
         format!(
             "Share the prefix {} between {}, saving {}",
-            self.prefix,
+            printable(self.prefix.as_bytes()),
             name_runs(&self.runs()),
             count(self.saved, "line")
         )

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use wavecheck_script::{Command, Run, RunIndex};
+use wavecheck_script::{Command, Keyword, Run, RunIndex};
 use wavecheck_testfile::{Suffix, TestFile};
 
 use crate::run_line::{is_off, is_on, prefixes_of, value};
@@ -161,10 +161,10 @@ impl<'a> Names<'a> {
         let candidates: Vec<String> = candidates.collect();
         let last = candidates.last().cloned().unwrap_or_default();
         let is_free = |name: &String| {
-            // lit would take the checks of a prefix such as DRY-RUN for RUN lines.
+            // lit would take the checks of a prefix such as DRY-RUN for lines of its own.
             !self.taken.contains(name)
                 && Suffix::split(name.as_bytes()).1 == Suffix::Plain
-                && !name.ends_with("RUN")
+                && !Keyword::ends(name.as_bytes())
         };
         let name = candidates
             .into_iter()

@@ -18,7 +18,8 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub const NAMES: [&str; 6] = ["instructions", "VGPRs", "SGPRs", "AGPRs", "spills", "waits"];
+    pub(super) const NAMES: [&str; 6] =
+        ["instructions", "VGPRs", "SGPRs", "AGPRs", "spills", "waits"];
 
     pub(super) fn of(patterns: &[&[u8]]) -> Figures {
         // Nothing marks the instruction that spills an SGPR to a lane, but the VGPR is announced or saved.
@@ -57,7 +58,7 @@ impl Figures {
     }
 
     /// In the order of [`Figures::NAMES`].
-    pub fn values(&self) -> [i64; 6] {
+    pub(super) fn values(&self) -> [i64; 6] {
         [
             self.instructions,
             self.vgprs,
@@ -69,7 +70,7 @@ impl Figures {
     }
 
     /// One number to rank differences by. A spill goes to memory, and vector registers limit occupancy.
-    pub fn weight(&self) -> i64 {
+    pub(super) fn weight(&self) -> i64 {
         self.instructions
             + self.waits
             + self.sgprs / 2

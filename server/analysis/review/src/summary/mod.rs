@@ -39,7 +39,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub fn delta(&self) -> Figures {
+    fn delta(&self) -> Figures {
         self.new - self.old
     }
 }
@@ -105,11 +105,7 @@ pub fn differences(change: &Change, scripts: &[&Script]) -> Vec<Difference> {
             figures::instructions(&before),
             figures::instructions(&after),
         );
-        let prefix = blocks
-            .iter()
-            .max_by_key(|block| block.new.len())?
-            .prefix
-            .clone();
+        let longest = blocks.iter().max_by_key(|block| block.new.len())?;
         if old.is_empty() || new.is_empty() || old == new {
             return None;
         }
@@ -124,7 +120,7 @@ pub fn differences(change: &Change, scripts: &[&Script]) -> Vec<Difference> {
         Some(Difference {
             function: printable(function),
             runs,
-            prefix,
+            prefix: printable(longest.prefix.as_bytes()),
             old,
             new,
             trend,

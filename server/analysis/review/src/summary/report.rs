@@ -1,7 +1,8 @@
 //! The differences of many tests together, as a terminal table, Markdown and JSON.
 
 use serde_json::{Value, json};
-use wavecheck_navigation::markdown::code_span;
+use wavecheck_navigation::markdown::code_cell;
+use wavecheck_session::printable;
 
 use super::{Difference, Figures, Trend};
 
@@ -30,7 +31,7 @@ impl Summary {
 
     pub fn text(&self) -> String {
         let mut text = String::new();
-        for table in self.tables(|text| text.to_owned()) {
+        for table in self.tables(|text| printable(text.as_bytes()).replace('\n', " ")) {
             let width = |column: usize| {
                 table
                     .cells
@@ -64,8 +65,7 @@ impl Summary {
 
     pub fn markdown(&self) -> String {
         let mut text = format!("{}\n", self.totals());
-        // A table is cut into cells before code spans are read, so a bar needs escaping even inside one.
-        for table in self.tables(|text| code_span(text).replace('|', "\\|")) {
+        for table in self.tables(code_cell) {
             let line = |cells: &[String]| format!("| {} |\n", cells.join(" | "));
             let rule = (0..table.cells[0].len()).map(|column| {
                 if column < TEXT_COLUMNS.len() {

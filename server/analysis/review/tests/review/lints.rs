@@ -169,6 +169,53 @@ fn a_run_line_repeats_another_whatever_the_order_of_its_flags() {
 }
 
 #[test]
+fn run_lines_that_redirect_different_streams_differ() {
+    let line = |stream| format!("; RUN: llc -mtriple=amdgcn < %s {stream}> /dev/null\n");
+    assert_eq!(marked("duplicate-run", &(line("") + &line("2"))), NONE);
+    assert_eq!(marked("duplicate-run", &line("2").repeat(2)).len(), 1);
+}
+
+#[test]
+fn a_flag_that_is_partly_in_a_definition_is_not_rewritten() {
+    let written = |flags: &str| {
+        format!(
+            "; DEFINE: %{{arch}} = amdgcn\n; RUN: llc {flags} -march %{{arch}} < %s\n; RUN: llc -march=%{{arch}} -global-isel < %s\n{ADD}"
+        )
+    };
+    let before = test(&written("-O0"));
+    let [finding] = &findings("march", &before)[..] else {
+        panic!("wanted one finding")
+    };
+    assert!(finding.diagnostic.fixes.is_empty() && !finding.has_safe_fix);
+    let fixed = Linter::default().fix(&before, &Selection::default(), &ticket());
+    assert_eq!(text(&fixed.unwrap().test), written("-global-isel=0 -O0"));
+}
+
+#[test]
+fn a_flag_that_other_run_lines_need_stays_in_their_definition() {
+    for (code, shared, own) in [
+        ("duplicate-flag", "-mcpu=fiji", "-mcpu=tonga"),
+        ("march", "-march=amdgcn", "-mtriple=amdgcn--amdpal"),
+    ] {
+        let text = format!(
+            "; DEFINE: %{{llc}} = llc {shared}\n; RUN: %{{llc}} {own} < %s\n; RUN: %{{llc}} < %s\n"
+        );
+        let fixes = findings(code, &test(&text)).remove(0).diagnostic.fixes;
+        assert!(
+            !fixes.iter().any(|fix| fix.title.starts_with("Remove")),
+            "{fixes:?}"
+        );
+    }
+}
+
+#[test]
+fn messages_and_titles_hold_no_control_characters() {
+    let found = findings("duplicate-flag", &test(&run("-a=\x1b[2J -a=b", "A"))).remove(0);
+    assert!(found.diagnostic.message.starts_with("`-a=\u{fffd}[2J` has"));
+    assert_eq!(found.diagnostic.fixes[0].title, "Remove `-a=\u{fffd}[2J`");
+}
+
+#[test]
 fn targets_are_named_by_a_well_spelt_triple() {
     let line = |flags| format!("; RUN: llc {flags} < %s\n");
     for (written, meant) in [

@@ -66,6 +66,17 @@ fn new_prefixes_are_named_for_the_flags_that_differ() {
 }
 
 #[test]
+fn a_new_prefix_is_no_keyword_of_lit() {
+    let runs = [
+        ("-mcpu=gfx900 -mattr=+requires", "A"),
+        ("-mcpu=gfx900 -show-mc-encoding", "A"),
+    ];
+    let lines: String = runs.map(|(flags, prefix)| run(flags, prefix)).concat();
+    let new = refactored(&test(&(lines + ADD)), Refactor::Generate);
+    assert_eq!(prefixes(&new)[0], "A,GFX900-REQUIRES-V2");
+}
+
+#[test]
 fn only_lines_that_lack_checks_gain_a_prefix() {
     assert_eq!(
         repaired(

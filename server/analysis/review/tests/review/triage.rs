@@ -117,10 +117,40 @@ fn markdown_lists_the_worst_first_and_keeps_names_as_text() {
 
         | test | function | prefix | RUN | instructions |
         | --- | --- | --- | --- | ---: |
-        | `a.ll` | `` `<b>\|@all `` | `GCN` | 1,2 | +2 (3) |
+        | `a.ll` | `` `<b>¦@all `` | `GCN` | 1,2 | +2 (3) |
         | `a.ll` | `small` | `A` | 1 | +1 (2) |
     "#]]
     .assert_eq(&summary.markdown());
+}
+
+#[test]
+fn a_name_cannot_break_a_row_or_command_the_terminal() {
+    let row = change("f\x1b[2J\ng", &[("A", "v_nop", "v_nop\nv_nop")]).remove(0);
+    let summary = Summary::new(vec![("a\x07\n\\|.ll".into(), row)]).unwrap();
+    let row = |table: String| {
+        table
+            .lines()
+            .find(|line| line.contains(".ll"))
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(
+        row(summary.text()).split_whitespace().collect::<Vec<_>>(),
+        [
+            "a\u{fffd}",
+            "\\|.ll",
+            "f\u{fffd}[2J",
+            "g",
+            "A",
+            "1",
+            "+1",
+            "(2)"
+        ]
+    );
+    assert_eq!(
+        row(summary.markdown()),
+        "| `a  \\¦.ll` | `f\u{fffd}[2J g` | `A` | 1 | +1 (2) |"
+    );
 }
 
 fn conflicted(test: &Test, needle: &str) -> Test {

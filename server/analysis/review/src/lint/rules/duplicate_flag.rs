@@ -7,10 +7,10 @@
 
 use std::ops::Range;
 
-use wavecheck_script::{Command, Edit, Flag};
+use wavecheck_script::{Command, Edit, Flag, Run};
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_off, removal, removal_of_items};
+use crate::run_line::{commands, is_off, is_written_in, removal, removal_of_items, spelled};
 
 pub(super) const LINT: Lint = Lint {
     code: "duplicate-flag",
@@ -40,27 +40,17 @@ struct Repeat {
 
 fn find(subject: &Subject) -> Vec<Finding> {
     let all = commands(subject.file, &["llc", "opt", "FileCheck"])
-        .flat_map(|(_, command)| repeats(subject.text, command));
+        .flat_map(|(run, command)| repeats(subject.text, run, command));
     let (overridden, plain): (Vec<Repeat>, Vec<Repeat>) =
         all.partition(|repeat| repeat.overridden_by.is_some());
-    let mut findings: Vec<Finding> = overridden
-        .into_iter()
-        .map(
-            |Repeat {
-                 written,
-                 range,
-                 overridden_by,
-                 deletion,
-             }| {
-                let message = format!(
-                    "`{written}` has no effect, as `{}` follows it; keep one of them",
-                    overridden_by.unwrap_or_default()
-                );
-                Finding::warning(LINT.code, range, message)
-                    .with_fix(format!("Remove `{written}`"), deletion)
-            },
-        )
-        .collect();
+    let warning = |repeat: &Repeat| {
+        let (written, later) = (&repeat.written, repeat.overridden_by.as_ref()?);
+        let message =
+            format!("`{written}` has no effect, as `{later}` follows it; keep one of them");
+        let finding = Finding::warning(LINT.code, repeat.range.clone(), message);
+        Some(finding.with_fix(format!("Remove `{written}`"), repeat.deletion.clone()))
+    };
+    let mut findings: Vec<Finding> = overridden.iter().filter_map(warning).collect();
     findings.dedup();
     if let Some(first) = plain.first() {
         let hint = Finding::hint(
@@ -78,17 +68,9 @@ fn find(subject: &Subject) -> Vec<Finding> {
     findings
 }
 
-fn repeats(text: &[u8], command: &Command) -> Vec<Repeat> {
+fn repeats(text: &[u8], run: &Run, command: &Command) -> Vec<Repeat> {
     let flags: Vec<Flag> = command.flags().collect();
-    let written = |flag: &Flag| {
-        format!(
-            "-{}{}",
-            flag.name,
-            flag.value
-                .map(|value| format!("={value}"))
-                .unwrap_or_default()
-        )
-    };
+    let written = |flag: &Flag| spelled(flag.name, flag.value);
     let mut repeats = Vec::new();
     for (index, flag) in flags.iter().enumerate() {
         let later = || {
@@ -135,6 +117,12 @@ fn repeats(text: &[u8], command: &Command) -> Vec<Repeat> {
             overridden_by,
             deletion: Some(removal(text, flag.range.clone())),
         });
+    }
+    // In a `DEFINE:`, the flag may have its effect on other RUN lines.
+    for repeat in &mut repeats {
+        repeat
+            .deletion
+            .take_if(|edit| !is_written_in(run, &edit.range));
     }
     repeats
 }

@@ -5,6 +5,9 @@
 //!
 //! Fix: a quick fix deletes the line. `--fix` does not, as the copy may need correcting instead.
 
+use std::hash::Hash;
+use std::mem::discriminant;
+
 use rustc_hash::FxHashMap;
 use wavecheck_script::{Argument, Command, Edit, Run, arguments};
 use wavecheck_session::name_runs;
@@ -47,8 +50,8 @@ fn find(subject: &Subject) -> Vec<Finding> {
     findings
 }
 
-/// The command's words, without regard to dashes or to the order of flags of different names.
-fn meaning(command: &Command) -> Vec<(&str, Option<&str>)> {
+/// The command's words and redirections, without regard to dashes or to the order of flags of different names.
+fn meaning(command: &Command) -> impl Hash + Eq {
     let parts = arguments(&command.words).map(|argument| match argument {
         Argument::Option {
             name: "check-prefixes",
@@ -61,8 +64,8 @@ fn meaning(command: &Command) -> Vec<(&str, Option<&str>)> {
     let redirects = command
         .redirects
         .iter()
-        .map(|redirect| ("<>", Some(redirect.target.as_str())));
-    let mut parts: Vec<_> = parts.chain(redirects).collect();
+        .map(|redirect| (discriminant(&redirect.kind), redirect.target.as_str()));
+    let mut parts: Vec<_> = parts.collect();
     parts.sort_by_key(|(name, _)| *name);
-    parts
+    (parts, redirects.collect::<Vec<_>>())
 }

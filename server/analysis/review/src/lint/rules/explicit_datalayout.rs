@@ -8,7 +8,7 @@ use wavecheck_script::Edit;
 use wavecheck_testfile::line_at;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, target, value};
+use crate::run_line::{commands, named_target, target};
 
 pub(super) const LINT: Lint = Lint {
     code: "explicit-datalayout",
@@ -20,12 +20,8 @@ fn find(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     };
     let has_triple = target(subject.file, "triple").is_some();
-    let is_implied = commands(subject.file, &["llc", "opt"]).all(|(_, command)| {
-        has_triple
-            || value(command, "mtriple")
-                .or(value(command, "march"))
-                .is_some()
-    });
+    let is_implied = commands(subject.file, &["llc", "opt"])
+        .all(|(_, command)| has_triple || named_target(command).is_some());
     let place = is_implied.then(|| line_at(subject.text, layout.range().start));
     let hint = Finding::hint(
         LINT.code,

@@ -6,23 +6,31 @@
 //! Fix: changing `-march=` to `-mtriple=` is safe where the test names no other triple. Deleting it beside a triple, and
 //! correcting a spelling, are quick fixes.
 
+use std::cell::LazyCell;
+
 use wavecheck_script::{Command, Edit, RedirectKind};
+use wavecheck_session::Subtargets;
 
 use crate::lint::spelling::nearest;
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, removal, target, value};
+use crate::run_line::{commands, is_written_in, named_target, removal, target, value};
 
 pub(super) const LINT: Lint = Lint {
     code: "march",
     rule: Rule::Quick(find),
 };
 
-const ARCHITECTURES: [&str; 2] = ["amdgcn", "r600"];
+const ARCHITECTURES: [&str; 2] = Subtargets::ARCHITECTURES;
 const SYSTEMS: [&str; 3] = ["amdhsa", "amdpal", "mesa3d"];
 const OTHER_PARTS: [&str; 5] = ["", "amd", "mesa", "unknown", "amdgiz"];
 
 fn find(subject: &Subject) -> Vec<Finding> {
     let mut findings: Vec<Finding> = march(subject).into_iter().collect();
+    let subtargets = ARCHITECTURES.map(|architecture| {
+        LazyCell::new(move || {
+            Subtargets::of(subject.test.runner(), architecture, subject.ticket).unwrap_or_default()
+        })
+    });
     for (_, command) in commands(subject.file, &["llc", "opt"]) {
         // A test that reads the compiler's complaints may misspell on purpose.
         if command.is_negated()
@@ -33,9 +41,12 @@ fn find(subject: &Subject) -> Vec<Finding> {
         {
             continue;
         }
-        for finding in [triple(command), cpu(subject, command)]
-            .into_iter()
-            .flatten()
+        for finding in [
+            triple(command),
+            cpu(command, |index| &subtargets[index].cpus),
+        ]
+        .into_iter()
+        .flatten()
         {
             match findings
                 .iter_mut()
@@ -51,9 +62,9 @@ fn find(subject: &Subject) -> Vec<Finding> {
 
 fn march(subject: &Subject) -> Option<Finding> {
     let uses: Vec<_> = commands(subject.file, &["llc"])
-        .filter_map(|(_, llc)| Some((llc, llc.flag("march")?)))
+        .filter_map(|(run, llc)| Some((run, llc, llc.flag("march")?)))
         .collect();
-    let places = uses.iter().map(|(_, flag)| flag.range.clone());
+    let places = uses.iter().map(|(.., flag)| flag.range.clone());
     let hint = Finding::hint(
         LINT.code,
         places,
@@ -62,8 +73,8 @@ fn march(subject: &Subject) -> Option<Finding> {
     let in_module = target(subject.file, "triple").is_some();
     let alone = uses
         .iter()
-        .filter(|(llc, _)| !in_module && llc.flag("mtriple").is_none());
-    let replacements = alone.filter_map(|(_, flag)| {
+        .filter(|(_, llc, _)| !in_module && llc.flag("mtriple").is_none());
+    let replacements = alone.filter_map(|(.., flag)| {
         Some(Edit::replace(
             flag.range.clone(),
             format!(
@@ -72,10 +83,13 @@ fn march(subject: &Subject) -> Option<Finding> {
             ),
         ))
     });
-    let redundant = uses.iter().filter(|(llc, flag)| {
-        value(llc, "mtriple").map_or(in_module, |triple| triple.split('-').next() == flag.value)
+    // In a `DEFINE:`, the flag may be all that another RUN line has.
+    let redundant = uses.iter().filter(|(run, llc, flag)| {
+        is_written_in(run, &flag.range)
+            && value(llc, "mtriple")
+                .map_or(in_module, |triple| triple.split('-').next() == flag.value)
     });
-    let deletions = redundant.map(|(_, flag)| removal(subject.text, flag.range.clone()));
+    let deletions = redundant.map(|(.., flag)| removal(subject.text, flag.range.clone()));
     Some(
         hint.with_safe_fix("Use `-mtriple`", replacements)
             .with_fix("Remove `-march`", deletions),
@@ -116,16 +130,17 @@ fn triple(command: &Command) -> Option<Finding> {
     })
 }
 
-fn cpu(subject: &Subject, command: &Command) -> Option<Finding> {
+/// `cpus` gives those that the compiler knows for an index into [`ARCHITECTURES`].
+fn cpu<'a>(command: &Command, cpus: impl Fn(usize) -> &'a [String]) -> Option<Finding> {
     let flag = command.flag("mcpu")?;
     let written = flag
         .value
         .filter(|cpu| !cpu.is_empty() && !cpu.contains('%') && *cpu != "help")?;
-    let named = value(command, "march").or(value(command, "mtriple"))?;
-    let architecture = ARCHITECTURES
-        .into_iter()
-        .find(|architecture| named.starts_with(architecture))?;
-    let known = subject.cpus(architecture);
+    let named = named_target(command)?;
+    let index = ARCHITECTURES
+        .iter()
+        .position(|architecture| named.starts_with(architecture))?;
+    let (architecture, known) = (ARCHITECTURES[index], cpus(index));
     if known.is_empty() || known.iter().any(|cpu| cpu == written) {
         return None;
     }

@@ -76,22 +76,16 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
             _ => format!("`{written}`"),
         }
     };
-    let names: Vec<String> = unneeded.iter().map(name).collect();
-    let Some(hint) = Finding::hint(
+    let each = unneeded
+        .chunks(1)
+        .map(|one| (name(&one[0]), deletions(file, one)));
+    Ok(Vec::from_iter(Finding::unneeded(
         LINT.code,
         unneeded.iter().map(range),
-        format!("the output is the same without {}", names.join(", ")),
-    ) else {
-        return Ok(Vec::new());
-    };
-    let mut hint = hint.dimmed();
-    if unneeded.len() > 1 {
-        hint = hint.with_fix("Remove all unneeded attributes", deletions(file, &unneeded));
-    }
-    for (candidate, name) in unneeded.chunks(1).zip(names) {
-        hint = hint.with_fix(format!("Remove {name}"), deletions(file, candidate));
-    }
-    Ok(vec![hint])
+        ", ",
+        each.collect(),
+        ("all unneeded attributes", deletions(file, &unneeded)),
+    )))
 }
 
 /// Whether the test's code reaches FileCheck only through `llc` and `opt`, whose jobs are the ones compared.

@@ -15,7 +15,7 @@ use wavecheck_testfile::TestFile;
 
 use crate::lint::proof::{Prover, Unproved, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_written_in, removal, removal_of_items, value};
+use crate::run_line::{commands, is_written_in, removal, removal_of_items, spelled, value};
 
 pub(super) const LINT: Lint = Lint {
     code: "unneeded-flag",
@@ -141,35 +141,22 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
             .collect();
         runs.sort_unstable();
         let Setting { name, value } = group[0].setting;
-        format!(
-            "`-{name}{}` in {}",
-            value.map(|value| format!("={value}")).unwrap_or_default(),
-            name_runs(&runs)
-        )
+        format!("`{}` in {}", spelled(name, value), name_runs(&runs))
     };
-    let names: Vec<String> = groups.iter().map(name).collect();
+    let each = groups
+        .iter()
+        .map(|group| (name(group), deletions(subject.file, group)));
     let places = unneeded
         .iter()
         .flat_map(|candidate| &candidate.uses)
         .map(|(.., range)| range.clone());
-    let Some(hint) = Finding::hint(
+    Ok(Vec::from_iter(Finding::unneeded(
         LINT.code,
         places,
-        format!("the output is the same without {}", names.join("; ")),
-    ) else {
-        return Ok(Vec::new());
-    };
-    let mut hint = hint.dimmed();
-    if groups.len() > 1 {
-        hint = hint.with_fix(
-            "Remove all unneeded flags",
-            deletions(subject.file, &unneeded),
-        );
-    }
-    for (group, name) in groups.iter().zip(names) {
-        hint = hint.with_fix(format!("Remove {name}"), deletions(subject.file, group));
-    }
-    Ok(vec![hint])
+        "; ",
+        each.collect(),
+        ("all unneeded flags", deletions(subject.file, &unneeded)),
+    )))
 }
 
 impl Candidate<'_> {

@@ -5,8 +5,7 @@
 //!
 //! Fix: a quick fix takes the prefix out of the RUN line. `--fix` does not, as that changes the verdict.
 
-use bstr::ByteSlice;
-use wavecheck_testfile::{Suffix, is_prefix_byte};
+use wavecheck_navigation::opens_directive;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
 use crate::run_line::{commands, is_on, prefixes_of, set_prefixes};
@@ -31,7 +30,7 @@ fn find(subject: &Subject) -> Vec<Finding> {
                 .any(|finding| finding.diagnostic.range == prefix.range);
             if is_known
                 || used.contains_key(name.as_bytes())
-                || is_used_outside_comments(subject.text, name)
+                || opens_directive(subject.text, name.as_bytes())
             {
                 continue;
             }
@@ -48,18 +47,4 @@ fn find(subject: &Subject) -> Vec<Finding> {
         }
     }
     findings
-}
-
-/// FileCheck knows no comments, and takes a directive from anywhere.
-fn is_used_outside_comments(text: &[u8], prefix: &str) -> bool {
-    text.find_iter(prefix).any(|at| {
-        let length = text[at..]
-            .iter()
-            .take_while(|&&byte| is_prefix_byte(byte))
-            .count();
-        let starts_word = at == 0 || !is_prefix_byte(text[at - 1]);
-        starts_word
-            && Suffix::split(&text[at..at + length]).0 == prefix.as_bytes()
-            && matches!(text.get(at + length), Some(b':' | b'{'))
-    })
 }

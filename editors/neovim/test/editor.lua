@@ -147,9 +147,10 @@ function Editor:text()
   return table.concat(self:eval('vim.api.nvim_buf_get_lines(1, 0, -1, false)'), '\n')
 end
 
----@return string text of the test's file
+---@return string text of the test's file, which is missing for a moment during a write
 function Editor:disk()
-  return table.concat(vim.fn.readfile(self.path), '\n')
+  local found, lines = pcall(vim.fn.readfile, self.path)
+  return found and table.concat(lines, '\n') or ''
 end
 
 ---@param part string
@@ -204,7 +205,7 @@ end
 ---@param part string
 function Editor:wait_for_file(part)
   Editor.wait(part .. ' on disk', function()
-    return vim.fn.filereadable(self.path) == 1 and Editor.has(self:disk(), part)
+    return Editor.has(self:disk(), part)
   end)
 end
 

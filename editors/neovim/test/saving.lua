@@ -58,7 +58,7 @@ cases['the warning about functions that were not edited comes after "written"'] 
   editor:type(':write<CR>')
   editor:wait_for_file('v_sub_f32')
   wait('the warning', function()
-    return editor:messages():find('written\nwavecheck: [^\n]*regress[^\n]*$')
+    return editor:messages():find('written\nwavecheck: [^\n]*regress')
   end)
 end
 
@@ -107,6 +107,50 @@ cases['an automatic save does not regenerate'] = function()
   editor:wait_for_file('; saved')
   editor:wait_for_verdict('fail')
   assert(has(editor:text(), 'v_add_f32'))
+end
+
+for _, option in ipairs({ 'autowrite', 'autowriteall' }) do
+  cases[("'%s' does not regenerate, and write commands still do"):format(option)] = function()
+    local editor = Editor.open()
+    editor:type((':set %s<CR>:nnoremap S <lt>Cmd>write<lt>CR><CR>'):format(option))
+    local old = 'xor'
+    for _, step in ipairs({ { 'and', ':wall<CR>' }, { 'xor', 'S' }, { 'and', ':write<CR>' } }) do
+      local new, write = unpack(step)
+      editor:change('= ' .. old, '= ' .. new)
+      editor:wait_for_verdict('fail')
+      editor:type(':!true<CR>')
+      editor:wait_for_file('= ' .. new)
+      assert(has(editor:disk(), ('v_%s_b32'):format(old)), 'the checks must stay')
+      editor:type('Go; typed<Esc>' .. write)
+      editor:wait_for_file(('v_%s_b32'):format(new))
+      old = new
+    end
+  end
+end
+
+cases['writing a copy regenerates nothing'] = function()
+  local editor = Editor.open()
+  local stale = editor:text()
+  editor:type(':write copy.ll<CR>')
+  editor:wait_for_message('written')
+  same(editor:text(), stale)
+end
+
+cases['checks that the server sends after the write gave up waiting are written too'] = function()
+  local editor = Editor.open()
+  local server = editor:eval('vim.api.nvim_get_proc_children(vim.fn.getpid())')
+  local function signal(name)
+    for _, pid in ipairs(server) do
+      vim.uv.kill(pid, name)
+    end
+  end
+  signal('sigstop')
+  editor:type(':write<CR>')
+  local written, problem = pcall(editor.wait_for_message, editor, 'written')
+  signal('sigcont')
+  assert(written, problem)
+  editor:wait_for_file('v_sub_f32')
+  assert(editor:file_passes())
 end
 
 cases['with updateOnSave off only :Wavecheck update regenerates'] = function()

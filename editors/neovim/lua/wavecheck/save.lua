@@ -1,11 +1,14 @@
 -- Regenerates checks on `:write`, also when the compiler answers after the file was written.
 
+local automatic = require('wavecheck.automatic')
 local server = require('wavecheck.server')
 
 local M = {}
 
 local group = vim.api.nvim_create_augroup('wavecheck.save', {})
 
+---The server waits a little longer than this for the compiler, so an answer that comes sooner is final.
+local FINAL_WITHIN_MS = 600
 local WRITE_TIMEOUT_MS = 1000
 local EXIT_TIMEOUT_MS = 10 * 60 * 1000
 
@@ -39,44 +42,46 @@ local function as_one_undo(buf, change)
 end
 
 ---Waits for a request that answers with edits, and applies them unless the text changed meanwhile.
+---Edits that come after the timeout are applied and written then.
 ---@param client vim.lsp.Client
 ---@param buf integer
 ---@param method 'textDocument/willSaveWaitUntil'|'textDocument/formatting'
 ---@param params table
 ---@param timeout integer
----@return boolean applied
 local function regenerate(client, buf, method, params, timeout)
-  local version = server.version(buf)
+  local version, answered, timed_out = server.version(buf), false, false
   params.textDocument = vim.lsp.util.make_text_document_params(buf)
-  local edits = (client:request_sync(method, params, timeout, buf) or {}).result
-  if not edits or #edits == 0 or version ~= server.version(buf) then
-    return false
-  end
-  as_one_undo(buf, function()
-    vim.lsp.util.apply_text_edits(edits, buf, client.offset_encoding)
-  end)
-  return true
-end
-
----Whether the write comes from another autocommand, which is how automatic saving is set up.
----@return boolean
-local function is_automatic()
-  local _, autocommands = vim.fn.expand('<stack>'):gsub(' Autocommands for ', '')
-  return autocommands > 1
+  local sent = client:request(method, params, function(_, edits)
+    answered = true
+    if edits and #edits > 0 and vim.api.nvim_buf_is_loaded(buf) and version == server.version(buf) then
+      as_one_undo(buf, function()
+        vim.lsp.util.apply_text_edits(edits, buf, client.offset_encoding)
+      end)
+      if timed_out then
+        M.save_again(buf)
+      end
+    end
+  end, buf)
+  timed_out = not vim.wait(timeout, function()
+    return answered or not sent or client:is_stopped()
+  end, 10)
 end
 
 ---@param buf integer
-local function before_write(buf)
+---@param path string where it is written
+local function before_write(buf, path)
   local client = server.client(buf)
-  if not client or writing_again or is_automatic() then
+  local is_copy = vim.fn.resolve(path) ~= vim.fn.resolve(vim.api.nvim_buf_get_name(buf))
+  if not client or writing_again or is_copy or automatic.is_writing() then
     return
   end
   local params = { reason = vim.lsp.protocol.TextDocumentSaveReason.Manual }
+  local version, start = server.version(buf), vim.uv.hrtime()
   postponed = {}
-  local applied = regenerate(client, buf, 'textDocument/willSaveWaitUntil', params, WRITE_TIMEOUT_MS)
+  regenerate(client, buf, 'textDocument/willSaveWaitUntil', params, WRITE_TIMEOUT_MS)
   vim.iter(postponed):each(vim.schedule)
   postponed = nil
-  late[buf] = not applied and not server.is_compiled(buf) and server.version(buf) or nil
+  late[buf] = (vim.uv.hrtime() - start) / 1e6 > FINAL_WITHIN_MS and version or nil
 end
 
 ---After `:wq` no editor is left to receive late checks, so wait for them.
@@ -115,8 +120,8 @@ function M.attach(client, buf)
   vim.api.nvim_create_autocmd('BufWritePre', {
     group = group,
     buffer = buf,
-    callback = function()
-      before_write(buf)
+    callback = function(event)
+      before_write(buf, event.match)
     end,
   })
 end

@@ -69,6 +69,9 @@ impl Incremental {
             output,
             route: Route::Whole(reason),
         };
+        if job.reads_unknown_files {
+            return Ok(whole(runner.run(job, ticket)?, Reason::IncludesFiles));
+        }
         if !reads(job, file) {
             return Ok(whole(
                 run_on_other_input(runner, file, job, ticket)?,

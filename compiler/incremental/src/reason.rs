@@ -16,6 +16,8 @@ pub enum Reason {
     Tool,
     #[error("the compiler reads something other than the test's text")]
     OtherInput,
+    #[error("inline assembly includes a file")]
+    IncludesFiles,
     #[error("`-{0}` is not known to treat each function alone")]
     Flag(String),
 

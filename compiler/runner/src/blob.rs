@@ -6,14 +6,21 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use memchr::memmem;
 
 use crate::{Key, path};
 
-/// Bytes whose digest is computed on first use and shared by all clones.
+/// What follows from the bytes is worked out on first use, and shared by all clones.
 #[derive(Clone, Debug, Default)]
 pub struct Blob {
     bytes: Bytes,
-    key: Arc<OnceLock<Key>>,
+    facts: Arc<Facts>,
+}
+
+#[derive(Debug, Default)]
+struct Facts {
+    key: OnceLock<Key>,
+    includes_files: OnceLock<bool>,
 }
 
 impl Blob {
@@ -22,7 +29,22 @@ impl Blob {
     }
 
     pub fn key(&self) -> Key {
-        *self.key.get_or_init(|| Key::of_bytes(&self.bytes))
+        *self.facts.key.get_or_init(|| Key::of_bytes(&self.bytes))
+    }
+
+    /// Whether it has one of the assembler's directives that read a file, which work in inline assembly too.
+    pub(crate) fn includes_files(&self) -> bool {
+        let is_directive = |at: usize| {
+            let word = self[at + 1..].split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+            word.take(1).any(|word| {
+                word.eq_ignore_ascii_case(b"incbin") || word.eq_ignore_ascii_case(b"include")
+            })
+        };
+        *self.facts.includes_files.get_or_init(|| {
+            [".inc", ".Inc", ".INC"]
+                .iter()
+                .any(|start| memmem::find_iter(self, start).any(is_directive))
+        })
     }
 }
 
@@ -30,7 +52,7 @@ impl<T: Into<Bytes>> From<T> for Blob {
     fn from(bytes: T) -> Blob {
         Blob {
             bytes: bytes.into(),
-            key: Arc::default(),
+            facts: Arc::default(),
         }
     }
 }

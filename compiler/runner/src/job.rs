@@ -26,6 +26,8 @@ pub struct Job {
     pub env: Vec<(String, String)>,
     /// Where the test's own text enters, if it does so unchanged and in just one place.
     pub own_text: Option<OwnText>,
+    /// It may read a file that only its input names, so no earlier output can stand for it.
+    pub reads_unknown_files: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +53,7 @@ impl Job {
             cwd: SCRATCH.to_owned(),
             env: Vec::new(),
             own_text: None,
+            reads_unknown_files: false,
         }
     }
 

@@ -74,6 +74,22 @@ fn the_comments_of_a_piped_test_are_not_compiled_either() {
 }
 
 #[test]
+fn a_job_that_includes_a_file_is_never_answered_from_memory() {
+    let document = Document::open(HSA, &loops(2));
+    let job = Job {
+        reads_unknown_files: true,
+        ..document.job()
+    };
+    for jobs in [2, 3] {
+        let (runner, file) = (&document.runner, &document.file);
+        let compiled =
+            (document.incremental).compile(runner, file, &job, Need::FunctionBodies, &ticket());
+        assert!(compiled.unwrap().output.status.is_success());
+        assert_eq!(document.jobs(), jobs);
+    }
+}
+
+#[test]
 fn versions_may_overlap() {
     let document = Document::open(HSA, &loops(4));
     std::thread::scope(|scope| {

@@ -52,7 +52,7 @@ const WRITES_UNNAMED: [&str; 3] = ["time-trace", "save-stats", "save-temps"];
 pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
     let mut permit = Permit {
         writes: false,
-        is_repeatable: true,
+        is_repeatable: !job.reads_unknown_files,
         outputs: Vec::new(),
     };
     let mut names_output = false;

@@ -75,6 +75,8 @@ struct Shell<'a> {
     /// For `popd`.
     earlier_directories: Vec<String>,
     env: Vec<(String, String)>,
+    /// Some tool's input has named a file to include. That may go on to later tools unseen, as bitcode.
+    has_met_include: bool,
 }
 
 /// What one command line did.
@@ -114,6 +116,7 @@ impl<'a> Shell<'a> {
             cwd: SCRATCH.to_owned(),
             earlier_directories: Vec::new(),
             env: Vec::new(),
+            has_met_include: false,
         }
     }
 

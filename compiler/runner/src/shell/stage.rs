@@ -196,6 +196,10 @@ impl Shell<'_> {
             .executor(&job.tool)
             .map_err(|error| error.at(places.tool))?;
         self.gather_inputs(job, places)?;
+        self.has_met_include |= (job.files.iter().map(|(_, content)| content))
+            .chain([&job.stdin])
+            .any(Blob::includes_files);
+        job.reads_unknown_files = self.has_met_include;
         let output = if job.is_compiler() {
             self.context.host.compile(run, job, ticket)
         } else {
@@ -204,7 +208,8 @@ impl Shell<'_> {
         let output = output.map_err(|error| error.at(places.command))?;
 
         let usage = self.files.usage.get_mut();
-        usage.is_untracked |= !permit.is_repeatable || !executor.is_lasting();
+        usage.is_untracked |=
+            !permit.is_repeatable || job.reads_unknown_files || !executor.is_lasting();
         if let Some(program) = executor.dependency().filter(|_| !job.is_compiler()) {
             usage.add(program);
         }

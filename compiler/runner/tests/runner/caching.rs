@@ -67,6 +67,23 @@ fn a_file_that_a_test_names_is_part_of_its_jobs_and_its_outcome() {
 }
 
 #[test]
+fn a_file_that_inline_assembly_includes_is_read_anew() {
+    let bench = Bench::real(Config::default());
+    let included = bench.path("included.s");
+    for (compile, directive) in [("llc < %s", ".include"), ("opt < %s | llc", ".INCBIN")] {
+        let test = format!(
+            "; RUN: {compile} -mtriple=amdgcn -filetype=obj | grep first\nmodule asm \"{directive} \\22{}\\22\"\n",
+            included.display()
+        );
+        for (content, verdict) in [("first:\n", Verdict::Pass), ("other:\n", Verdict::Fail)] {
+            fs::write(&included, content).unwrap();
+            let outcome = bench.test("a.ll", &test);
+            assert_eq!((outcome.verdict, outcome.is_repeatable), (verdict, false));
+        }
+    }
+}
+
+#[test]
 fn writers_of_one_key_never_leave_a_mixture() {
     let directory = TempDir::new().unwrap();
     let key = Key::of(&"shared");

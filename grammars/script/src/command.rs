@@ -114,6 +114,11 @@ pub struct Flag<'a> {
 }
 
 impl<'a> Flag<'a> {
+    /// Whether its value is one that turns a switch off.
+    pub fn is_off(&self) -> bool {
+        matches!(self.value, Some("0" | "false" | "False" | "FALSE"))
+    }
+
     /// The comma-separated items of the value.
     pub fn items(&self) -> impl Iterator<Item = (&'a str, Range<usize>)> + use<'a> {
         let text = &self.last_word.text;
@@ -224,6 +229,11 @@ impl Command {
     /// The last flag of this name.
     pub fn flag(&self, name: &str) -> Option<Flag<'_>> {
         self.flags().filter(|flag| flag.name == name).last()
+    }
+
+    /// Whether the switch `name` is given, and not turned off.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.flag(name).is_some_and(|flag| !flag.is_off())
     }
 
     /// The prefixes that this command enables, in order; none unless it runs FileCheck.

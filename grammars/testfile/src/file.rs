@@ -28,6 +28,14 @@ impl Language {
         }
     }
 
+    /// What starts a comment outside functions.
+    pub fn comment_marker(self) -> char {
+        match self {
+            Language::Ir => ';',
+            Language::Mir => '#',
+        }
+    }
+
     fn context(self) -> Context {
         match self {
             Language::Ir => Context::Ir,

@@ -25,7 +25,7 @@ pub use body::{Block, Instruction};
 pub use directive::{Comment, Directive, Suffix, is_prefix_byte};
 pub use file::{Language, TestFile};
 pub use item::{Item, ItemKind, Reference};
-pub use line::line_at;
+pub use line::{line_at, line_ending};
 pub use pattern::{Piece, PieceKind, Variable};
 pub use symbol::{Symbol, SymbolKind};
 pub use token::{Token, TokenKind, is_machine_namespace, is_name_byte, unquote};

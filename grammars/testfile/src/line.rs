@@ -63,6 +63,14 @@ pub fn line_at(text: &[u8], offset: usize) -> Range<usize> {
     line.start..line.end
 }
 
+/// The ending that new lines get: that of the first line.
+pub fn line_ending(text: &[u8]) -> &'static str {
+    match &text[line_at(text, 0).end..] {
+        [b'\r', b'\n', ..] => "\r\n",
+        _ => "\n",
+    }
+}
+
 fn line_start(text: &[u8], offset: usize) -> usize {
     memchr::memrchr(b'\n', &text[..offset]).map_or(0, |newline| newline + 1)
 }

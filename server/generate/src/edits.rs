@@ -5,22 +5,13 @@ use std::ops::Range;
 use bstr::{BString, ByteSlice};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use wavecheck_script::{Edit, apply};
-use wavecheck_testfile::TestFile;
+use wavecheck_testfile::{TestFile, line_ending};
 
 use crate::{
     check::{Check, Suffix},
     line::{line_at, lines},
     outcome::{Change, Stale},
 };
-
-/// The ending that new lines get: that of the test's first line.
-pub(crate) fn line_ending(text: &[u8]) -> &'static [u8] {
-    if text[..line_at(text, 0).end].ends_with(b"\r\n") {
-        b"\r\n"
-    } else {
-        b"\n"
-    }
-}
 
 /// The runs of items that differ, as ranges in `old` and in `new`.
 pub(crate) fn hunks<T: Copy + Eq + std::hash::Hash>(
@@ -63,7 +54,7 @@ pub(crate) fn of_lines(old: &[u8], new: &[u8], ending: &[u8]) -> Vec<Edit> {
 }
 
 pub(crate) fn between(old: &[u8], new: &[u8]) -> Vec<Edit> {
-    of_lines(old, new, line_ending(old))
+    of_lines(old, new, line_ending(old).as_bytes())
 }
 
 /// Where `offset` lies after the edits, which are in order. Within an edit, that is at its start.

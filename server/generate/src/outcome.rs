@@ -27,6 +27,11 @@ impl Generated {
             .collect()
     }
 
+    pub fn change_at(&self, offset: usize) -> Option<&Change> {
+        let index = (self.changes).partition_point(|change| change.range.end <= offset);
+        (self.changes.get(index)).filter(|change| change.range.contains(&offset))
+    }
+
     /// The regenerated test.
     pub fn apply(&self, text: &[u8]) -> Vec<u8> {
         wavecheck_script::apply(text, &self.edits())

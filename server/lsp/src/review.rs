@@ -236,13 +236,7 @@ pub(crate) fn with_figures(title: String, revision: &Revision, offset: usize) ->
     let Ok(Ok(generated)) = revision.regeneration() else {
         return title;
     };
-    let changes = &generated.changes[generated
-        .changes
-        .partition_point(|change| change.range.end <= offset)..];
-    let change = changes
-        .first()
-        .filter(|change| change.range.contains(&offset));
-    let mut differences = change.map_or(Vec::new(), |change| {
+    let mut differences = generated.change_at(offset).map_or(Vec::new(), |change| {
         differences(change, &[revision.file.script()])
     });
     differences.retain(|difference| {

@@ -204,7 +204,7 @@ impl Insight<'_> {
             .enumerate()
             .map(|(index, job)| command_line(&variant(job, slice.clone(), &[]), &path, index == 0))
             .collect();
-        let (syntax, comment) = syntax_of(self.file);
+        let (syntax, comment) = (syntax_of(self.file), self.file.language().comment_marker());
         let text = format!(
             "{comment} RUN: {}\n\n{}",
             commands.join(" | "),
@@ -320,7 +320,7 @@ pub fn preview(test: &Test, generated: &Generated) -> Result<View, ViewError> {
     {
         return Err(ViewError::LeftAlone(describe_left(left)));
     }
-    let (name, (syntax, _)) = (test.name(), syntax_of(test.file()));
+    let (name, syntax) = (test.name(), syntax_of(test.file()));
     Ok(View {
         title: format!("{name}: regenerated"),
         range: None,
@@ -335,11 +335,10 @@ pub fn preview(test: &Test, generated: &Generated) -> Result<View, ViewError> {
     })
 }
 
-/// With the character that starts a comment.
-fn syntax_of(file: &TestFile) -> (Syntax, char) {
+fn syntax_of(file: &TestFile) -> Syntax {
     match file.language() {
-        Language::Ir => (Syntax::Ir, ';'),
-        Language::Mir => (Syntax::Mir, '#'),
+        Language::Ir => Syntax::Ir,
+        Language::Mir => Syntax::Mir,
     }
 }
 

@@ -48,9 +48,7 @@ impl Invocation {
             .map(|prefix| prefix.name.into_bytes())
             .collect();
         prefixes.sort();
-        let scoped = command
-            .flag("enable-var-scope")
-            .is_some_and(|flag| !matches!(flag.value, Some("0" | "false")));
+        let scoped = command.is_on("enable-var-scope");
         let args = command.args();
         let definitions = args
             .iter()

@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::prefixes::names::{Names, family};
 use crate::prefixes::{merge, repair_prefixes};
 use crate::run_line::{
-    self, addition, is_on, is_written_in, named_target, prefixes_of, removal, selects_instructions,
+    self, addition, is_written_in, named_target, prefixes_of, removal, selects_instructions,
     set_prefixes, value, whole_lines,
 };
 
@@ -213,9 +213,8 @@ fn with_global_isel(file: &TestFile, run: &Run) -> Option<Vec<Edit>> {
         .command("llc")
         .filter(|llc| !llc.is_negated() && selects_instructions(llc))?;
     let mut all = run_line::commands(file, &["llc"]);
-    let has_twin = all.any(|(_, other)| {
-        is_on(other, "global-isel") && value(other, "mcpu") == value(llc, "mcpu")
-    });
+    let has_twin = all
+        .any(|(_, other)| other.is_on("global-isel") && value(other, "mcpu") == value(llc, "mcpu"));
     if has_twin || file.language() == Language::Mir || run.prefixes.is_empty() {
         return None;
     }

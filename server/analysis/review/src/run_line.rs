@@ -36,14 +36,6 @@ pub(crate) fn spelled(name: &str, value: Option<&str>) -> String {
     }
 }
 
-pub(crate) fn is_off(value: Option<&str>) -> bool {
-    matches!(value, Some("0" | "false" | "False" | "FALSE"))
-}
-
-pub(crate) fn is_on(command: &Command, flag: &str) -> bool {
-    command.flag(flag).is_some_and(|flag| !is_off(flag.value))
-}
-
 /// Whether `llc` selects instructions for AMDGCN, with either of its selectors.
 pub(crate) fn selects_instructions(llc: &Command) -> bool {
     let is_partial = ["run-pass", "passes", "start-before", "start-after"]
@@ -111,14 +103,6 @@ pub(crate) fn whole_lines(text: &[u8], range: &Range<usize>) -> Range<usize> {
         ..text[last..]
             .find_byte(b'\n')
             .map_or(text.len(), |at| last + at + 1)
-}
-
-pub(crate) fn line_ending(text: &[u8]) -> &'static str {
-    if text[line_at(text, 0).end..].starts_with(b"\r") {
-        "\r\n"
-    } else {
-        "\n"
-    }
 }
 
 /// Adds `flag` right after the tool's name.

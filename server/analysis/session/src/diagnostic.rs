@@ -62,7 +62,7 @@ impl Diagnostic {
 
     pub fn with_fix(mut self, title: impl Into<String>, edits: Vec<Edit>) -> Diagnostic {
         self.fixes.push(Fix {
-            title: title.into(),
+            title: crate::printable(title.into().as_bytes()),
             edits,
         });
         self

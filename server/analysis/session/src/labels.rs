@@ -121,8 +121,7 @@ impl<'a> Traits<'a> {
         Some(Traits {
             run,
             target,
-            global_isel: (command.flag("global-isel"))
-                .is_some_and(|flag| !matches!(flag.value, Some("0" | "false"))),
+            global_isel: command.is_on("global-isel"),
             flags,
         })
     }

@@ -10,6 +10,7 @@ use std::{ops::Range, sync::Arc};
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
 use wavecheck_script::Edit;
+use wavecheck_testfile::line_ending;
 
 pub(crate) use self::{checks::Block, split::documents};
 use self::{checks::Body, template::Template};
@@ -17,7 +18,6 @@ use crate::{
     check::{Check, Place, Suffix},
     definition,
     draft::{Draft, Section},
-    edits::line_ending,
     escape::wildcards,
     frame::Mode,
     input::Input,
@@ -68,7 +68,7 @@ pub(crate) fn draft(input: &Input) -> Draft {
             Some(marker) if template.name.is_some() => {
                 let fix = Edit::insert(
                     first.start,
-                    [marker.as_bytes(), line_ending(input.text)].concat(),
+                    [marker.as_bytes(), line_ending(input.text).as_bytes()].concat(),
                 );
                 Section {
                     obstacle: Some(Reason::MissingMarker { marker, fix }),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
+use wavecheck_testfile::line_ending;
 
 use super::{
     authorship::{self, OldLine},
@@ -40,7 +41,7 @@ impl Revision {
         let edits = if old == new {
             Vec::new()
         } else {
-            edits::of_lines(old, new, edits::line_ending(input.text))
+            edits::of_lines(old, new, line_ending(input.text).as_bytes())
         };
         Revision {
             change: Change::new(old, edits, input.prefixes),
@@ -62,7 +63,7 @@ impl Revision {
             barren,
             &section.coverage,
             section.function.is_some(),
-            edits::line_ending(input.text),
+            line_ending(input.text).as_bytes(),
         );
         let key = input
             .key_of(section.old.clone())

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavecheck_script::Edit;
-use wavecheck_session::{Diagnostic, Severity, printable};
+use wavecheck_session::{Diagnostic, Severity};
 
 use crate::Refactor;
 
@@ -106,9 +106,7 @@ impl Finding {
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         edits.dedup_by(|later, earlier| later == earlier || later.range.start < earlier.range.end);
         if !edits.is_empty() {
-            self.diagnostic = self
-                .diagnostic
-                .with_fix(printable(title.into().as_bytes()), edits);
+            self.diagnostic = self.diagnostic.with_fix(title, edits);
         }
         self
     }

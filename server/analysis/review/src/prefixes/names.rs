@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use wavecheck_script::{Command, Keyword, Run, RunIndex};
 use wavecheck_testfile::{Suffix, TestFile};
 
-use crate::run_line::{is_off, is_on, prefixes_of, value};
+use crate::run_line::{prefixes_of, value};
 
 pub(crate) struct Names<'a> {
     file: &'a TestFile,
@@ -184,7 +184,7 @@ impl<'a> Names<'a> {
 }
 
 fn tags_of(command: &Command) -> Tags {
-    let selector = if is_on(command, "global-isel") {
+    let selector = if command.is_on("global-isel") {
         "GISEL"
     } else {
         "SDAG"
@@ -213,7 +213,7 @@ fn tags_of(command: &Command) -> Tags {
                     .trim_start_matches("amdgpu-")
                     .trim_start_matches("enable-");
                 let words = match value {
-                    _ if is_off(value) => format!("no-{short}"),
+                    _ if flag.is_off() => format!("no-{short}"),
                     None | Some("1" | "true") => short.to_owned(),
                     Some(number) if number.starts_with(char::is_numeric) => {
                         format!("{short}{number}")

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 use wavecheck_filecheck::{DirectiveKind, Error, ErrorKind, Failure, FailureKind};
-use wavecheck_generate::{Change, Generated};
+use wavecheck_generate::Generated;
 use wavecheck_runner::Stage;
 use wavecheck_script::Edit;
 
@@ -39,7 +39,7 @@ pub(super) fn diagnose(
 
     for group in failures.chunk_by(|(_, a), (_, b)| a.directive.range == b.directive.range) {
         let directive = &group[0].1.directive;
-        let change = generated.and_then(|generated| change_at(generated, directive.range.start));
+        let change = generated.and_then(|generated| generated.change_at(directive.range.start));
         let change = change.filter(|change| {
             change
                 .stale
@@ -68,16 +68,6 @@ pub(super) fn to_blame(checked: &Checked) -> impl Iterator<Item = (&Matching, &S
         let stage = run.stages.get(matching.stage)?;
         (std::ptr::eq(run.failed_stage()?, stage) && !stage.negated).then_some((matching, stage))
     })
-}
-
-pub(super) fn change_at(generated: &Generated, offset: usize) -> Option<&Change> {
-    let index = generated
-        .changes
-        .partition_point(|change| change.range.end <= offset);
-    generated
-        .changes
-        .get(index)
-        .filter(|change| change.range.contains(&offset))
 }
 
 fn of_error(test: &Test, matching: &Matching, stage: &Stage, error: &Error) -> Diagnostic {

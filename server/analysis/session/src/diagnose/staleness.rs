@@ -5,7 +5,7 @@ use wavecheck_generate::{Generated, LeftAlone, Reason, Refusal, Stale};
 use wavecheck_runner::Verdict;
 use wavecheck_testfile::line_at;
 
-use super::checks::{change_at, shown, to_blame};
+use super::checks::{shown, to_blame};
 use crate::{
     Checked, Diagnostic, Mismatch, NotRegenerated, Regeneration, Severity, Test, describe_left,
 };
@@ -36,7 +36,8 @@ fn passing_but_stale<'a>(
     let failing: FxHashSet<(usize, &str)> = failures
         .filter_map(|failure| {
             Some((
-                change_at(generated, failure.directive.range.start)?
+                generated
+                    .change_at(failure.directive.range.start)?
                     .range
                     .start,
                 failure.directive.prefix.as_str(),

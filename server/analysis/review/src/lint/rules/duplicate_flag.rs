@@ -10,7 +10,7 @@ use std::ops::Range;
 use wavecheck_script::{Command, Edit, Flag, Run};
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_off, is_written_in, removal, removal_of_items, spelled};
+use crate::run_line::{commands, is_written_in, removal, removal_of_items, spelled};
 
 pub(super) const LINT: Lint = Lint {
     code: "duplicate-flag",
@@ -102,7 +102,7 @@ fn repeats(text: &[u8], run: &Run, command: &Command) -> Vec<Repeat> {
         let is_same = |other: &&Flag| {
             other.value == flag.value
                 || is_true(other) && is_true(flag)
-                || is_off(other.value) && is_off(flag.value)
+                || other.is_off() && flag.is_off()
         };
         let overridden_by = match later().next_back() {
             // Running a pass twice is a test in itself, and a bare flag of `opt` may name one.

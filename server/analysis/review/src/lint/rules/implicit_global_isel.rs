@@ -7,7 +7,7 @@
 use wavecheck_testfile::Language;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{addition, commands, is_on, selects_instructions};
+use crate::run_line::{addition, commands, selects_instructions};
 
 pub(super) const LINT: Lint = Lint {
     code: "implicit-global-isel",
@@ -18,12 +18,12 @@ fn find(subject: &Subject) -> Vec<Finding> {
     let selecting =
         || commands(subject.file, &["llc"]).filter(|(_, llc)| selects_instructions(llc));
     if subject.file.language() == Language::Mir
-        || !selecting().any(|(_, llc)| is_on(llc, "global-isel"))
+        || !selecting().any(|(_, llc)| llc.is_on("global-isel"))
     {
         return Vec::new();
     }
     let implicit = || {
-        selecting().filter(|(_, llc)| llc.flag("global-isel").is_none() && !is_on(llc, "fast-isel"))
+        selecting().filter(|(_, llc)| llc.flag("global-isel").is_none() && !llc.is_on("fast-isel"))
     };
     let places = implicit().filter_map(|(_, llc)| Some(llc.tool()?.range.clone()));
     let hint = Finding::hint(

@@ -6,10 +6,10 @@
 //! verdict would change to unsupported.
 
 use wavecheck_script::{Condition, Edit};
-use wavecheck_testfile::{Language, line_at};
+use wavecheck_testfile::{line_at, line_ending};
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, line_ending};
+use crate::run_line::commands;
 
 pub(super) const LINT: Lint = Lint {
     code: "needs-asserts",
@@ -33,11 +33,7 @@ fn find(subject: &Subject) -> Vec<Finding> {
     let Some(first) = flags.next() else {
         return Vec::new();
     };
-    let marker = if subject.file.language() == Language::Mir {
-        '#'
-    } else {
-        ';'
-    };
+    let marker = subject.file.language().comment_marker();
     let top = line_at(subject.text, script.runs()[0].range.start).start;
     let line = Edit::insert(
         top,

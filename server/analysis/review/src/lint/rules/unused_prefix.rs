@@ -8,7 +8,7 @@
 use wavecheck_navigation::opens_directive;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_on, prefixes_of, set_prefixes};
+use crate::run_line::{commands, prefixes_of, set_prefixes};
 
 pub(super) const LINT: Lint = Lint {
     code: "unused-prefix",
@@ -20,7 +20,7 @@ fn find(subject: &Subject) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     for (run, filecheck) in commands(subject.file, &["FileCheck"]) {
         let reads_this_test = filecheck.args().iter().any(|word| word.as_str() == "%s");
-        if !reads_this_test || filecheck.is_negated() || is_on(filecheck, "allow-unused-prefixes") {
+        if !reads_this_test || filecheck.is_negated() || filecheck.is_on("allow-unused-prefixes") {
             continue;
         }
         for prefix in filecheck.prefixes() {

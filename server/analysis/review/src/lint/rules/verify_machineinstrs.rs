@@ -8,7 +8,7 @@
 use wavecheck_testfile::Language;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_off, removal};
+use crate::run_line::{commands, removal};
 
 pub(super) const LINT: Lint = Lint {
     code: "verify-machineinstrs",
@@ -22,7 +22,7 @@ fn find(subject: &Subject) -> Vec<Finding> {
     let succeeding = commands(subject.file, &["llc"]).filter(|(_, llc)| !llc.is_negated());
     let flags = succeeding
         .flat_map(|(_, llc)| llc.flags())
-        .filter(|flag| flag.name == LINT.code && !is_off(flag.value));
+        .filter(|flag| flag.name == LINT.code && !flag.is_off());
     let places: Vec<_> = flags.map(|flag| flag.range).collect();
     let hint = Finding::hint(
         LINT.code,

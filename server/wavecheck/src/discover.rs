@@ -41,8 +41,8 @@ pub fn tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
             {
                 found.push(Found {
                     size: path.metadata().map_or(0, |metadata| metadata.len()),
+                    is_named: paths.contains(&path),
                     path,
-                    is_named: false,
                 });
             }
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use anyhow::{Context, Result, ensure};
 use wavecheck_runner::{Cache, Job, Priority, Runner, Ticket};
 use wavecheck_session::{Settings, Workspace, printable};
 
@@ -20,12 +21,10 @@ const TOOLS: [&str; 8] = [
     "llvm-dis",
 ];
 
-pub fn run(path: Option<&Path>, settings: Settings) -> Status {
+pub fn run(path: Option<&Path>, settings: Settings) -> Result<Status> {
     let path = path.unwrap_or(Path::new("."));
-    if let Err(cause) = path.metadata() {
-        terminal::error(&format!("cannot read {}: {cause}", path.display()));
-        return Status::Trouble;
-    }
+    path.metadata()
+        .with_context(|| format!("cannot read {}", path.display()))?;
     let cache = Cache::user_directory().filter(|_| !settings.no_cache);
     // What is cached would hide a compiler that no longer works.
     let workspace = Workspace::for_command(Settings {
@@ -55,7 +54,7 @@ pub fn run(path: Option<&Path>, settings: Settings) -> Status {
     }
     let compiler = match workspace.compiler(path) {
         Ok(compiler) => compiler,
-        Err(cause) => return broken(&format!("{cause} ({})", choice.reason)),
+        Err(cause) => return Ok(broken(&format!("{cause} ({})", choice.reason))),
     };
     row("compiler", &compiler.label());
     row("why", &compiler.reason());
@@ -63,7 +62,7 @@ pub fn run(path: Option<&Path>, settings: Settings) -> Status {
         row("editors", "will ask once before they run this build");
     }
     if let Err(cause) = compile_something(compiler.runner()) {
-        return broken(&cause);
+        return Ok(broken(&cause.to_string()));
     }
     for tool in TOOLS {
         match compiler.runner().toolchain().tool_path(tool) {
@@ -75,29 +74,22 @@ pub fn run(path: Option<&Path>, settings: Settings) -> Status {
             )),
         }
     }
-    Status::AllIsWell
+    Ok(Status::AllIsWell)
 }
 
-fn compile_something(runner: &Runner) -> Result<(), String> {
+fn compile_something(runner: &Runner) -> Result<()> {
     let job = Job::new(
         "llc",
         ["-mtriple=amdgcn", "-mcpu=gfx900"],
         "define amdgpu_kernel void @probe() {\n  ret void\n}\n",
     );
-    let output = runner
-        .run(&job, &Ticket::new(Priority::Foreground))
-        .map_err(|cause| cause.to_string())?;
-    let complaint = || {
-        format!(
-            "`llc` cannot compile an empty AMDGPU kernel: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )
-    };
-    output
-        .status
-        .is_success()
-        .then_some(())
-        .ok_or_else(complaint)
+    let output = runner.run(&job, &Ticket::new(Priority::Foreground))?;
+    ensure!(
+        output.status.is_success(),
+        "`llc` cannot compile an empty AMDGPU kernel: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(())
 }
 
 fn row(name: &str, value: &str) {

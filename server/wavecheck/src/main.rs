@@ -6,13 +6,13 @@ mod discover;
 mod doctor;
 mod filecheck;
 mod lint;
+mod manual;
 mod suite;
 mod terminal;
 mod update;
 mod xunit;
 
 use std::ffi::OsString;
-use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -60,7 +60,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(arguments) => check::run(&arguments)?,
         Command::Update(arguments) => update::run(&arguments)?,
         Command::Lint(arguments) => lint::run(&arguments)?,
-        Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings()),
+        Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "wavecheck", &mut script);
@@ -68,36 +68,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             Status::AllIsWell
         }
         Command::Man => {
-            terminal::print_bytes(&manual_page()?);
+            terminal::print_bytes(&manual::page()?);
             Status::AllIsWell
         }
     };
     Ok(ExitCode::from(status as u8))
-}
-
-/// One page for all the subcommands.
-fn manual_page() -> io::Result<Vec<u8>> {
-    let mut command = Arguments::command().disable_help_subcommand(true);
-    command.build();
-    let mut page = Vec::new();
-    let whole = clap_mangen::Man::new(command.clone());
-    whole.render_title(&mut page)?;
-    whole.render_name_section(&mut page)?;
-    whole.render_synopsis_section(&mut page)?;
-    whole.render_description_section(&mut page)?;
-    for subcommand in command.get_subcommands() {
-        let (mut section, part) = (Vec::new(), clap_mangen::Man::new(subcommand.clone()));
-        part.render_synopsis_section(&mut section)?;
-        part.render_description_section(&mut section)?;
-        part.render_options_section(&mut section)?;
-        page.extend(
-            format!(
-                ".SH \"WAVECHECK {}\"\n",
-                subcommand.get_name().to_uppercase()
-            )
-            .bytes(),
-        );
-        page.extend(bstr::ByteSlice::replace(&section[..], "\n.SH ", "\n.SS "));
-    }
-    Ok(page)
 }

@@ -82,6 +82,11 @@ impl<'a> Suite<'a> {
         }
     }
 
+    /// The same to the standard error, for when the standard output is a patch or a report.
+    pub fn print_aside(&self, text: &str) {
+        self.bar.suspend(|| anstream::eprint!("{text}"));
+    }
+
     pub fn print_bytes(&self, bytes: &[u8]) {
         self.bar.suspend(|| terminal::print_bytes(bytes));
     }
@@ -93,10 +98,11 @@ impl<'a> Suite<'a> {
     /// How many tests there were, what came of them, and which compilers were used.
     pub fn print_closing_line(&self, tally: &str, time: Duration) {
         let (tests, time) = (count(self.tests.len(), "test"), time.as_secs_f64());
-        let compilers = printable(self.compilers.lock().join(", ").as_bytes());
-        terminal::print(&format!(
-            "{tests}: {tally} in {time:.2} s, with {compilers}\n"
-        ));
+        let with = match self.compilers.lock().as_slice() {
+            [] => String::new(),
+            compilers => format!(", with {}", printable(compilers.join(", ").as_bytes())),
+        };
+        terminal::print(&format!("{tests}: {tally} in {time:.2} s{with}\n"));
     }
 
     fn note_compiler(&self, test: &Test) {

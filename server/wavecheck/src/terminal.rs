@@ -34,19 +34,16 @@ fn written(result: io::Result<()>) {
 }
 
 pub fn error(message: &str) {
-    let _ = writeln!(
-        anstream::stderr(),
-        "{BAD}error{BAD:#}: {}",
-        printable(message.as_bytes())
-    );
+    complain(BAD, "error", message);
 }
 
 pub fn warning(message: &str) {
-    let _ = writeln!(
-        anstream::stderr(),
-        "{DOUBTFUL}warning{DOUBTFUL:#}: {}",
-        printable(message.as_bytes())
-    );
+    complain(DOUBTFUL, "warning", message);
+}
+
+fn complain(style: Style, kind: &str, message: &str) {
+    let message = printable(message.as_bytes());
+    let _ = writeln!(anstream::stderr(), "{style}{kind}{style:#}: {message}");
 }
 
 pub fn shown(path: &Path) -> String {

@@ -15,9 +15,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 pub use buffer::{Buffer, Encoding};
+pub use wire::listen;
 
 /// Only a server that hangs takes this long.
-const PATIENCE: Duration = Duration::from_secs(180);
+pub const PATIENCE: Duration = Duration::from_secs(180);
 
 pub struct Client {
     child: Child,
@@ -33,7 +34,6 @@ pub struct Client {
     pub inbox: VecDeque<Value>,
     /// The title to pick when the server asks a question.
     pub answer: Option<String>,
-    pub capabilities: Value,
 }
 
 pub fn uri_of(path: &Path) -> String {
@@ -81,7 +81,6 @@ impl Client {
             published: HashMap::new(),
             inbox: VecDeque::new(),
             answer: None,
-            capabilities: Value::Null,
         };
         let capabilities = json!({
             "general": { "positionEncodings": [encoding.name()] },
@@ -89,12 +88,11 @@ impl Client {
             "workspace": { "applyEdit": true, "workspaceEdit": { "documentChanges": true } },
             "experimental": { "wavecheck": has_extensions },
         });
-        let mut result = client.ask(
+        let result = client.ask(
             "initialize",
             json!({ "capabilities": capabilities, "initializationOptions": settings }),
         );
-        client.capabilities = result["capabilities"].take();
-        assert_eq!(client.capabilities["positionEncoding"], encoding.name());
+        assert_eq!(result["capabilities"]["positionEncoding"], encoding.name());
         client.notify("initialized", json!({}));
         client
     }
@@ -238,6 +236,15 @@ impl Client {
             "textDocument/didSave",
             json!({ "textDocument": { "uri": uri } }),
         );
+    }
+
+    /// A manual save that regenerates checks. Waits for them if they are not ready in time.
+    pub fn save_with_checks(&mut self, uri: &str) {
+        let version = self.buffer(uri).version;
+        self.save(uri);
+        if self.buffer(uri).version == version {
+            self.next("wavecheck/save");
+        }
     }
 
     /// The diagnostics of the document's current version.

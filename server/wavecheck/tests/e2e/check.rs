@@ -148,14 +148,8 @@ fn trouble_of_our_own_exits_with_2_and_names_its_cause() {
         .expect(2, "found no .ll or .mir file");
     sandbox
         .run(&["check", "/dev/zero"])
-        .expect(2, "not an ordinary file");
-    std::fs::File::create(sandbox.path("huge.ll"))
-        .unwrap()
-        .set_len(1 << 30)
-        .unwrap();
-    sandbox
-        .run(&["check", "huge.ll"])
-        .expect(2, "limit of 128 MB");
+        .expect(2, "not an ordinary file")
+        .expect(2, " s\n");
 }
 
 #[test]

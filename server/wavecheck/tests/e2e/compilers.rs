@@ -1,8 +1,11 @@
 //! Which compiler the server uses, and that a workspace cannot choose one.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
-use crate::fixture::{Sandbox, diagnostic, errors};
+use crate::fixture::{Sandbox, codes, diagnostic, errors, function};
+use crate::processes::sleeper;
 
 const TEST: &str = "project/llvm/test/CodeGen/AMDGPU/a.ll";
 
@@ -26,11 +29,7 @@ fn checkout(sandbox: &Sandbox) -> String {
 }
 
 fn has_code(code: &str) -> impl Fn(&[Value]) -> bool {
-    move |diagnostics| {
-        diagnostics
-            .iter()
-            .any(|diagnostic| diagnostic["code"] == code)
-    }
+    move |diagnostics| codes(diagnostics).contains(&code)
 }
 
 #[test]
@@ -112,15 +111,17 @@ fn a_committed_build_is_never_run_and_the_checkout_is_not_rewritten() {
 #[test]
 fn a_rebuild_checks_open_files_again_and_a_half_linked_llc_gives_no_result() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (
-        sandbox.server(json!({ "llvmBin": sandbox.wrap_llc("bin", ":") })),
-        sandbox.uri("a.ll"),
+    let (mut client, uri) = sandbox.open(
+        json!({ "llvmBin": sandbox.wrap_llc("bin", ":") }),
+        &sandbox.generated(&["f"]),
     );
-    client.open(&uri, &sandbox.generated(&["f"]));
     assert_eq!(errors(&mut client, &uri), [""; 0]);
 
-    std::fs::remove_file(sandbox.path("bin/llc")).unwrap();
-    sandbox.write("bin/llc", b"\x7fELF");
+    std::fs::rename(
+        sandbox.write("bin/half", b"\x7fELF"),
+        sandbox.path("bin/llc"),
+    )
+    .unwrap();
     client.diagnostics_once(&uri, has_code("not-checked"));
     assert_eq!(client.format(&uri), json!([]));
 
@@ -128,6 +129,35 @@ fn a_rebuild_checks_open_files_again_and_a_half_linked_llc_gives_no_result() {
     client.diagnostics_once(&uri, |diagnostics| !has_code("not-checked")(diagnostics));
     sandbox.wrap_llc("bin", "echo 'error: regressed' >&2; exit 1");
     client.diagnostics_once(&uri, has_code("command-failed"));
+}
+
+#[test]
+fn a_compiler_replaced_while_it_runs_costs_one_diagnostic() {
+    let sandbox = Sandbox::new();
+    let run = "; RUN: llc -mtriple=amdgcn < %s | FileCheck %s\n; CHECK: v_add_f32\n";
+    sandbox.write("a.ll", run.to_owned() + &function("f", "fadd"));
+    let arguments = [
+        "check",
+        "a.ll",
+        "--format=json",
+        "--llvm-bin",
+        &sandbox.gated_llc("bin"),
+    ];
+    let check = sandbox
+        .command(&arguments)
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    sleeper(check.id());
+    sandbox.wrap_llc("bin", ":");
+    sandbox.write("go", "");
+    let result: Value = serde_json::from_slice(&check.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(result["verdict"], "unresolved");
+    assert_eq!(
+        codes(result["diagnostics"].as_array().unwrap()),
+        ["not-checked"]
+    );
+    sandbox.run(&arguments).expect(0, "pass");
 }
 
 #[test]

@@ -141,9 +141,8 @@ fn a_triple_of_a_later_llvm_says_how_to_get_one() {
 #[test]
 fn a_stale_function_has_one_error_for_each_prefix_and_an_action() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (sandbox.server(json!({})), sandbox.uri("a.ll"));
-    client.open(
-        &uri,
+    let (mut client, uri) = sandbox.open(
+        json!({}),
         &sandbox
             .stale()
             .replace("s_setpc_b64", "s_swappc_b64")
@@ -195,9 +194,8 @@ fn a_check_that_passes_but_is_stale_is_a_hint() {
 #[test]
 fn a_hand_written_check_is_offered_the_nearest_line() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (sandbox.server(json!({})), sandbox.uri("a.ll"));
-    client.open(
-        &uri,
+    let (mut client, uri) = sandbox.open(
+        json!({}),
         &format!(
             "{RUNS}; GFX9: v_add_f32_e32 v0, v1, v0\n; GFX11: v_add\n{}",
             function("f", "fadd")
@@ -221,11 +219,10 @@ fn a_compiler_that_floods_or_is_killed_costs_one_diagnostic() {
         ("killed", "kill -9 $$", "not-checked"),
         ("abort", "kill -ABRT $$", "compiler-crash"),
     ] {
-        let (mut client, uri) = (
-            sandbox.server(json!({ "llvmBin": sandbox.wrap_llc(name, prelude) })),
-            sandbox.uri("a.ll"),
+        let (mut client, uri) = sandbox.open(
+            json!({ "llvmBin": sandbox.wrap_llc(name, prelude) }),
+            &format!("{RUN}{}", function("f", "fadd")),
         );
-        client.open(&uri, &format!("{RUN}{}", function("f", "fadd")));
         let errors = errors(&mut client, &uri);
         assert!(
             errors.len() == 1 && errors[0].starts_with(code),

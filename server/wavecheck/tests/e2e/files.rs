@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fixture::{Sandbox, diagnostic, errors, function, take_action};
+use crate::fixture::{Sandbox, codes, diagnostic, errors, function, take_action};
 
 type Variant = fn(&str) -> Vec<u8>;
 
@@ -44,7 +44,7 @@ fn on_the_command_line() {
     sandbox
         .run(&["update", "unfinished.ll"])
         .expect(0, "1 updated");
-    assert_eq!(sandbox.read("unfinished.ll").trim_end(), fresh.trim_end());
+    assert_eq!(sandbox.read("unfinished.ll"), fresh);
 }
 
 #[test]
@@ -69,6 +69,11 @@ fn in_an_editor() {
         client.apply(&uri, &edits);
         assert_eq!(client.buffer(&uri).text, decoded(&fresh), "{uri}");
     }
+    let unfinished = sandbox.uri("unfinished.ll");
+    client.open(&unfinished, stale.trim_end());
+    let edits = client.format(&unfinished);
+    client.apply(&unfinished, &edits);
+    assert_eq!(client.buffer(&unfinished).text, fresh);
 }
 
 #[test]
@@ -82,8 +87,7 @@ fn a_byte_order_mark_is_named_and_has_a_fix() {
         .expect(1, "byte-order mark");
     assert_eq!(sandbox.read("a.ll"), marked);
 
-    let (mut client, uri) = (sandbox.server(json!({})), sandbox.uri("a.ll"));
-    client.open(&uri, &marked);
+    let (mut client, uri) = sandbox.open(json!({}), &marked);
     let range = diagnostic(&mut client, &uri, "byte-order-mark")["range"].take();
     take_action(&mut client, &uri, &range, "Remove the byte-order mark");
     assert_eq!(errors(&mut client, &uri), [""; 0]);
@@ -95,8 +99,7 @@ fn a_byte_order_mark_that_the_editor_hides_is_named() {
     let sandbox = Sandbox::new();
     let text = sandbox.generated(&["f"]);
     sandbox.write("a.ll", format!("\u{feff}{text}"));
-    let (mut client, uri) = (sandbox.server(json!({})), sandbox.uri("a.ll"));
-    client.open(&uri, &text);
+    let (mut client, uri) = sandbox.open(json!({}), &text);
     assert!(
         diagnostic(&mut client, &uri, "byte-order-mark")["message"]
             .as_str()
@@ -106,9 +109,7 @@ fn a_byte_order_mark_that_the_editor_hides_is_named() {
     sandbox.write("a.ll", &text);
     client.save(&uri);
     client.diagnostics_once(&uri, |diagnostics| {
-        diagnostics
-            .iter()
-            .all(|diagnostic| diagnostic["code"] != "byte-order-mark")
+        !codes(diagnostics).contains(&"byte-order-mark")
     });
 }
 

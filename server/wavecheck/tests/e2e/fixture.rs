@@ -1,6 +1,5 @@
 //! A temporary directory in which wavecheck runs with nothing of this machine's, and small tests to put there.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -13,6 +12,9 @@ pub const RUNS: &str = "\
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefix=GFX9 %s
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck -check-prefix=GFX11 %s
 ";
+
+/// The lints that run after a pause, with compiles of their own.
+pub const PROVED_LINTS: [&str; 3] = ["mergeable-prefixes", "unneeded-attribute", "unneeded-flag"];
 
 pub fn function(name: &str, opcode: &str) -> String {
     format!(
@@ -101,6 +103,13 @@ impl Sandbox {
         Client::start(self.command(&["lsp", "--stdio"]), Encoding::Utf16, settings)
     }
 
+    /// A server with `text` open as `a.ll`, and that document's URI.
+    pub fn open(&self, settings: Value, text: &str) -> (Client, String) {
+        let (mut client, uri) = (self.server(settings), self.uri("a.ll"));
+        client.open(&uri, text);
+        (client, uri)
+    }
+
     pub fn uri(&self, name: &str) -> String {
         uri_of(&self.path(name))
     }
@@ -128,18 +137,19 @@ impl Sandbox {
             real.display()
         );
         let draft = self.write(&format!("{directory}/draft"), script);
-        std::fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)).unwrap();
         // A copy made by another process, as a thread that forks meanwhile would hold ours open for writing.
-        let llc = self.path(&format!("{directory}/llc"));
-        assert!(
-            Command::new("install")
-                .arg(draft)
-                .arg(llc)
-                .status()
-                .unwrap()
-                .success()
-        );
+        let copy = draft.with_file_name("copy");
+        let status = Command::new("install").arg(&draft).arg(&copy).status();
+        assert!(status.unwrap().success());
+        std::fs::rename(copy, draft.with_file_name("llc")).unwrap();
         self.path(directory).to_str().unwrap().to_owned()
+    }
+
+    /// The same with an `llc` that waits until the file `go` exists.
+    pub fn gated_llc(&self, directory: &str) -> String {
+        let go = self.path("go");
+        let gate = format!("while [ ! -e '{}' ]; do sleep 0.1; done", go.display());
+        self.wrap_llc(directory, &gate)
     }
 
     /// Whether LLVM's own `llc` and FileCheck pass `text`, which has the RUN lines of [`RUNS`].
@@ -175,6 +185,13 @@ pub fn finish(mut command: Command) -> Ran {
         code: output.status.code().expect("wavecheck exits by itself"),
         text,
     }
+}
+
+pub fn codes(diagnostics: &[Value]) -> Vec<&str> {
+    diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic["code"].as_str().unwrap())
+        .collect()
 }
 
 /// Each error as its code and the text that it underlines.
@@ -220,59 +237,4 @@ pub fn take_action(client: &mut Client, uri: &str, range: &Value, title: &str) {
         Some(edit) => assert!(client.apply_versioned(edit)),
         None => _ = client.ask("workspace/executeCommand", action["command"].clone()),
     }
-}
-
-/// The live processes below `pid`.
-pub fn descendants(pid: u32) -> Vec<u32> {
-    let all = std::fs::read_dir("/proc")
-        .unwrap()
-        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let parents: Vec<(u32, u32)> = all
-        .filter_map(|child| Some((child, parent_of(child)?)))
-        .collect();
-    let mut found = vec![pid];
-    let mut next = 0;
-    while let Some(&parent) = found.get(next) {
-        found.extend(
-            parents
-                .iter()
-                .filter(|(_, of)| *of == parent)
-                .map(|(child, _)| *child),
-        );
-        next += 1;
-    }
-    found.split_off(1)
-}
-
-/// `None` once the process has ended.
-pub fn parent_of(pid: u32) -> Option<u32> {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|state| *state != "Z")?;
-    fields.next()?.parse().ok()
-}
-
-pub fn kill(pid: u32) {
-    // SAFETY: `kill` takes plain numbers.
-    unsafe { libc::kill(pid as i32, libc::SIGKILL) };
-}
-
-#[track_caller]
-pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    let held = (0..12_000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(5));
-        holds()
-    });
-    assert!(held, "gave up waiting until {what}");
-}
-
-/// The `sleep` that a wrapped `llc` below `pid` runs, once there is one.
-pub fn sleeper(pid: u32) -> u32 {
-    let find = || {
-        descendants(pid).into_iter().find(|pid| {
-            std::fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"sleep\n")
-        })
-    };
-    wait_until("the compiler has started", || find().is_some());
-    find().unwrap()
 }

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use wavecheck_lsp_client::{Client, Encoding};
 
-use crate::fixture::{RUNS, Sandbox, function, llvm_bin, sleeper};
+use crate::fixture::{RUNS, Sandbox, function, llvm_bin};
+use crate::processes::{sleeper, wait_for};
 
 const TEST: &str = r#"; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefix=GCN %s
 ; 𝄞é GCN: v_xor_b32_e32 [[MIXED:v[0-9]+]]
@@ -27,10 +28,9 @@ fn hover(client: &mut Client, uri: &str, text: &str) -> (String, String) {
 /// A hover does not wait long for a busy compiler, so this asks until it has `wanted`.
 #[track_caller]
 fn hover_with(client: &mut Client, uri: &str, text: &str, wanted: &str) -> (String, String) {
-    let found = (0..20)
-        .map(|_| hover(client, uri, text))
-        .find(|(markdown, _)| markdown.contains(wanted));
-    found.unwrap_or_else(|| panic!("no `{wanted}` in {:?}", hover(client, uri, text)))
+    wait_for(wanted, || {
+        Some(hover(client, uri, text)).filter(|(markdown, _)| markdown.contains(wanted))
+    })
 }
 
 #[test]
@@ -72,8 +72,7 @@ fn hovers_come_from_either_compiler_in_either_encoding() {
 #[test]
 fn broken_code_keeps_its_last_good_output() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (sandbox.server(Value::Null), sandbox.uri("a.ll"));
-    client.open(&uri, TEST);
+    let (mut client, uri) = sandbox.open(Value::Null, TEST);
     client.diagnostics(&uri);
     client.replace(&uri, "ret void", "ret vo");
     let (markdown, _) = hover_with(
@@ -96,12 +95,8 @@ fn an_unchanged_function_does_not_wait_for_a_compile() {
         "input=$(cat); case \"$input\" in *fsub*) exec sleep 600;; esac\nprintf '%s\\n' \"$input\" | '{}/llc' \"$@\"; exit",
         llvm_bin().display()
     );
-    let (mut client, uri) = (
-        sandbox.server(json!({ "llvmBin": sandbox.wrap_llc("bin", &hang) })),
-        sandbox.uri("a.ll"),
-    );
-    client.open(
-        &uri,
+    let (mut client, uri) = sandbox.open(
+        json!({ "llvmBin": sandbox.wrap_llc("bin", &hang) }),
         &format!(
             "{RUNS}{}{}",
             function("first", "fadd"),
@@ -121,8 +116,7 @@ fn an_unchanged_function_does_not_wait_for_a_compile() {
 #[test]
 fn completions_know_the_compiler() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (sandbox.server(Value::Null), sandbox.uri("a.ll"));
-    client.open(&uri, &TEST.replace("ret void", "call void @llvm"));
+    let (mut client, uri) = sandbox.open(Value::Null, &TEST.replace("ret void", "call void @llvm"));
     for (place, wanted) in [
         ("gfx900", "gfx1100"),
         ("mcpu", "global-isel"),

@@ -3,9 +3,8 @@
 use serde_json::json;
 use wavecheck_lsp_client::Client;
 
-use crate::fixture::{
-    Sandbox, descendants, errors, function, kill, llvm_bin, parent_of, sleeper, wait_until,
-};
+use crate::fixture::{PROVED_LINTS, Sandbox, errors, function, llvm_bin};
+use crate::processes::{descendants, kill, sleeper, wait_for, wait_until_ended};
 
 #[test]
 fn nothing_outlives_the_server() {
@@ -29,11 +28,9 @@ fn nothing_outlives_the_server() {
         sleeper(client.pid());
         processes.extend(descendants(client.pid()));
         end(client);
-        wait_until("every process has ended", || {
-            processes.iter().all(|&pid| parent_of(pid).is_none())
-        });
-        wait_until("the scratch files are gone", || {
-            std::fs::read_dir(sandbox.path(".tmp")).unwrap().count() == 0
+        wait_until_ended(&processes);
+        wait_for("the scratch files to go", || {
+            (std::fs::read_dir(sandbox.path(".tmp")).unwrap().count() == 0).then_some(())
         });
     }
 }
@@ -42,12 +39,8 @@ fn nothing_outlives_the_server() {
 fn a_newer_edit_cancels_the_compile_of_an_older_one() {
     let sandbox = Sandbox::new();
     let hangs_on_request = sandbox.wrap_llc("bin", "case \"$*\" in *-O1*) exec sleep 600;; esac");
-    let (mut client, uri) = (
-        sandbox.server(json!({ "llvmBin": hangs_on_request })),
-        sandbox.uri("a.ll"),
-    );
-    client.open(
-        &uri,
+    let (mut client, uri) = sandbox.open(
+        json!({ "llvmBin": hangs_on_request }),
         &sandbox
             .generated(&["f"])
             .replace("-mcpu=gfx900", "-mcpu=gfx900 -O1"),
@@ -63,16 +56,15 @@ fn a_newer_edit_cancels_the_compile_of_an_older_one() {
     );
     client.replace(&uri, " -O1", "");
     assert_eq!(errors(&mut client, &uri), [""; 0]);
-    wait_until("the old compile has ended", || parent_of(hanging).is_none());
+    wait_until_ended(&[hanging]);
 }
 
 #[test]
 fn the_users_compiler_is_started_ahead_of_an_edit_and_one_that_died_is_passed_over() {
     let sandbox = Sandbox::new();
-    let settings =
-        json!({ "llvmBin": llvm_bin(), "disabledLints": ["unneeded-attribute", "unneeded-flag"] });
-    let (mut client, uri) = (sandbox.server(settings), sandbox.uri("a.ll"));
-    client.open(&uri, &sandbox.generated(&["f", "g"]));
+    // Their compiles would look like compilers that wait.
+    let settings = json!({ "llvmBin": llvm_bin(), "disabledLints": PROVED_LINTS });
+    let (mut client, uri) = sandbox.open(settings, &sandbox.generated(&["f", "g"]));
     let server = client.pid();
     let waiting = || {
         let is_llc = |pid: &u32| {
@@ -88,17 +80,17 @@ fn the_users_compiler_is_started_ahead_of_an_edit_and_one_that_died_is_passed_ov
         client.replace(&uri, old, new);
         let edits = client.format(&uri);
         client.apply(&uri, &edits);
-        assert!(sandbox.passes_real_tools(&client.buffer(&uri).text));
         assert_eq!(errors(&mut client, &uri), [""; 0]);
-        wait_until("each RUN line has a compiler waiting", || {
-            waiting().len() == 2
+        let compilers = wait_for("a waiting compiler for each RUN line", || {
+            Some(waiting()).filter(|compilers| compilers.len() == 2)
         });
-        waiting()
+        assert!(sandbox.passes_real_tools(&client.buffer(&uri).text));
+        compilers
     };
     let first = edit("= fadd", "= fsub");
     let second = edit("= fsub", "= fmul");
     assert!(first.iter().all(|pid| !second.contains(pid)));
-    second.into_iter().for_each(kill);
-    wait_until("they have ended", || waiting().is_empty());
+    second.iter().copied().for_each(kill);
+    wait_until_ended(&second);
     edit("= fmul", "= fdiv");
 }

@@ -1,9 +1,8 @@
 //! Lints, prefix repair, the summary and merge conflicts, on the command line and in the server.
 
-use serde_json::{Value, json};
-use wavecheck_lsp_client::Client;
+use serde_json::json;
 
-use crate::fixture::{RUNS, Sandbox, diagnostic, errors, function, take_action};
+use crate::fixture::{RUNS, Sandbox, codes, diagnostic, errors, function, take_action};
 
 const SLOPPY: &str = "\
 ; RUN: llc -march=amdgcn -mcpu=gfx900 < %s | FileCheck %s
@@ -14,19 +13,6 @@ define void @f(i32 addrspace(1)* %p) nosync {
   ret void
 }
 ";
-
-fn codes(diagnostics: &[Value]) -> Vec<&str> {
-    diagnostics
-        .iter()
-        .map(|diagnostic| diagnostic["code"].as_str().unwrap())
-        .collect()
-}
-
-fn open(sandbox: &Sandbox, settings: Value, text: &str) -> (Client, String) {
-    let (mut client, uri) = (sandbox.server(settings), sandbox.uri("a.ll"));
-    client.open(&uri, text);
-    (client, uri)
-}
 
 /// A generated test whose second RUN line has been given the prefix of the first.
 fn with_shared_prefix(sandbox: &Sandbox) -> String {
@@ -89,7 +75,7 @@ fn lint_reports_and_fixes_what_is_safe() {
 #[test]
 fn the_server_dims_dead_checks_and_proves_attributes_unneeded_afterwards() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = open(&sandbox, json!({ "disabledLints": ["march"] }), SLOPPY);
+    let (mut client, uri) = sandbox.open(json!({ "disabledLints": ["march"] }), SLOPPY);
     assert_eq!(
         diagnostic(&mut client, &uri, "dead-prefix")["tags"],
         json!([1])
@@ -119,8 +105,7 @@ fn the_server_dims_dead_checks_and_proves_attributes_unneeded_afterwards() {
 #[test]
 fn an_unused_prefix_is_reported_once() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = open(
-        &sandbox,
+    let (mut client, uri) = sandbox.open(
         json!({}),
         &format!("{RUNS}; GFX9: v_add_f32\n{}", function("f", "fadd")),
     );
@@ -138,7 +123,7 @@ fn prefixes_are_repaired_alike_by_the_command_and_the_quick_fix() {
         .expect(0, "1 updated");
     sandbox.run(&["check", "a.ll"]).expect(0, "1 passed");
 
-    let (mut client, uri) = open(&sandbox, json!({}), &text);
+    let (mut client, uri) = sandbox.open(json!({}), &text);
     assert!(!codes(&client.diagnostics(&uri)).contains(&"not-regenerated"));
     let unchecked = diagnostic(&mut client, &uri, "unchecked-function");
     take_action(&mut client, &uri, &unchecked["range"], "Add the prefixes");
@@ -176,7 +161,7 @@ fn update_and_the_lens_tell_what_a_change_costs() {
             .contains("check blocks")
     );
 
-    let (mut client, uri) = open(&sandbox, json!({}), &text);
+    let (mut client, uri) = sandbox.open(json!({}), &text);
     let lenses = client
         .ask(
             "textDocument/codeLens",
@@ -212,9 +197,9 @@ fn conflicts_in_generated_checks_are_resolved_by_update_save_and_action() {
     sandbox.run(&["update", "a.ll"]).expect(0, "1 updated");
     assert_eq!(sandbox.read("a.ll"), fresh);
 
-    let (mut client, uri) = open(&sandbox, json!({}), &text);
+    let (mut client, uri) = sandbox.open(json!({}), &text);
     assert_eq!(errors(&mut client, &uri), ["merge-conflict: <<<<<<< HEAD"]);
-    client.save(&uri);
+    client.save_with_checks(&uri);
     assert_eq!(client.buffer(&uri).text, fresh);
     client.edit(&uri, 0..fresh.len(), &text);
     let conflict = diagnostic(&mut client, &uri, "merge-conflict");
@@ -243,7 +228,7 @@ fn a_conflict_in_code_is_left_and_reported_at_its_place() {
         .expect(1, &format!("a.ll:{line}:"));
     assert_eq!(sandbox.read("a.ll"), text);
 
-    let (mut client, uri) = open(&sandbox, json!({}), &text);
+    let (mut client, uri) = sandbox.open(json!({}), &text);
     assert_eq!(
         (errors(&mut client, &uri).len(), client.format(&uri)),
         (1, json!([]))

@@ -1,14 +1,17 @@
 //! The server lives through what clients and tests throw at it.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::io::Write;
+use std::process::{Child, Stdio};
+use std::sync::mpsc::Receiver;
 
 use serde_json::{Value, json};
+use wavecheck_lsp_client::{PATIENCE, listen};
 
-use crate::fixture::{NOTE, Sandbox, errors, function, sleeper};
+use crate::fixture::{NOTE, Sandbox, codes, errors, function};
+use crate::processes::sleeper;
 
 /// A server that gets bytes as they are.
-struct Wire(Child, BufReader<ChildStdout>);
+struct Wire(Child, Receiver<Value>);
 
 impl Wire {
     fn start(sandbox: &Sandbox) -> Wire {
@@ -18,7 +21,7 @@ impl Wire {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let output = BufReader::new(server.stdout.take().unwrap());
+        let output = listen(server.stdout.take().unwrap());
         let mut wire = Wire(server, output);
         wire.send(
             br#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"capabilities":{}}}"#,
@@ -44,12 +47,7 @@ impl Wire {
 
     fn until(&mut self, holds: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let mut lines = (&mut self.1).lines().map(Result::unwrap);
-            let header = lines.next().expect("the server lives");
-            lines.next();
-            let mut body = vec![0; header.rsplit(' ').next().unwrap().parse().unwrap()];
-            self.1.read_exact(&mut body).unwrap();
-            let message = serde_json::from_slice(&body).unwrap();
+            let message = self.1.recv_timeout(PATIENCE).expect("the server lives");
             if holds(&message) {
                 return message;
             }
@@ -138,11 +136,10 @@ fn a_command_can_be_cancelled_while_the_client_applies_its_edit() {
 #[test]
 fn typing_during_a_slow_compile_takes_no_more_threads() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (
-        sandbox.server(json!({ "llvmBin": sandbox.wrap_llc("bin", "exec sleep 600") })),
-        sandbox.uri("a.ll"),
+    let (mut client, uri) = sandbox.open(
+        json!({ "llvmBin": sandbox.wrap_llc("bin", "exec sleep 600") }),
+        &(sandbox.generated(&["f"]) + "; typed\n"),
     );
-    client.open(&uri, &(sandbox.generated(&["f"]) + "; typed\n"));
     sleeper(client.pid());
     let document = json!({ "uri": uri });
     for _ in 0..100 {
@@ -173,9 +170,7 @@ fn an_open_test_follows_the_files_that_it_reads() {
     assert_eq!(errors(&mut client, &uri), [""; 0]);
     sandbox.write("input", "two\n");
     client.diagnostics_once(&uri, |diagnostics| {
-        diagnostics
-            .iter()
-            .any(|diagnostic| diagnostic["code"] == "check-failed")
+        codes(diagnostics).contains(&"check-failed")
     });
 }
 

@@ -5,10 +5,9 @@ use wavecheck_lsp_client::Client;
 
 use crate::fixture::{RUNS, Sandbox, errors, function};
 
-/// A server that has checked `text`, so that a save is answered in time.
+/// A server that has checked `text`, so that a save need not wait for the compiler.
 fn open(sandbox: &Sandbox, settings: Value, text: &str) -> (Client, String) {
-    let (mut client, uri) = (sandbox.server(settings), sandbox.uri("a.ll"));
-    client.open(&uri, text);
+    let (mut client, uri) = sandbox.open(settings, text);
     client.diagnostics(&uri);
     (client, uri)
 }
@@ -16,7 +15,7 @@ fn open(sandbox: &Sandbox, settings: Value, text: &str) -> (Client, String) {
 fn edit_and_save(client: &mut Client, uri: &str, old: &str, new: &str) {
     client.replace(uri, old, new);
     client.diagnostics(uri);
-    client.save(uri);
+    client.save_with_checks(uri);
     client.diagnostics(uri);
 }
 
@@ -29,16 +28,10 @@ fn was_told(client: &Client) -> bool {
 
 /// A server whose compiler waits until the file `go` exists.
 fn slow(sandbox: &Sandbox) -> (Client, String) {
-    let gate = format!(
-        "while [ ! -e '{}' ]; do sleep 0.1; done",
-        sandbox.path("go").display()
-    );
-    let (mut client, uri) = (
-        sandbox.server(json!({ "llvmBin": sandbox.wrap_llc("bin", &gate) })),
-        sandbox.uri("a.ll"),
-    );
-    client.open(&uri, &sandbox.stale());
-    (client, uri)
+    sandbox.open(
+        json!({ "llvmBin": sandbox.gated_llc("bin") }),
+        &sandbox.stale(),
+    )
 }
 
 #[test]

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use wavecheck_lsp_client::Client;
 
-use crate::fixture::{Sandbox, descendants, function, kill};
+use crate::fixture::{PROVED_LINTS, Sandbox, function};
+use crate::processes::{descendants, kill};
 
 const STEPS: usize = 10_000;
 const AT_A_POSITION: [&str; 5] = [
@@ -35,7 +36,7 @@ const TYPED: [&str; 10] = [
 
 /// Lints that need compiles of their own arrive later than the rest, so they would blur the comparison.
 fn settings() -> Value {
-    json!({ "disabledLints": ["unneeded-attribute", "unneeded-flag"] })
+    json!({ "disabledLints": PROVED_LINTS })
 }
 
 fn resident_kilobytes(pid: u32) -> usize {
@@ -158,7 +159,8 @@ fn the_server_ends_where_a_fresh_one_would() {
         settings(),
     );
     for (uri, _) in &documents {
-        // A killed worker may have cost the last version its result.
+        // A killed worker may have cost the last version its result, which the next would share if it came too soon.
+        client.diagnostics(uri);
         let end = client.buffer(uri).text.len();
         client.edit(uri, end..end, "\n");
         let diagnostics = client.diagnostics(uri);

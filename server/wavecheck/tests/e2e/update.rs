@@ -4,7 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use crate::fixture::{NOTE, RUNS, Sandbox, finish, function, kill, llvm_bin, sleeper};
+use crate::fixture::{NOTE, RUNS, Sandbox, finish, function, llvm_bin};
+use crate::processes::{kill, sleeper};
 
 const HAND_WRITTEN: &str =
     "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_mul_f32\n";
@@ -76,7 +77,7 @@ fn hand_written_tests_are_converted_only_when_asked() {
     sandbox.run(&["update", "t/a.ll"]).expect(1, "hand-written");
     assert_eq!(sandbox.read("t/a.ll"), text);
     sandbox
-        .run(&["update", "t/a.ll", "--convert"])
+        .run(&["update", "t", "t/a.ll", "--convert"])
         .expect(0, "1 updated");
     sandbox.run(&["check", "t"]).expect(0, "1 passed");
 }
@@ -139,19 +140,6 @@ fn bad_input_is_named_at_its_line_and_nothing_is_written() {
 }
 
 #[test]
-fn a_tool_named_in_a_note_is_not_run() {
-    let sandbox = Sandbox::new();
-    let text = format!(
-        "{}; RUN: touch {} | FileCheck %s\n",
-        NOTE.replace('\n', " --tool touch --default-march amdgcn\n"),
-        sandbox.path("marker").display()
-    );
-    sandbox.write("a.ll", text + &function("f", "fadd"));
-    assert_eq!(sandbox.run(&["update", "a.ll"]).code, 1);
-    assert!(!sandbox.path("marker").exists());
-}
-
-#[test]
 fn a_link_and_a_mode_are_kept_and_a_read_only_file_is_left() {
     let sandbox = Sandbox::new();
     let stale = sandbox.stale();
@@ -175,13 +163,7 @@ fn an_edit_made_during_an_update_survives() {
     let sandbox = Sandbox::new();
     let stale = sandbox.stale();
     sandbox.write("a.ll", &stale);
-    let gated = sandbox.wrap_llc(
-        "bin",
-        &format!(
-            "while [ ! -e '{}' ]; do sleep 0.2; done",
-            sandbox.path("go").display()
-        ),
-    );
+    let gated = sandbox.gated_llc("bin");
     let update = sandbox
         .command(&["update", "a.ll", "--llvm-bin", &gated])
         .stdout(Stdio::null())

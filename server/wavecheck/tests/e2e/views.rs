@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use wavecheck_lsp_client::{Client, Encoding};
 
-use crate::fixture::{Sandbox, errors, kill, take_action, wait_until};
+use crate::fixture::{Sandbox, errors, take_action};
+use crate::processes::{kill, wait_for};
 
 fn view(client: &mut Client, uri: &str, mut params: Value) -> Value {
     params["uri"] = uri.into();
@@ -115,8 +116,7 @@ fn every_view_is_served_in_either_encoding() {
 #[test]
 fn lenses_open_views_and_regenerate() {
     let sandbox = Sandbox::new();
-    let (mut client, uri) = (sandbox.server(Value::Null), sandbox.uri("a.ll"));
-    client.open(&uri, &sandbox.stale());
+    let (mut client, uri) = sandbox.open(Value::Null, &sandbox.stale());
     let lenses = client.ask(
         "textDocument/codeLens",
         json!({ "textDocument": { "uri": uri } }),
@@ -181,8 +181,8 @@ fn a_plain_client_gets_files_that_end_with_the_server() {
         } else {
             assert!(client.shut_down().success());
         }
-        wait_until("the views are gone", || {
-            !paths[0].parent().unwrap().exists()
+        wait_for("the views to go", || {
+            (!paths[0].parent().unwrap().exists()).then_some(())
         });
     }
 }

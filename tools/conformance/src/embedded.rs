@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use wavecheck_runner::{Output, Priority, Runner, Ticket};
 
 use crate::{
+    difference::{Difference, without_node_addresses},
     figure::{Case, Figure},
     pipelines,
     suite::{Suite, Test},
@@ -60,19 +61,7 @@ fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
         return Err("the files written differ".into());
     }
     let (real, ours) = (comparable(real, has_stderr), comparable(ours, has_stderr));
-    let (mut real, mut ours) = (real.lines_with_terminator(), ours.lines_with_terminator());
-    loop {
-        match (
-            real.next().unwrap_or_default().as_bstr(),
-            ours.next().unwrap_or_default().as_bstr(),
-        ) {
-            (real, ours) if real != ours => {
-                return Err(format!("prints {ours:?} where the tool prints {real:?}"));
-            }
-            (end, _) if end.is_empty() => return Ok(()),
-            _ => {}
-        }
-    }
+    Difference::between(&ours, &real).map_or(Ok(()), |difference| Err(difference.to_string()))
 }
 
 /// What differs from one run to the next is masked: the addresses of metadata nodes in MIR and, in the messages
@@ -80,9 +69,8 @@ fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
 fn comparable(output: &Output, has_stderr: bool) -> Cow<'_, [u8]> {
     static ADDRESS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?-u)\b0x[0-9a-f]{12}\b").unwrap());
-    static NODE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<0x[0-9a-f]{12}>").unwrap());
     if !has_stderr {
-        return NODE.replace_all(&output.stdout, b"<ADDRESS>");
+        return without_node_addresses(&output.stdout);
     }
     let end = output
         .stdout

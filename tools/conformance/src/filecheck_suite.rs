@@ -11,12 +11,12 @@ use std::{
     process::{Command, Stdio},
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
 use wavecheck_script::{Features, Paths, Script};
 
 use crate::{
-    figure::{Case, Figure, Unavailable},
+    figure::{Case, Figure},
     suite::{Suite, Test, find_tests},
 };
 
@@ -36,19 +36,7 @@ exec "$WAVECHECK" filecheck "$@"
 "#;
 
 pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
-    let in_checkout = suite
-        .checkout
-        .iter()
-        .map(|checkout| checkout.join("llvm/test/FileCheck"));
-    let in_corpus = suite.corpus.iter().map(|corpus| corpus.join("FileCheck"));
-    let Some(directory) = in_checkout
-        .chain(in_corpus)
-        .find(|directory| directory.is_dir())
-    else {
-        bail!(Unavailable(
-            "neither the corpus nor a checkout has FileCheck's own tests".into()
-        ));
-    };
+    let directory = suite.tests_of_tool("llvm/test", "FileCheck")?;
     // Written before any thread starts a process, which could inherit them while they are open.
     let stand_ins = suite.scratch()?;
     let (beside, instead) = (
@@ -140,9 +128,7 @@ fn run(suite: &Suite, test: &Test, stand_in: &Path) -> Result<(Vec<usize>, Strin
     };
     let inherited = std::env::var_os("PATH").unwrap_or_default();
     let search = std::env::join_paths(
-        [stand_in.into(), suite.llvm_bin.clone()]
-            .into_iter()
-            .chain(std::env::split_paths(&inherited)),
+        std::iter::once(stand_in.into()).chain(std::env::split_paths(&inherited)),
     )?;
 
     let script = Script::parse(&test.read()?);

@@ -1,5 +1,6 @@
 //! Measures how far wavecheck agrees with LLVM's own tools on a directory of tests.
 
+mod difference;
 mod embedded;
 mod figure;
 mod filecheck_suite;

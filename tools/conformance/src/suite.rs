@@ -133,6 +133,21 @@ impl Suite {
         })
     }
 
+    /// LLVM's tests of one of its own tools, from `parent` in the checkout or else from the corpus.
+    pub fn tests_of_tool(&self, parent: &str, name: &str) -> Result<PathBuf> {
+        let in_checkout = self.checkout.iter().map(|checkout| checkout.join(parent));
+        in_checkout
+            .chain(self.corpus.clone())
+            .map(|parent| parent.join(name))
+            .find(|directory| directory.is_dir())
+            .ok_or_else(|| {
+                Unavailable(format!(
+                    "neither the corpus nor a checkout has the directory {name}"
+                ))
+                .into()
+            })
+    }
+
     /// A new, empty directory.
     pub fn scratch(&self) -> Result<TempDir> {
         Ok(TempDir::new_in(&self.scratch)?)

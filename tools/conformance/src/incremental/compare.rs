@@ -13,6 +13,7 @@ use wavecheck_script::RunIndex;
 use wavecheck_testfile::TestFile;
 
 use super::edits;
+use crate::difference::{Difference, without_node_addresses};
 use crate::figure::Case;
 
 /// How often to draw an edit before concluding that none applies.
@@ -216,9 +217,8 @@ fn difference(compiled: &Compiled, expected: &Output) -> Option<String> {
             message.as_bstr()
         ));
     }
-    // A crash prints addresses, and so does MIR for metadata without a number.
-    let has_addresses = |text: &[u8]| text.contains_str("Stack dump:") || text.contains_str("<0x");
-    if has_addresses(&expected.stderr) || has_addresses(&expected.stdout) {
+    // Its stack trace differs from one run to the next.
+    if expected.stderr.contains_str("Stack dump:") || expected.stdout.contains_str("Stack dump:") {
         return None;
     }
     let (stdout, expected_stdout): (&[u8], &[u8]) = match compiled.is_spliced() {
@@ -235,24 +235,6 @@ fn difference(compiled: &Compiled, expected: &Output) -> Option<String> {
 }
 
 fn first_difference(actual: &[u8], expected: &[u8]) -> Option<String> {
-    (actual != expected).then(|| {
-        let same = actual
-            .lines()
-            .zip(expected.lines())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let line = |text: &[u8]| {
-            text.lines()
-                .nth(same)
-                .unwrap_or(b"<end>")
-                .as_bstr()
-                .to_string()
-        };
-        format!(
-            "line {} is `{}`, not `{}`",
-            same + 1,
-            line(actual),
-            line(expected)
-        )
-    })
+    let [actual, expected] = [actual, expected].map(without_node_addresses);
+    Difference::between(&actual, &expected).map(|difference| difference.to_string())
 }

@@ -139,8 +139,18 @@ pub fn figure<'a>(links: impl Iterator<Item = &'a Link> + Clone) -> Figure {
         .into_iter()
         .take(MOST_MISSES_SHOWN)
         .map(|link| format!("not linked: the {} at {}", link.opcode, link.place));
-    Figure::new(format!("samples have instruction-level hover for {WANTED_PERCENT}% of their stores, calls and returns"), [verdict])
-        .with_notes([summary, by_opcode.join("; "), format!("{:.1}% do for every RUN line", percent(everywhere, all))])
-        .with_notes([format!("{calls} calls have no code and are left out; {stores} stores have none and count as misses")])
-    .with_notes(misses)
+    let title = format!(
+        "samples have instruction-level hover for {WANTED_PERCENT}% of their stores, calls and returns"
+    );
+    let notes = [
+        summary,
+        by_opcode.join("; "),
+        format!("{:.1}% do for every RUN line", percent(everywhere, all)),
+        format!(
+            "{calls} calls have no code and are left out; {stores} stores have none and count as misses"
+        ),
+    ];
+    Figure::new(title, [verdict])
+        .with_notes(notes)
+        .with_notes(misses)
 }

@@ -17,6 +17,7 @@ use walkdir::WalkDir;
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::{
+    difference::Difference,
     figure::{Figure, Unavailable},
     suite::{Compiler, Suite, output},
 };
@@ -224,10 +225,6 @@ fn figure_of_differences<'a>(
 
 /// The test's name, and the first line at which two of its versions differ.
 fn difference(ours: &GeneratedTest, theirs: &GeneratedTest) -> Option<String> {
-    let alike = ours
-        .text
-        .lines_with_terminator()
-        .zip(theirs.text.lines_with_terminator())
-        .take_while(|(a, b)| a == b);
-    (ours.text != theirs.text).then(|| format!("{}:{}", ours.name, alike.count() + 1))
+    let difference = Difference::between(&ours.text, &theirs.text)?;
+    Some(format!("{}:{}", ours.name, difference.line))
 }

@@ -2,29 +2,17 @@
 
 use std::{fs, path::Path, process::Command};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use bstr::ByteSlice;
 use wavecheck_script::{Expectation, Script};
 
 use crate::{
-    figure::{Case, Figure, Unavailable},
+    figure::{Case, Figure},
     suite::{Compiler, Suite, Test, find_tests},
 };
 
 pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
-    let in_corpus = suite
-        .corpus
-        .iter()
-        .map(|corpus| corpus.join("UpdateTestChecks"));
-    let in_checkout = suite
-        .checkout
-        .iter()
-        .map(|checkout| checkout.join("llvm/test/tools/UpdateTestChecks"));
-    let Some(root) = in_checkout.chain(in_corpus).find(|root| root.is_dir()) else {
-        bail!(Unavailable(
-            "neither the tests nor a checkout have an UpdateTestChecks directory".into()
-        ));
-    };
+    let root = suite.tests_of_tool("llvm/test/tools", "UpdateTestChecks")?;
     let mut tests = find_tests(&root, &["test"])?;
     tests.retain(|test| {
         test.name.starts_with("update_test_checks/")

@@ -1,6 +1,6 @@
 //! What regeneration yields: edits, the parts left alone, or a refusal.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use bstr::BString;
 use thiserror::Error;
@@ -55,9 +55,10 @@ pub struct Stale {
     pub prefix: String,
     /// The first line that changes or, where lines are only added, the one above; without its ending.
     pub range: Range<usize>,
-    /// All of the prefix's patterns in this change's range, before and after.
-    pub old: Vec<BString>,
-    pub new: Vec<BString>,
+    /// All of the prefix's patterns in this change's range, before and after. Shared, as each regeneration of a
+    /// stale test reports them again.
+    pub old: Arc<[BString]>,
+    pub new: Arc<[BString]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -34,7 +34,7 @@ fn a_check_that_passes_but_is_incomplete_is_one_stale_line() {
         (stale.prefix.as_str(), &test[stale.range.clone()]),
         ("A", "; A-NEXT:    v_f v0")
     );
-    assert_eq!(stale.old, ["f:", "; %bb.0:", "s_nop", "v_f v0"]);
+    assert_eq!(*stale.old, ["f:", "; %bb.0:", "s_nop", "v_f v0"]);
     assert_eq!(stale.new[3], "v_f v0, clamp");
     assert_eq!(
         change.edits,

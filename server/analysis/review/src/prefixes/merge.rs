@@ -20,7 +20,7 @@ pub(crate) struct Merge {
     pub prefix: String,
     /// The lines saved, and those that the test has.
     pub saved: usize,
-    pub lines: usize,
+    lines: usize,
     /// The RUN lines agree on every function.
     pub is_total: bool,
 }
@@ -42,17 +42,43 @@ impl Merge {
 
 /// The best merge, and the test after it.
 pub(crate) fn best(test: &Test, ticket: &Ticket) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
+    best_if(test, ticket, |_| true)
+}
+
+/// The best merge, if its RUN lines agree on every function or it saves a quarter of the test.
+pub(crate) fn notable(test: &Test, ticket: &Ticket) -> Result<Option<Merge>, NotRegenerated> {
+    // Trying a merge costs three regenerations. The estimate leaves out at most one line for each that it counts.
+    let lines = test.text().lines().count();
+    let merge = best_if(test, ticket, |candidate| {
+        candidate.is_total || candidate.estimate * 8 >= lines
+    })?;
+    Ok((merge.map(|(merge, _)| merge))
+        .filter(|merge| merge.is_total || merge.saved * 4 >= merge.lines))
+}
+
+fn best_if(
+    test: &Test,
+    ticket: &Ticket,
+    is_worth_trying: impl Fn(&Candidate) -> bool,
+) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
     let outputs = Outputs::new(test, &Options::default(), ticket)?;
-    let chosen = choose(&outputs);
+    let chosen = choose(&outputs).filter(is_worth_trying);
     if ticket.is_cancelled() {
         return Err(NotRegenerated::Cancelled);
     }
-    Ok(chosen.and_then(|(runs, is_total)| attempt(&outputs, runs, is_total)))
+    Ok(chosen.and_then(|candidate| attempt(&outputs, candidate)))
+}
+
+struct Candidate {
+    runs: Runs,
+    /// The lines of function bodies that it would save.
+    estimate: usize,
+    is_total: bool,
 }
 
 type Runs = BTreeSet<RunIndex>;
 
-fn choose(outputs: &Outputs) -> Option<(Runs, bool)> {
+fn choose(outputs: &Outputs) -> Option<Candidate> {
     let (file, bodies) = (outputs.test.file(), outputs.bodies());
     let sets: Vec<Runs> = file
         .prefixes()
@@ -104,17 +130,24 @@ fn choose(outputs: &Outputs) -> Option<(Runs, bool)> {
         gains.map(|(_, lines)| lines).sum::<usize>() * widest.len().saturating_sub(1)
     };
     let candidates = classes.keys().filter(|runs| runs.len() > 1 && nests(runs));
-    let (_, runs) = candidates
+    let (estimate, runs) = candidates
         .map(|runs| (saving(runs), runs))
         .filter(|(saving, _)| *saving > 0)
         .max()?;
     let is_total = classes
         .keys()
         .all(|class| class.is_superset(runs) || class.is_disjoint(runs));
-    Some((runs.clone(), is_total))
+    Some(Candidate {
+        runs: runs.clone(),
+        estimate,
+        is_total,
+    })
 }
 
-fn attempt(outputs: &Outputs, runs: Runs, is_total: bool) -> Option<(Merge, Draft)> {
+fn attempt(
+    outputs: &Outputs,
+    Candidate { runs, is_total, .. }: Candidate,
+) -> Option<(Merge, Draft)> {
     let file = outputs.test.file();
     let members: Vec<RunIndex> = runs.iter().copied().collect();
     let prefix = Names::of(file).together(&members);

@@ -93,7 +93,7 @@ pub fn differences(change: &Change, scripts: &[&Script]) -> Vec<Difference> {
     }
     let difference = |(blocks, runs): (Vec<usize>, Vec<RunIndex>)| {
         let blocks: Vec<&Stale> = blocks.iter().map(|&block| &change.stale[block]).collect();
-        let patterns = |side: fn(&Stale) -> &Vec<BString>| {
+        let patterns = |side: fn(&Stale) -> &[BString]| {
             blocks
                 .iter()
                 .flat_map(|block| side(block))

@@ -72,7 +72,7 @@ fn of_stale(stale: &Stale) -> Diagnostic {
     let difference = stale
         .old
         .iter()
-        .zip(&stale.new)
+        .zip(stale.new.iter())
         .map(|(old, new)| (shown(old), shown(new)))
         .find(|(old, new)| old != new);
     Diagnostic {

@@ -30,9 +30,7 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
         (LINT.code, checks, first_line),
         || match Generator::of_notes(subject.text) {
             Ok(generators) if !generators.is_empty() => {
-                Ok(merge::best(subject.test, subject.ticket)
-                    .map_err(|_| Unproved)?
-                    .map(|(merge, _)| merge))
+                merge::notable(subject.test, subject.ticket).map_err(|_| Unproved)
             }
             _ => Ok(None),
         },
@@ -66,9 +64,5 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
             ..Finding::hint(LINT.code, places, message)?
         })
     };
-    Ok(best
-        .filter(|merge| merge.is_total || merge.saved * 4 >= merge.lines)
-        .and_then(report)
-        .into_iter()
-        .collect())
+    Ok(best.and_then(report).into_iter().collect())
 }

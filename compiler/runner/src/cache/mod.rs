@@ -15,6 +15,8 @@ use disk::Disk;
 use memory::Memory;
 
 const MEMORY_BYTES: usize = 16 << 20;
+/// Beside a disk, whose recent files the kernel keeps in memory anyway.
+const FRONT_BYTES: usize = 2 << 20;
 const DISK_BYTES: u64 = 1 << 30;
 
 /// Clones share their contents. An entry may vanish at any time, and a damaged one is a miss.
@@ -36,8 +38,8 @@ impl Cache {
     /// A cache in `directory`, which is made on the first write.
     pub fn in_directory(directory: impl Into<PathBuf>) -> Cache {
         Cache {
+            memory: Arc::new(Mutex::new(Memory::new(FRONT_BYTES))),
             disk: Some(Arc::new(Disk::new(directory.into(), DISK_BYTES))),
-            ..Cache::in_memory()
         }
     }
 

@@ -6,18 +6,14 @@
 
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
-use wavecheck_fuzz::{assert_within, parts};
+use wavecheck_fuzz::{assert_within, language_of, parts};
 use wavecheck_generate::{Memo, Options, Output, Plan};
-use wavecheck_testfile::{Language, TestFile};
+use wavecheck_testfile::TestFile;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [test, first, second] = parts(data);
     let outputs = [first, if second.is_empty() { first } else { second }];
-    let language = if test.starts_with(b"#") {
-        Language::Mir
-    } else {
-        Language::Ir
-    };
+    let language = language_of(test);
     for force in [true, false] {
         let options = Options {
             force,

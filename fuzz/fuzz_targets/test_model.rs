@@ -6,17 +6,13 @@
 use std::fmt::Write;
 
 use bytes::Bytes;
-use wavecheck_fuzz::{assert_within, parts};
-use wavecheck_testfile::{Language, TestFile};
+use wavecheck_fuzz::{assert_within, language_of, parts};
+use wavecheck_testfile::TestFile;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [before, removed, inserted, after] = parts(data);
     let text = |middle: &[u8]| Bytes::from([before, middle, after].concat());
-    let language = if data.starts_with(b"#") {
-        Language::Mir
-    } else {
-        Language::Ir
-    };
+    let language = language_of(data);
     let old = TestFile::parse(text(removed), language);
     // The model is lazy, and an edit reuses only what has been asked for.
     describe(&old);

@@ -70,6 +70,9 @@ pub enum RunError {
     MemoryLimit { tool: String, limit: u64 },
     #[error("`{tool}` was stopped for writing over {} MB; make it print less", limit >> 20)]
     OutputLimit { tool: String, limit: u64 },
+    /// FileCheck itself has no such limit, so its verdict is unknown.
+    #[error("{0}")]
+    PatternLimit(String),
     #[error("`{tool}` was ended from outside by signal {signal}; run it again")]
     Killed { tool: String, signal: i32 },
     #[error("cannot {action}: {cause}")]

@@ -19,6 +19,11 @@ impl Report {
         self.exit_code() == 0
     }
 
+    /// The limit that stands in the way of a verdict, if one does.
+    pub fn passed_limit(&self) -> Option<&Error> {
+        (self.errors.first()).filter(|error| error.kind == ErrorKind::TooCostly)
+    }
+
     /// FileCheck's exit code: 0 for a pass, 1 for a failure, 2 for an error.
     pub fn exit_code(&self) -> i32 {
         match self.errors.first() {

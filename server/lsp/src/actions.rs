@@ -17,7 +17,7 @@ pub(crate) fn code_actions(
     range: lsp::Range,
     only: Option<&[CodeActionKind]>,
 ) -> Result<Vec<CodeActionOrCommand>, Unavailable> {
-    if revision.test.is_err() {
+    if revision.test().is_err() {
         return Ok(Vec::new());
     }
     let is_wanted = |kind: &CodeActionKind| {

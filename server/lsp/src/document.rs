@@ -20,6 +20,8 @@ pub(crate) struct Document {
     /// The latest revision that compiled.
     pub last_good: Option<Arc<Revision>>,
     pub history: EditHistory,
+    /// A manual save or formatting has asked for new checks since the last save.
+    pub wants_checks: bool,
     pub reviewer: Arc<crate::review::Reviewer>,
     pub tokens: Option<Arc<SentTokens>>,
 }
@@ -48,6 +50,7 @@ impl Document {
             last_good: None,
             reviewer: Arc::default(),
             history,
+            wants_checks: false,
             tokens: None,
         }
     }

@@ -83,7 +83,7 @@ fn draft(outputs: &Outputs, offset: usize) -> Result<Option<Draft>, Unavailable>
     };
     let (current, file) = (&outputs.current, &outputs.current.file);
     let plain = navigation::hover(file, offset).or_else(|| insight::prefix_hover(file, offset));
-    if plain.is_some() || current.test.is_err() {
+    if plain.is_some() || current.test().is_err() {
         return complete(plain);
     }
     if let Some(run) = insight::run_at(file, offset) {

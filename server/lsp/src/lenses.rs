@@ -12,7 +12,7 @@ impl Server {
     pub async fn lenses(&self, uri: &Url) -> Result<Vec<CodeLens>, Unavailable> {
         let outputs = self.outputs(uri)?;
         work_in_turn(&outputs.current.clone(), move |revision| {
-            if revision.test.is_err() {
+            if revision.test().is_err() {
                 return Ok(Vec::new());
             }
             let good = outputs.latest(Probes::at_hand(&outputs.memo))?.results;

@@ -84,7 +84,8 @@ impl Revision {
     }
 
     pub fn test(&self) -> Result<&Test, Unavailable> {
-        self.test.as_ref().map_err(Unavailable::because)
+        let test = self.test.as_ref().map_err(Unavailable::because)?;
+        test.within_size_limit().map_err(Unavailable::because)
     }
 
     /// What regenerating would change, if the test has a generator's note.

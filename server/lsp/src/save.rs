@@ -52,26 +52,30 @@ impl Server {
         self.hand_over(&revision, update).await
     }
 
-    /// Compiles the saved text whole. Should that contradict its slices, the checks are made again from the whole.
+    /// Compiles the saved text whole. Should that contradict its slices, the test is checked again, and if the user
+    /// asked for its checks, they are made again from the whole.
     pub fn after_save(&self, uri: &Url) {
-        let Ok(revision) = self.revision(uri) else {
+        let Ok((revision, wanted_checks)) = self.document(uri, |document| {
+            (
+                document.current.clone(),
+                std::mem::take(&mut document.wants_checks),
+            )
+        }) else {
             return;
         };
         let server = self.clone();
         tokio::spawn(async move {
             let confirm = |revision: &Revision| {
-                if revision.analysis()?.has_hidden_mark
-                    != hidden_byte_order_mark(revision.test()?).is_some()
-                {
-                    return Ok(false);
-                }
-                Ok(revision
-                    .test()?
-                    .confirm(&revision.ticket.child(Priority::Background))?)
+                let test = revision.test()?;
+                let has_same_mark =
+                    revision.analysis()?.has_hidden_mark == hidden_byte_order_mark(test).is_some();
+                let is_confirmed = test.confirm(&revision.ticket.child(Priority::Background))?;
+                Ok((has_same_mark, is_confirmed))
             };
-            if !matches!(work_on(&revision, confirm).await, Ok(false)) {
-                return;
-            }
+            let is_confirmed = match work_on(&revision, confirm).await {
+                Ok((true, true)) | Err(_) => return,
+                Ok((_, is_confirmed)) => is_confirmed,
+            };
             let is_saved_text = server.is_current(&revision);
             let Ok(revision) = server.document(&revision.uri, |document| {
                 document.restart(document.current.test.clone());
@@ -81,6 +85,8 @@ impl Server {
             };
             server.start_analysis(revision.clone(), Duration::ZERO);
             if is_saved_text
+                && wanted_checks
+                && !is_confirmed
                 && server.state.lock().settings.update_on_save != UpdateOnSave::Off
                 && let Ok(update) = server.update_for_save(&revision)
                 && let Ok(update) = update.await
@@ -95,7 +101,10 @@ impl Server {
         revision: &Arc<Revision>,
     ) -> Result<impl Future<Output = Result<Update, Unavailable>> + use<>, Unavailable> {
         let only_edited = self.state.lock().settings.update_on_save == UpdateOnSave::Edited;
-        let history = self.document(&revision.uri, |document| document.history.clone())?;
+        let history = self.document(&revision.uri, |document| {
+            document.wants_checks = true;
+            document.history.clone()
+        })?;
         let revision = revision.clone();
         Ok(async move {
             work_on(&revision, move |revision| {
@@ -177,7 +186,7 @@ fn plan_update(
     history: &EditHistory,
     only_edited: bool,
 ) -> Result<Update, Unavailable> {
-    let Ok(test) = &revision.test else {
+    let Ok(test) = revision.test() else {
         return Ok(Update::default());
     };
     let edited = history.record(&revision.file);

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use wavecheck_filecheck::{Memo, Options, command_line};
 use wavecheck_incremental::{Incremental, Need};
 use wavecheck_runner::{
-    FileCheckCall, Host, Job, Output, Priority, RunError, Runner, Source, Status, TestOutcome,
-    Ticket,
+    FileCheckCall, Host, Job, Output, Priority, Problem, RunError, Runner, Source, Status,
+    TestOutcome, Ticket,
 };
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::{Language, TestFile};
@@ -77,7 +77,7 @@ struct Recorder<'a> {
 }
 
 impl Host for Recorder<'_> {
-    fn filecheck(&self, call: &FileCheckCall) -> Output {
+    fn filecheck(&self, call: &FileCheckCall) -> Result<Output, Problem> {
         let files = RefCell::new(Vec::new());
         let read = |path: &Path| {
             call.read(&path.to_string_lossy())
@@ -114,11 +114,11 @@ impl Host for Recorder<'_> {
                 input,
             });
         }
-        Output::new(
+        Ok(Output::new(
             Status::Exited(outcome.exit_code),
             outcome.stdout,
             outcome.stderr,
-        )
+        ))
     }
 
     fn compile(&self, _: Option<RunIndex>, job: &Job, ticket: &Ticket) -> Result<Output, RunError> {

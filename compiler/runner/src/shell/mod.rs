@@ -8,6 +8,7 @@ mod stage;
 mod test;
 
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
@@ -18,7 +19,7 @@ use files::Files;
 
 /// The two things that a test needs from the layers above the runner.
 pub trait Host: Sync {
-    fn filecheck(&self, call: &FileCheckCall) -> Output;
+    fn filecheck(&self, call: &FileCheckCall) -> Result<Output, Problem>;
 
     /// Every `llc` and `opt` command, once the safety policy has allowed it. The plain way is [`Runner::run`].
     fn compile(
@@ -34,6 +35,8 @@ pub struct FileCheckCall<'a> {
     pub run: Option<RunIndex>,
     /// The index that it will have among the run's [`Stage`]s.
     pub stage: usize,
+    /// The command in the test.
+    pub range: &'a Range<usize>,
     /// Without the tool's name.
     pub args: &'a [String],
     /// `FILECHECK_OPTS`, if the test sets it.

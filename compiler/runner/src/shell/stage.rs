@@ -93,7 +93,7 @@ impl Shell<'_> {
         job.merge_stderr = streams.are_merged();
 
         let output = if job.tool == "FileCheck" {
-            self.filecheck(&job, transcript)
+            self.filecheck(&job, &command.range, transcript)?
         } else if let Some(builtin) = builtin::named(&job.tool) {
             builtin::run(builtin, self, &job).map_err(|stop| match stop {
                 builtin::Stop::Refused(refused) => places.refused(refused).into(),
@@ -164,10 +164,16 @@ impl Shell<'_> {
             .unwrap_or_else(|| vec![text.to_owned()]))
     }
 
-    fn filecheck(&self, job: &Job, transcript: &Transcript) -> Output {
+    fn filecheck(
+        &self,
+        job: &Job,
+        range: &Range<usize>,
+        transcript: &Transcript,
+    ) -> Result<Output, Problem> {
         self.context.host.filecheck(&FileCheckCall {
             run: transcript.run,
             stage: transcript.stages.len(),
+            range,
             args: &job.args,
             options: job
                 .env

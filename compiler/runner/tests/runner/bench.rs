@@ -123,7 +123,7 @@ pub fn processes_with(command_line: &str) -> Vec<char> {
 }
 
 impl Host for Bench {
-    fn filecheck(&self, call: &FileCheckCall) -> Output {
+    fn filecheck(&self, call: &FileCheckCall) -> Result<Output, Problem> {
         let directory = TempDir::new().unwrap();
         let save = |name: &str, index: usize| {
             let copy = directory.path().join(index.to_string());
@@ -140,11 +140,11 @@ impl Host for Bench {
             .stdin(fs::File::open(save("-", usize::MAX).unwrap()).unwrap())
             .output()
             .unwrap();
-        Output::new(
+        Ok(Output::new(
             Status::Exited(output.status.code().unwrap()),
             output.stdout,
             output.stderr,
-        )
+        ))
     }
 
     fn compile(

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
-/// The largest test that is read. LLVM's largest has under 5 MB.
-pub(crate) const SIZE_LIMIT: u64 = 128 << 20;
+/// The largest test that is worked on. LLVM's largest has under 5 MB.
+const SIZE_LIMIT: u64 = 128 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DiskError {
@@ -24,16 +24,24 @@ pub enum DiskError {
     Changed(PathBuf),
 }
 
+pub(crate) fn check_size(path: &Path, size: u64) -> Result<(), DiskError> {
+    match size > SIZE_LIMIT {
+        true => Err(DiskError::TooLarge(path.to_owned())),
+        false => Ok(()),
+    }
+}
+
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, DiskError> {
     let failed = |cause| DiskError::Read {
         path: path.to_owned(),
         cause,
     };
-    match path.metadata().map_err(failed)? {
-        metadata if !metadata.is_file() => Err(DiskError::NotAFile(path.to_owned())),
-        metadata if metadata.len() > SIZE_LIMIT => Err(DiskError::TooLarge(path.to_owned())),
-        _ => fs::read(path).map_err(failed),
+    let metadata = path.metadata().map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(DiskError::NotAFile(path.to_owned()));
     }
+    check_size(path, metadata.len())?;
+    fs::read(path).map_err(failed)
 }
 
 /// Makes the file at `path` hold `new`, provided that it holds `old`. A symbolic link is followed and kept.

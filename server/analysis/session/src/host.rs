@@ -1,12 +1,13 @@
 //! Serves the runner: compiles incrementally, and runs FileCheck in this process.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
-use wavecheck_filecheck::{self as filecheck, Options};
+use wavecheck_filecheck::{self as filecheck, Options, Report};
 use wavecheck_incremental::{Confirmation, Need};
-use wavecheck_runner::{FileCheckCall, Host, Job, Output, RunError, Status, Ticket};
+use wavecheck_runner::{FileCheckCall, Host, Job, Output, Problem, RunError, Status, Ticket};
 use wavecheck_script::{RedirectKind, RunIndex};
 
 use crate::diagnose::yaml_bytes;
@@ -78,14 +79,21 @@ impl<'a> TestHost<'a> {
 }
 
 impl Host for TestHost<'_> {
-    fn filecheck(&self, call: &FileCheckCall) -> Output {
+    fn filecheck(&self, call: &FileCheckCall) -> Result<Output, Problem> {
+        let over_limit = |error: &filecheck::Error, range: Option<&Range<usize>>| Problem {
+            error: RunError::PatternLimit(error.message.clone()),
+            range: range.unwrap_or(call.range).clone(),
+        };
         if let Some(matching) = self.match_own_checks(call) {
+            if let Some(error) = matching.report.passed_limit() {
+                return Err(over_limit(error, error.range.as_ref()));
+            }
             let status = Status::Exited(matching.report.exit_code());
             self.matchings.lock().push(matching);
-            return Output {
+            return Ok(Output {
                 status,
                 ..Output::default()
-            };
+            });
         }
         let read = |path: &Path| call.read(&path.to_string_lossy());
         let (options, major) = (
@@ -94,11 +102,14 @@ impl Host for TestHost<'_> {
         );
         let outcome =
             filecheck::command_line(call.args, options, major, &read, &Default::default());
-        Output::new(
+        if let Some(error) = outcome.report.as_ref().and_then(Report::passed_limit) {
+            return Err(over_limit(error, None));
+        }
+        Ok(Output::new(
             Status::Exited(outcome.exit_code),
             outcome.stdout,
             outcome.stderr,
-        )
+        ))
     }
 
     fn compile(

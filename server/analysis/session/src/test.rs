@@ -68,6 +68,11 @@ impl Test {
         )
     }
 
+    /// A text that comes from an editor may be larger than any that is read from disk.
+    pub fn within_size_limit(&self) -> Result<&Test, DiskError> {
+        disk::check_size(&self.path, self.text().len() as u64).map(|()| self)
+    }
+
     /// The path as it was given.
     pub fn path(&self) -> &Path {
         &self.path

@@ -114,6 +114,26 @@ fn a_byte_order_mark_that_the_editor_hides_is_named() {
 }
 
 #[test]
+fn an_automatic_save_that_drops_the_mark_regenerates_nothing() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.stale();
+    sandbox.write("a.ll", format!("\u{feff}{text}"));
+    let (mut client, uri) = sandbox.open(json!({}), &text);
+    diagnostic(&mut client, &uri, "byte-order-mark");
+    sandbox.write("a.ll", &text);
+    client.notify(
+        "textDocument/didSave",
+        json!({ "textDocument": { "uri": uri } }),
+    );
+    client.diagnostics_once(&uri, |diagnostics| {
+        !codes(diagnostics).contains(&"byte-order-mark")
+    });
+    // An edit that was on its way would have arrived before this answer.
+    assert_ne!(client.format(&uri), json!([]));
+    assert_eq!(client.buffer(&uri).text, text);
+}
+
+#[test]
 fn files_that_are_no_amdgpu_test_say_what_is_missing_and_can_be_navigated() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.server(json!({}));

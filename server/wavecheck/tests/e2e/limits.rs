@@ -39,9 +39,16 @@ fn each_limit_is_named_on_the_command_line_and_in_an_editor() {
             "over-limit",
             "100 nested groups",
         ),
+        (
+            format!("; RUN: echo v | not FileCheck %s 2>&1\n; CHECK: {{{{{groups}}}}}\n"),
+            "over-limit",
+            "100 nested groups",
+        ),
     ] {
         sandbox.write("a.ll", &text);
-        sandbox.run(&["check", "a.ll"]).expect(1, limit);
+        for words in [limit, "1 unresolved"] {
+            sandbox.run(&["check", "a.ll"]).expect(1, words);
+        }
         let (mut client, uri) = sandbox.open(json!({}), &text);
         let message = diagnostic(&mut client, &uri, code)["message"].to_string();
         assert!(message.contains(limit), "{message}");
@@ -49,11 +56,16 @@ fn each_limit_is_named_on_the_command_line_and_in_an_editor() {
 }
 
 #[test]
-fn a_huge_file_is_not_read() {
+fn a_huge_test_is_refused_on_disk_and_in_an_editor() {
     let sandbox = Sandbox::new();
     let huge = std::fs::File::create(sandbox.path("huge.ll")).unwrap();
     huge.set_len(1 << 30).unwrap();
     sandbox
         .run(&["check", "huge.ll"])
         .expect(2, "limit of 128 MB");
+
+    let comment = format!("; {}\n", "x".repeat(1 << 20));
+    let (mut client, uri) = sandbox.open(json!({}), &(RUN.to_owned() + &comment.repeat(128)));
+    let message = diagnostic(&mut client, &uri, "not-checked")["message"].to_string();
+    assert!(message.contains("limit of 128 MB"), "{message}");
 }

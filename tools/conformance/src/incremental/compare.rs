@@ -7,7 +7,8 @@ use fastrand::Rng;
 use parking_lot::Mutex;
 use wavecheck_incremental::{Compiled, Incremental, Need, Reason, Route, function_bodies};
 use wavecheck_runner::{
-    Cancelled, FileCheckCall, Host, Job, Output, Priority, RunError, Runner, Source, Ticket,
+    Cancelled, FileCheckCall, Host, Job, Output, Priority, Problem, RunError, Runner, Source,
+    Ticket,
 };
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::TestFile;
@@ -39,8 +40,8 @@ pub type Command = (Job, Need);
 pub fn commands(runner: &Runner, path: &Path, file: &TestFile) -> Result<Vec<Command>, Cancelled> {
     struct Recorder(Mutex<Vec<(Option<RunIndex>, Job)>>);
     impl Host for Recorder {
-        fn filecheck(&self, _: &FileCheckCall) -> Output {
-            Output::default()
+        fn filecheck(&self, _: &FileCheckCall) -> Result<Output, Problem> {
+            Ok(Output::default())
         }
 
         fn compile(

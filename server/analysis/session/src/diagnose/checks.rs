@@ -87,7 +87,6 @@ fn of_error(test: &Test, matching: &Matching, stage: &Stage, error: &Error) -> D
                     .next(),
             )
         }
-        ErrorKind::TooCostly => ("over-limit", None),
         ErrorKind::EmptyInput => ("empty-output", None),
         _ => ("invalid-check", None),
     };

@@ -98,6 +98,7 @@ fn of_problem(problem: &Problem) -> Diagnostic {
         RunError::Refused(_) => (Severity::Error, "refused"),
         RunError::MissingTool { .. } => (Severity::Error, "missing-tool"),
         RunError::TimeLimit { .. }
+        | RunError::PatternLimit(_)
         | RunError::MemoryLimit { .. }
         | RunError::OutputLimit { .. } => (Severity::Error, "over-limit"),
         _ => (Severity::Error, "not-checked"),

@@ -13,7 +13,7 @@ use landlock::{
     RulesetCreatedAttr, RulesetError,
 };
 
-use crate::process::{Process, checked};
+use crate::process::{Process, checked, give_way_to_short_work};
 use crate::{Control, Error, Limits, Reply};
 
 /// The first version of Landlock that covers TCP. An older kernel enforces the part that it knows.
@@ -61,6 +61,7 @@ impl Confinement {
             let spawner = thread::Builder::new().spawn_scoped(scope, || {
                 let ruleset = self.ruleset.try_clone()?;
                 ruleset.restrict_self().map_err(io::Error::other)?;
+                give_way_to_short_work();
                 Process::spawn(&mut command, merge_stderr, self.limits).map_err(|error| {
                     let program = command.get_program().display();
                     io::Error::new(error.kind(), format!("cannot start {program}: {error}"))

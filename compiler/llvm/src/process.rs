@@ -29,6 +29,22 @@ pub(crate) fn checked(result: c_int) -> io::Result<c_int> {
     }
 }
 
+/// Asks for long time slices for this thread and all that it starts. They keep their share of the processors, but
+/// a thread that wakes to answer a request goes before them. Linux heeds this since 6.12.
+pub(crate) fn give_way_to_short_work() {
+    const SLICE: Duration = Duration::from_millis(8);
+
+    let size = size_of::<libc::sched_attr>();
+    // SAFETY: `attributes` is plain data of the size given, and outlives both calls.
+    unsafe {
+        let mut attributes: libc::sched_attr = std::mem::zeroed();
+        if libc::syscall(libc::SYS_sched_getattr, 0, &raw mut attributes, size, 0) == 0 {
+            attributes.sched_runtime = SLICE.as_nanos() as u64;
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0);
+        }
+    }
+}
+
 /// A child that has made a process group and ended. Until it is reaped, others can join that group.
 struct GroupFounder(libc::pid_t);
 

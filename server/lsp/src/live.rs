@@ -33,10 +33,7 @@ impl Server {
                 tokio::time::sleep(delay).await;
             }
             drop(turn.lock().await);
-            if let Some(revision) = revision
-                .upgrade()
-                .filter(|revision| server.is_current(revision))
-            {
+            if let Some(revision) = server.still_current(&revision) {
                 server.analyze(revision).await;
             }
         });
@@ -83,12 +80,21 @@ impl Server {
         self.publish(&revision, diagnostics).await;
         self.send_status(&revision, Some(verdict)).await;
         self.prove_later(&revision);
-        if self.is_current(&revision) {
-            let _ = work_on(&revision, prepare_for_next_edit).await;
-        }
+        self.prepare_in_a_pause(&revision);
         if self.peer().has_lens_refresh {
             let _ = self.client.code_lens_refresh().await;
         }
+    }
+
+    /// Compilers that load would slow the answers to what an editor asks right after new results.
+    fn prepare_in_a_pause(&self, revision: &Arc<Revision>) {
+        let (server, revision) = (self.clone(), Arc::downgrade(revision));
+        tokio::spawn(async move {
+            tokio::time::sleep(TYPING_PAUSE).await;
+            if let Some(revision) = server.still_current(&revision) {
+                let _ = work_on(&revision, prepare_for_next_edit).await;
+            }
+        });
     }
 
     pub async fn publish(&self, revision: &Arc<Revision>, diagnostics: Vec<Diagnostic>) {

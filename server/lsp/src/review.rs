@@ -70,16 +70,13 @@ impl Server {
         let (server, revision) = (self.clone(), Arc::downgrade(revision));
         tokio::spawn(async move {
             tokio::time::sleep(PAUSE).await;
-            let Some(revision) = revision.upgrade() else {
+            let Some(revision) = server.still_current(&revision) else {
                 return;
             };
             let (linting, ticket) = (
                 server.linting(&revision.uri),
                 revision.ticket.child(Priority::Background),
             );
-            if !server.is_current(&revision) {
-                return;
-            }
             *linting.reviewer.proofs.lock() = Some(ticket.clone());
             let proved = work_on(&revision, move |revision| {
                 let (known, findings) = (

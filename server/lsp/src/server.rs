@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use tower_lsp::jsonrpc::{Error, ErrorCode};
@@ -98,6 +98,13 @@ impl Server {
     pub fn is_current(&self, revision: &Arc<Revision>) -> bool {
         self.revision(&revision.uri)
             .is_ok_and(|current| Arc::ptr_eq(&current, revision))
+    }
+
+    /// For work that waits, and must not keep a revision alive meanwhile.
+    pub fn still_current(&self, revision: &Weak<Revision>) -> Option<Arc<Revision>> {
+        revision
+            .upgrade()
+            .filter(|revision| self.is_current(revision))
     }
 
     /// Answers a request from the document as it is now.

@@ -14,6 +14,9 @@ use crate::rig::{Rig, Stage, Test};
 
 const ROUNDS: usize = 30;
 const EDITS: usize = 10_000;
+const READINGS: usize = 4;
+/// Long enough for the server to hand freed memory back to the system.
+const REST: std::time::Duration = std::time::Duration::from_secs(3);
 
 fn largest(rig: &Rig) -> Result<&Test> {
     rig.tests
@@ -66,17 +69,17 @@ pub fn responsiveness(rig: &Rig) -> Result<()> {
             client.diagnostics(&uri);
         }
 
-        let mut memory = vec![megabytes(client.pid(), "VmRSS")?];
-        for _ in 0..2 {
+        let at_rest = |client: &Client| {
+            std::thread::sleep(REST);
+            megabytes(client.pid(), "VmRSS").map(|megabytes| format!("{megabytes:.0}"))
+        };
+        let mut memory = vec![at_rest(&client)?];
+        for _ in 0..READINGS {
             type_and_undo(&mut client, &uri, test, &mut random)?;
-            memory.push(megabytes(client.pid(), "VmRSS")?);
+            memory.push(at_rest(&client)?);
         }
-        let memory = memory
-            .iter()
-            .map(|megabytes| format!("{megabytes:.0}"))
-            .collect::<Vec<_>>()
-            .join(", ")
-            + " MB";
+        let peak = megabytes(client.pid(), "VmHWM")?;
+        let memory = format!("{} MB; {peak:.0} MB", memory.join(", "));
         Ok([
             duration(percentile(&navigation, 95)),
             duration(percentile(&hover, 95)),
@@ -90,8 +93,8 @@ pub fn responsiveness(rig: &Rig) -> Result<()> {
         ),
         "hover likewise".to_owned(),
         format!(
-            "the server's memory then, after {} edits and after {EDITS}",
-            EDITS / 2
+            "the server's memory at rest then, and after every {} of {EDITS} edits; its peak",
+            EDITS / READINGS
         ),
     ];
     for ((work, embedded), external) in works.iter().zip(embedded).zip(external) {
@@ -100,9 +103,9 @@ pub fn responsiveness(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-/// Half of [`EDITS`], as bursts of typing with a pause for results after each.
+/// The edits between two readings, as bursts of typing with a pause for results after each.
 fn type_and_undo(client: &mut Client, uri: &str, test: &Test, random: &mut Rng) -> Result<()> {
-    let last = client.buffer(uri).version + (EDITS / 2) as i64;
+    let last = client.buffer(uri).version + (EDITS / READINGS) as i64;
     while client.buffer(uri).version < last {
         let (offset, line) = change_a_function(test, &client.buffer(uri).text, random)
             .context("no function to edit")?;

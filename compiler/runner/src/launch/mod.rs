@@ -26,6 +26,10 @@ use standbys::Standbys;
 /// The working directory of a tool that has no directory of its own. Not even root can write there.
 const NOWHERE: &str = "/proc/self/fdinfo";
 
+/// Has glibc's `malloc` take memory in large pages, as a short compile spends much of its time on page faults.
+const LARGE_PAGES: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432";
+
 /// How to start a worker of the embedded compiler.
 #[derive(Clone, Debug)]
 pub struct Worker {
@@ -234,6 +238,9 @@ pub(crate) fn run_query(command: Command, merge_stderr: bool) -> Result<Reply, E
 fn job_command(program: &Path, job: &Job, staging: Option<&Staging>) -> Command {
     let mut command = command(program, &job.tool, job.env.iter().cloned());
     command.args(policy::imposed_arguments(&job.tool));
+    if job.is_compiler() {
+        command.env("GLIBC_TUNABLES", LARGE_PAGES);
+    }
     match staging {
         Some(staging) => command
             .args(&staging.args)

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use wavecheck_lsp_client::Client;
 
 use crate::fixture::{PROVED_LINTS, Sandbox, function};
-use crate::processes::{descendants, kill};
+use crate::processes::{descendants, kill, wait_for};
 
 const STEPS: usize = 10_000;
 const AT_A_POSITION: [&str; 5] = [
@@ -173,8 +173,10 @@ fn the_server_ends_where_a_fresh_one_would() {
             fresh.ask("textDocument/semanticTokens/range", whole)
         );
     }
-    // The cache in memory may still be filling, up to its bound.
-    let (early, late) = (resident[resident.len() / 2], resident[resident.len() - 1]);
-    assert!(late < early + 16_000, "memory grew: {resident:?} kB");
+    // The first half fills what is bounded, and a server at rest hands back what it has freed.
+    let settled = *resident[resident.len() / 2..].iter().min().unwrap();
+    wait_for(&format!("memory to fall back: {resident:?} kB"), || {
+        (resident_kilobytes(client.pid()) < settled + 5_000).then_some(())
+    });
     assert!(client.shut_down().success());
 }

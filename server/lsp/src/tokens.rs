@@ -73,7 +73,8 @@ impl Server {
             file: revision.file.clone(),
             starts,
         };
-        self.document(uri, |document| document.tokens = Some(Arc::new(sent)))?;
+        // The document may have been closed meanwhile, which does not make the answer wrong.
+        let _ = self.document(uri, |document| document.tokens = Some(Arc::new(sent)));
         Ok(result)
     }
 }

@@ -116,6 +116,11 @@ impl Compilation<'_> {
             return Err(Reason::Malformed.into());
         }
         if !output.status.is_success() {
+            if self.code.file.language() == Language::Mir
+                && diagnostic::depends_on_layout(&output.stderr)
+            {
+                return Err(Reason::SignificantComments.into());
+            }
             let messages = Slice::of_items(&self.code.file, &slice).relocate(&output.stderr);
             let output = Output {
                 time: output.time,

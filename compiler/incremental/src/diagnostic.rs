@@ -32,6 +32,14 @@ pub(crate) fn subject(line: &[u8]) -> Option<&[u8]> {
     }
 }
 
+/// Whether an error in MIR may lie elsewhere once comments and blank lines are back: YAML's own, as a broken key
+/// makes a body's comments part of the syntax, and one at the end of a body, which is at the start of a line.
+pub(crate) fn depends_on_layout(messages: &[u8]) -> bool {
+    locations(messages).any(|(digits, _)| {
+        messages[..digits.start].ends_with(b"YAML:") || messages[digits.end..].starts_with(b":1:")
+    })
+}
+
 pub(crate) fn names_a_line(messages: &[u8]) -> bool {
     locations(messages).next().is_some()
 }

@@ -99,5 +99,20 @@ fn an_error_in_mir_has_the_tests_line() {
         .replace("b0", "2");
     let mut document = Document::open("llc -mtriple=amdgcn -x mir -run-pass=none", &text);
     assert_eq!(document.edit("S_NOP 2", "S_NOPE 2"), spliced(1));
-    assert_eq!(document.edit("name: b", "name: b\nunknown: 1"), spliced(1));
+    for (old, new) in [
+        ("name: b", "name: b\nunknown: 1"),
+        (
+            "b\nbody: |\n  bb.0:\n    ; note",
+            "b\nbody: |\n bb.0\n    ; note: a: b",
+        ),
+        (
+            "b\nbody: |\n  bb.0:\n    ; note",
+            "b\nbody |\n  bb.0:\n    ; note: a: b",
+        ),
+        ("S_NOP 2", "BUNDLE {\n      S_NOP 2\n\n"),
+    ] {
+        document.set(text.as_str());
+        document.edit(old, new);
+        assert!(!document.expected().status.is_success(), "{new}");
+    }
 }

@@ -11,7 +11,7 @@ use wavecheck_runner::{
     Ticket,
 };
 use wavecheck_script::RunIndex;
-use wavecheck_testfile::TestFile;
+use wavecheck_testfile::{Item, Language, TestFile};
 
 use super::edits;
 use crate::difference::{Difference, without_node_addresses};
@@ -188,6 +188,11 @@ impl Trial<'_> {
                 break;
             };
             let edited = good.edited(text.into());
+            // llc runs its passes on an empty function then, and many of them read uninitialized memory.
+            if without_documents(&edited) > without_documents(&good) {
+                self.tally.skipped += 1;
+                continue;
+            }
             let Some(expected) = self.expected(&edited)? else {
                 continue;
             };
@@ -199,6 +204,17 @@ impl Trial<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// How many functions of a MIR test's module have no MIR of their own.
+fn without_documents(file: &TestFile) -> usize {
+    let (defined, documents): (Vec<&Item>, Vec<&Item>) =
+        file.functions().partition(|function| function.is_ir());
+    let is_bare = |function: &&&Item| documents.iter().all(|it| it.name() != function.name());
+    match file.language() {
+        Language::Ir => 0,
+        Language::Mir => defined.iter().filter(is_bare).count(),
     }
 }
 

@@ -99,20 +99,16 @@ fn an_error_in_mir_has_the_tests_line() {
         .replace("b0", "2");
     let mut document = Document::open("llc -mtriple=amdgcn -x mir -run-pass=none", &text);
     assert_eq!(document.edit("S_NOP 2", "S_NOPE 2"), spliced(1));
-    for (old, new) in [
-        ("name: b", "name: b\nunknown: 1"),
-        (
-            "b\nbody: |\n  bb.0:\n    ; note",
-            "b\nbody: |\n bb.0\n    ; note: a: b",
-        ),
-        (
-            "b\nbody: |\n  bb.0:\n    ; note",
-            "b\nbody |\n  bb.0:\n    ; note: a: b",
-        ),
-        ("S_NOP 2", "BUNDLE {\n      S_NOP 2\n\n"),
+    let body = "b\nbody: |\n  bb.0:\n    ; note";
+    let by_layout = || whole(Reason::SignificantComments);
+    for (old, new, route) in [
+        ("name: b", "name: b\nunknown: 1", by_layout()),
+        (body, "b\nbody: |\n bb.0\n    ; note: a: b", spliced(1)),
+        (body, "b\nbody |\n  bb.0:\n    ; note: a: b", by_layout()),
+        ("S_NOP 2", "BUNDLE {\n      S_NOP 2\n\n", by_layout()),
     ] {
         document.set(text.as_str());
-        document.edit(old, new);
+        assert_eq!(document.edit(old, new), route, "{new}");
         assert!(!document.expected().status.is_success(), "{new}");
     }
 }

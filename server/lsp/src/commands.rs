@@ -50,7 +50,7 @@ impl Server {
         match generated.left.first() {
             Some(left) => {
                 self.client
-                    .show_message(MessageType::WARNING, wavecheck_session::describe_left(left))
+                    .show_message(MessageType::WARNING, wavecheck_check::describe_left(left))
                     .await
             }
             None if generated.changes.is_empty() => {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{ConfigurationItem, MessageActionItem, MessageType};
-use wavecheck_session::Workspace;
+use wavecheck_check::Workspace;
 
 use crate::document::Document;
 use crate::extensions::{ToolchainOffer, UriParams};

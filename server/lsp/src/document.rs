@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
+use wavecheck_check::{EditHistory, Test, Workspace};
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::{EditHistory, Test, Workspace};
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::revision::Revision;

@@ -67,7 +67,7 @@ pub(crate) fn view_actions(revision: &Revision, position: Position) -> Vec<CodeA
         run,
         ..ViewParams::new(revision.uri.clone(), kind, position)
     };
-    let runs = wavecheck_session::compiling_runs(file);
+    let runs = wavecheck_check::compiling_runs(file);
     let mut views = Vec::new();
     if let Some(run) = insight::run_at(file, offset) {
         views.push((

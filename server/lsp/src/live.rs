@@ -7,8 +7,8 @@ use std::time::Duration;
 use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
+use wavecheck_check::Severity;
 use wavecheck_runner::{Priority, Verdict};
-use wavecheck_session::Severity;
 
 use crate::extensions::Status;
 use crate::revision::{Revision, Unavailable};
@@ -65,7 +65,7 @@ impl Server {
             Err(Unavailable::Outdated) => return,
             Err(Unavailable::Because(message)) => {
                 let first_line = wavecheck_testfile::line_at(revision.file.text(), 0);
-                let diagnostic = wavecheck_session::Diagnostic::new(
+                let diagnostic = wavecheck_check::Diagnostic::new(
                     Severity::Error,
                     "not-checked",
                     first_line,

@@ -7,11 +7,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::{self as lsp, CodeAction, CodeActionKind, MessageType, Url};
+use wavecheck_check::describe_left;
 use wavecheck_review::{
     Effort, Finding, Linter, Refactor, Selection, Trend, combine, differences, refactors_at,
 };
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::describe_left;
 
 use crate::actions::{action, touches};
 use crate::commands::REFACTOR;

@@ -3,12 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use tower_lsp::lsp_types::Url;
+use wavecheck_check::{Checked, Diagnostic, Regeneration, Test, diagnose, hidden_byte_order_mark};
 use wavecheck_generate::Options;
 use wavecheck_insight::Results;
 use wavecheck_runner::{Cancelled, Ticket};
-use wavecheck_session::{
-    Checked, Diagnostic, Regeneration, Test, diagnose, hidden_byte_order_mark,
-};
 use wavecheck_testfile::TestFile;
 
 use crate::text::Text;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tower_lsp::lsp_types::{MessageType, TextEdit, Url};
+use wavecheck_check::{EditHistory, NotRegenerated, hidden_byte_order_mark};
 use wavecheck_generate::{Generated, Options};
 use wavecheck_runner::Priority;
 use wavecheck_script::Edit;
-use wavecheck_session::{EditHistory, NotRegenerated, hidden_byte_order_mark};
 
 use crate::extensions::{Save, UriParams};
 use crate::revision::{Revision, Unavailable};
@@ -171,7 +171,7 @@ impl Server {
 
     async fn warn_of_unedited(&self, update: &Update) {
         if update.unedited > 0 {
-            let functions = wavecheck_session::count(update.unedited, "unedited function");
+            let functions = wavecheck_check::count(update.unedited, "unedited function");
             let message =
                 format!("{functions} changed: did the compiler regress? Undo takes it back.");
             self.client

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use tower_lsp::jsonrpc::{Error, ErrorCode};
 use tower_lsp::lsp_types::{TextDocumentPositionParams, Url};
+use wavecheck_check::Workspace;
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::Workspace;
 
 use crate::capabilities::Peer;
 use crate::client::{Client, plain};
@@ -23,7 +23,7 @@ pub(crate) struct Server(Arc<Shared>);
 
 pub(crate) struct Shared {
     pub client: Client,
-    pub launch: wavecheck_session::Settings,
+    pub launch: wavecheck_check::Settings,
     pub peer: OnceLock<Peer>,
     pub state: Mutex<State>,
     /// Held while results are sent, so that those of an old revision never follow those of a newer one.
@@ -54,7 +54,7 @@ impl Deref for Server {
 }
 
 impl Server {
-    pub fn new(client: tower_lsp::Client, launch: wavecheck_session::Settings) -> Server {
+    pub fn new(client: tower_lsp::Client, launch: wavecheck_check::Settings) -> Server {
         let state = State {
             settings: Settings::default(),
             workspace: Arc::new(Workspace::for_editor(launch.clone())),

@@ -31,7 +31,7 @@ impl Settings {
     }
 
     /// The command line's settings, with these laid over them.
-    pub fn over(&self, launch: &wavecheck_session::Settings) -> wavecheck_session::Settings {
+    pub fn over(&self, launch: &wavecheck_check::Settings) -> wavecheck_check::Settings {
         let mut settings = launch.clone();
         if !self.llvm_bin.is_empty() {
             settings.llvm_bin = Some(self.llvm_bin.clone().into());

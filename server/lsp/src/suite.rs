@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::Url;
+use wavecheck_check::{Diagnostic, Severity, Test, describe_left, diagnose};
 use wavecheck_generate::{Generated, Options};
 use wavecheck_runner::{Priority, Ticket, Verdict};
-use wavecheck_session::{Diagnostic, Severity, Test, describe_left, diagnose};
 
 use crate::client::plain;
 use crate::extensions::{

@@ -5,8 +5,8 @@ use std::ops::Range;
 use tower_lsp::lsp_types::{
     self as lsp, DiagnosticSeverity, DiagnosticTag, Location, OneOf, TextEdit,
 };
+use wavecheck_check::{Diagnostic, Mismatch, Severity};
 use wavecheck_script::Edit;
-use wavecheck_session::{Diagnostic, Mismatch, Severity};
 
 use crate::revision::Revision;
 

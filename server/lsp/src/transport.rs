@@ -24,7 +24,7 @@ const BUFFER_BYTES: usize = 256 << 10;
 const LAST_ANSWERS: Duration = Duration::from_millis(200);
 
 /// Runs the server. `launch` holds the command line's settings, which the client's own override.
-pub fn serve(launch: wavecheck_session::Settings) -> io::Result<ExitCode> {
+pub fn serve(launch: wavecheck_check::Settings) -> io::Result<ExitCode> {
     crate::memory::keep_small();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use similar::TextDiff;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
+use wavecheck_check::NotRegenerated;
 use wavecheck_insight::{self as insight, Insight, Probes, Syntax, ViewError};
 use wavecheck_runner::{RunError, ScratchRoot, Ticket};
 use wavecheck_script::RunIndex;
-use wavecheck_session::NotRegenerated;
 
 use crate::extensions::{
     Pane, PassEntry, PassesParams, RunEntry, Show, UriParams, View, ViewKind, ViewParams,
@@ -20,7 +20,7 @@ use crate::server::{Server, cancellable, work_in_turn};
 impl Server {
     pub async fn runs(&self, params: UriParams) -> jsonrpc::Result<Vec<RunEntry>> {
         self.answer(&params.uri, |revision| {
-            let runs = wavecheck_session::compiling_runs(&revision.file).into_iter();
+            let runs = wavecheck_check::compiling_runs(&revision.file).into_iter();
             let entries = runs.map(|run| RunEntry {
                 run: run.run.0,
                 line: revision.text.line(run.offset),

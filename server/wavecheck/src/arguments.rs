@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use regex::{Regex, RegexBuilder};
-use wavecheck_session::Settings;
+use wavecheck_check::Settings;
 
 static VERSION: LazyLock<String> = LazyLock::new(|| match wavecheck_llvm::embedded_version() {
     Some(llvm) => format!("{} (LLVM {llvm})", env!("CARGO_PKG_VERSION")),

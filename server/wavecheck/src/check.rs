@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use wavecheck_check::{Diagnostic, Severity, Test, Workspace, diagnose};
 use wavecheck_runner::{Priority, Ticket, Verdict};
-use wavecheck_session::{Diagnostic, Severity, Test, Workspace, diagnose};
 
 use crate::arguments::{Check, Format};
 use crate::discover::{self, Found};
@@ -145,7 +145,7 @@ fn judge(test: &Test) -> Result<Judged> {
     if !failed_runs.is_empty() && test.file().script().runs().len() > 1 {
         explanation += &format!(
             "{} did not pass\n\n",
-            wavecheck_session::name_runs(&failed_runs)
+            wavecheck_check::name_runs(&failed_runs)
         );
     }
     Ok(Judged {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use wavecheck_check::{Settings, Workspace, printable};
 use wavecheck_runner::{Cache, Job, Priority, Runner, Ticket};
-use wavecheck_session::{Settings, Workspace, printable};
 
 use crate::Status;
 use crate::terminal::{self, BAD, DOUBTFUL};

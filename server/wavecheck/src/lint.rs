@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use wavecheck_check::{Severity, Test, Workspace};
 use wavecheck_review::{Finding, Linter, Selection};
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::{Severity, Test, Workspace};
 
 use crate::arguments::{Format, Lint};
 use crate::suite::Suite;

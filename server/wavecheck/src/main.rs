@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         }
         Some(first) if first == "filecheck" => return filecheck::run(&arguments[2..]),
         #[cfg(feature = "embedded")]
-        Some(first) if first == wavecheck_session::Workspace::WORKER_ARGUMENT => {
+        Some(first) if first == wavecheck_check::Workspace::WORKER_ARGUMENT => {
             wavecheck_llvm::worker_main()
         }
         _ => {}

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
-use wavecheck_session::{Test, Workspace, count, map_in_parallel, printable};
+use wavecheck_check::{Test, Workspace, count, map_in_parallel, printable};
 
 use crate::discover::Found;
 use crate::terminal;

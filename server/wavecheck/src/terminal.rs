@@ -6,7 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use bstr::ByteSlice;
-use wavecheck_session::{Diagnostic, Severity, Test, printable};
+use wavecheck_check::{Diagnostic, Severity, Test, printable};
 use wavecheck_testfile::line_at;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();

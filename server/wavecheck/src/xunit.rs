@@ -91,7 +91,7 @@ fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged, String>) -> io
         }
         Ok(judged) if !judged.verdict.is_failure() => return case.write_empty().map(drop),
         Ok(judged) => anstream::adapter::strip_str(&judged.explanation).to_string(),
-        Err(cause) => wavecheck_session::printable(cause.as_bytes()),
+        Err(cause) => wavecheck_check::printable(cause.as_bytes()),
     };
     case.write_inner_content(|xml| {
         xml.create_element("failure")

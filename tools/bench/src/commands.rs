@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result};
-use wavecheck_session::map_in_parallel;
+use wavecheck_check::map_in_parallel;
 
 use crate::edits::{FILES, change_a_function};
 use crate::measure::{Timing, compare, duration, geometric_mean, percentile, row, time, timed};

@@ -232,7 +232,7 @@ impl<'a> Instruction<'a> {
                 1 => format!("the last {unit} instruction before it"),
                 _ => format!("the {unit} instruction {count} back"),
             };
-            let cycles = wavecheck_session::count(count as usize, "cycle");
+            let cycles = wavecheck_check::count(count as usize, "cycle");
             Some(match kind {
                 "VALU_DEP" => format!("{subject} waits for {}.", back("vector ALU")),
                 "TRANS32_DEP" => format!("{subject} waits for {}.", back("transcendental")),

@@ -1,7 +1,7 @@
 //! One function's part of a compiler's output, as the lines that a reader cares for.
 
 use bstr::ByteSlice;
-use wavecheck_session::printable;
+use wavecheck_check::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {

@@ -8,10 +8,10 @@ use bstr::ByteSlice;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use wavecheck_check::{Checked, Test, compiling_runs, describe_failure};
 use wavecheck_incremental::{Slice, output_functions};
 use wavecheck_runner::{Blob, Job, Output};
 use wavecheck_script::RunIndex;
-use wavecheck_session::{Checked, Test, compiling_runs, describe_failure};
 use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
 
 use crate::counterpart;

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use wavecheck_check::Test;
 use wavecheck_runner::{Job, OwnText, RunOutcome, SCRATCH};
 use wavecheck_script::{Edit, Text, apply, parse_shell};
-use wavecheck_session::Test;
 
 /// The command as a shell needs it: with the toolchain's own programs, quoted paths and a real temporary directory.
 pub(crate) fn pasteable(test: &Test, outcome: &RunOutcome) -> Vec<u8> {

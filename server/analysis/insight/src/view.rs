@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavecheck_check::{NotRegenerated, Test, describe_left, name_runs, printable};
 use wavecheck_generate::Generated;
 use wavecheck_runner::RunError;
 use wavecheck_script::RunIndex;
-use wavecheck_session::{NotRegenerated, Test, describe_left, name_runs, printable};
 use wavecheck_testfile::{Item, Language, TestFile};
 
 use crate::links::Links;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use wavecheck_check::{Diagnostic, Regeneration, Severity, Test};
 use wavecheck_generate::{Generated, Generator, LeftAlone, Options, Refusal, resolve_conflicts};
 use wavecheck_runner::Ticket;
 use wavecheck_script::Edit;
-use wavecheck_session::{Diagnostic, Regeneration, Severity, Test};
 use wavecheck_testfile::{TestFile, line_at};
 
 use crate::draft::Draft;
@@ -93,7 +93,7 @@ pub fn merge_conflicts(file: &TestFile, regeneration: &Regeneration) -> Vec<Diag
             let cause = generated
                 .left
                 .first()
-                .map(wavecheck_session::describe_left)
+                .map(wavecheck_check::describe_left)
                 .unwrap_or_default();
             at_marker(
                 file,

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use wavecheck_check::{NotRegenerated, Test, describe_left};
 use wavecheck_generate::{Generated, Generator, Options, Plan, Refusal};
 use wavecheck_runner::Ticket;
 use wavecheck_script::{Edit, Run, apply};
-use wavecheck_session::{NotRegenerated, Test, describe_left};
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::draft::Draft;

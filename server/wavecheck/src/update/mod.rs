@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use wavecheck_session::Workspace;
+use wavecheck_check::Workspace;
 
 use crate::arguments::{Update, UpdateFormat as Format};
 use crate::suite::Suite;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use wavecheck_check::{
+    Diagnostic, NotRegenerated, Severity, Test, byte_order_mark, describe_left, diagnose,
+};
 use wavecheck_generate::{Generated, Generator, LeftAlone, Options, Reason, Refusal};
 use wavecheck_review::{self as review, Difference};
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::{
-    Diagnostic, NotRegenerated, Severity, Test, byte_order_mark, describe_left, diagnose,
-};
 use wavecheck_testfile::line_at;
 
 use crate::arguments::Update;

@@ -3,8 +3,8 @@
 use std::io::IsTerminal;
 
 use serde_json::json;
+use wavecheck_check::{Test, printable};
 use wavecheck_review::Summary;
-use wavecheck_session::{Test, printable};
 
 use super::outcome::Outcome;
 use crate::arguments::{Update, UpdateFormat as Format};

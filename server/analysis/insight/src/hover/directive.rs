@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavecheck_check::{Matching, printable};
 use wavecheck_filecheck::{self as filecheck, DirectiveKind, Failure, Match, Value};
 use wavecheck_navigation::markdown::{code_block, code_span};
-use wavecheck_session::{Matching, printable};
 use wavecheck_testfile::{Directive, line_at};
 
 use super::page::{Page, heading, merge};

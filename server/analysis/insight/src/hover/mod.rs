@@ -6,8 +6,8 @@ mod instruction;
 mod page;
 mod run;
 
+use wavecheck_check::map_in_parallel;
 use wavecheck_navigation::Hover;
-use wavecheck_session::map_in_parallel;
 use wavecheck_testfile::{Directive, TestFile, line_at};
 
 use crate::{Insight, counterpart};

@@ -1,10 +1,10 @@
 //! The hovers of a RUN line and of a prefix.
 
+use wavecheck_check::{compiling_runs, count};
 use wavecheck_navigation::Hover;
 use wavecheck_navigation::markdown::{code_block, code_span, words};
 use wavecheck_runner::{RunOutcome, Verdict};
 use wavecheck_script::Run;
-use wavecheck_session::{compiling_runs, count};
 use wavecheck_testfile::TestFile;
 
 use super::page::Page;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use wavecheck_session::{describe_failure, printable};
+use wavecheck_check::{describe_failure, printable};
 use wavecheck_testfile::{Item, Language, TestFile};
 
 use super::{Probes, key_of, variant};

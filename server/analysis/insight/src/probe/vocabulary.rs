@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use wavecheck_check::{Subtargets, map_in_parallel};
 use wavecheck_navigation::Vocabulary;
 use wavecheck_runner::{Cancelled, Job, RunError, Runner, Ticket};
-use wavecheck_session::{Subtargets, map_in_parallel};
 
 use super::Memo;
 

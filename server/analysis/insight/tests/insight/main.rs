@@ -9,9 +9,9 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use expect_test::Expect;
+use wavecheck_check::{Settings, Test, Workspace};
 use wavecheck_insight::{Insight, Memo, Probes, Results};
 use wavecheck_runner::{Priority, Ticket};
-use wavecheck_session::{Settings, Test, Workspace};
 use wavecheck_testfile::{Language, TestFile};
 
 const TWO_RUNS: &str = "\

@@ -1,10 +1,10 @@
 //! Lenses, views and the toolchain's vocabulary.
 
 use expect_test::expect;
+use wavecheck_check::compiling_runs;
 use wavecheck_insight::{View, lenses, preview};
 use wavecheck_runner::Verdict;
 use wavecheck_script::RunIndex;
-use wavecheck_session::compiling_runs;
 
 use crate::{Fixture, ONE_RUN, TWO_RUNS};
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use wavecheck_check::{Diagnostic, Severity};
 use wavecheck_script::Edit;
-use wavecheck_session::{Diagnostic, Severity};
 
 use crate::Refactor;
 

@@ -1,8 +1,8 @@
 //! Applies the safe fixes, after making sure that they change no verdict.
 
+use wavecheck_check::{Checked, Test};
 use wavecheck_runner::{Cancelled, Ticket, Verdict};
 use wavecheck_script::{Edit, apply};
-use wavecheck_session::{Checked, Test};
 
 use super::{Effort, Finding, Linter, Selection};
 

@@ -7,9 +7,9 @@ mod rules;
 mod spelling;
 mod survey;
 
+use wavecheck_check::{Checked, NotRegenerated, Test};
 use wavecheck_generate::{Generated, Options};
 use wavecheck_runner::{Cancelled, Ticket};
-use wavecheck_session::{Checked, NotRegenerated, Test};
 use wavecheck_testfile::TestFile;
 
 use crate::run_line::leaves_definition;

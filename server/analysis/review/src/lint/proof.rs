@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use wavecheck_check::{Checked, Test};
 use wavecheck_runner::{Job, Key, Output, Ticket};
 use wavecheck_script::RunIndex;
-use wavecheck_session::{Checked, Test};
 use wavecheck_testfile::Item;
 
 /// Another build of wavecheck may try other things.

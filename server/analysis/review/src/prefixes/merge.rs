@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
+use wavecheck_check::{NotRegenerated, Test, count, name_runs, printable};
 use wavecheck_generate::Options;
 use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
-use wavecheck_session::{NotRegenerated, Test, count, name_runs, printable};
 
 use super::names::Names;
 use super::{Assignment, Emptied, Outputs, readers};

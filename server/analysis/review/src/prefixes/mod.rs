@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 use bstr::BString;
 use bytes::Bytes;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_check::{NotRegenerated, Test};
 use wavecheck_generate::{Generated, Memo, Options, Output, Plan};
 use wavecheck_runner::Ticket;
 use wavecheck_script::{Edit, RunIndex};
-use wavecheck_session::{NotRegenerated, Test};
 use wavecheck_testfile::TestFile;
 
 use crate::draft::Draft;

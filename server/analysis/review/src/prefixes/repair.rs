@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;
+use wavecheck_check::{Regeneration, Test};
 use wavecheck_generate::{Conflict, Generated, Options};
 use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
-use wavecheck_session::{Regeneration, Test};
 
 use super::names::{Names, family};
 use super::{Assignment, Emptied, Outputs, readers};

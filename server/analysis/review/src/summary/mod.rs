@@ -8,9 +8,9 @@ use std::fmt;
 
 use bstr::BString;
 use serde::Serialize;
+use wavecheck_check::printable;
 use wavecheck_generate::{Change, Stale};
 use wavecheck_script::{RunIndex, Script};
-use wavecheck_session::printable;
 
 pub use figures::Figures;
 pub use report::Summary;

@@ -1,8 +1,8 @@
 //! The differences of many tests together, as a terminal table, Markdown and JSON.
 
 use serde_json::{Value, json};
+use wavecheck_check::printable;
 use wavecheck_navigation::markdown::code_cell;
-use wavecheck_session::printable;
 
 use super::{Difference, Figures, Trend};
 

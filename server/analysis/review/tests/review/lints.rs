@@ -1,7 +1,7 @@
 //! The lints that only read the test, and `--fix`.
 
+use wavecheck_check::Severity;
 use wavecheck_review::{Effort, Linter, Selection};
-use wavecheck_session::Severity;
 
 use crate::*;
 

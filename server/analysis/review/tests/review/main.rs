@@ -10,10 +10,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use wavecheck_check::{Settings, Test, Workspace};
 use wavecheck_generate::Generated;
 use wavecheck_review::{Finding, LINTS, Linter, Selection};
 use wavecheck_runner::{Priority, Ticket, Verdict};
-use wavecheck_session::{Settings, Test, Workspace};
 use wavecheck_testfile::{Language, TestFile};
 
 const ADD: &str =

@@ -8,8 +8,8 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavecheck_check::count;
 use wavecheck_script::Edit;
-use wavecheck_session::count;
 use wavecheck_testfile::{is_prefix_byte, line_at};
 
 use super::misspelled_directive::intended_prefix;

@@ -9,8 +9,8 @@ use std::hash::Hash;
 use std::mem::discriminant;
 
 use rustc_hash::FxHashMap;
+use wavecheck_check::name_runs;
 use wavecheck_script::{Argument, Command, Edit, Run, arguments};
-use wavecheck_session::name_runs;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
 use crate::run_line::whole_lines;

@@ -8,8 +8,8 @@
 
 use std::cell::LazyCell;
 
+use wavecheck_check::Subtargets;
 use wavecheck_script::{Command, Edit, RedirectKind};
-use wavecheck_session::Subtargets;
 
 use crate::lint::spelling::nearest;
 use crate::lint::{Finding, Lint, Rule, Subject};

@@ -7,8 +7,8 @@
 
 use std::collections::BTreeMap;
 
+use wavecheck_check::{count, name_runs};
 use wavecheck_generate::Generator;
-use wavecheck_session::{count, name_runs};
 
 use crate::Refactor;
 use crate::lint::proof::{Prover, Unproved};

@@ -6,8 +6,8 @@
 //! Fix: a quick fix corrects the spelling. `--fix` does not, as a check that has never run may well fail.
 
 use bstr::ByteSlice;
+use wavecheck_check::count;
 use wavecheck_script::Edit;
-use wavecheck_session::count;
 use wavecheck_testfile::{Comment, Suffix, TestFile};
 
 use super::dead_prefix::{is_check, is_in_idle_command};

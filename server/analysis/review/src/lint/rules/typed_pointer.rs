@@ -5,8 +5,8 @@
 //! Fix: rewrites them all. It is safe.
 
 use bstr::ByteSlice;
+use wavecheck_check::count;
 use wavecheck_script::Edit;
-use wavecheck_session::count;
 use wavecheck_testfile::{Token, TokenKind};
 
 use crate::lint::{Finding, Lint, Rule, Subject};

@@ -6,9 +6,9 @@
 //! Fix: a quick fix, or `update --fix-prefixes`, adds the prefixes that are lacking and regenerates. `--fix` does not.
 
 use bstr::ByteSlice;
+use wavecheck_check::name_runs;
 use wavecheck_generate::{Change, Conflict};
 use wavecheck_script::{Run, RunIndex};
-use wavecheck_session::name_runs;
 
 use crate::Refactor;
 use crate::lint::{Finding, Lint, Rule, Subject};

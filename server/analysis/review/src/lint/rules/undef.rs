@@ -4,7 +4,7 @@
 //!
 //! Fix: none. `poison` is not always equivalent, and an argument or a constant is often the better choice.
 
-use wavecheck_session::count;
+use wavecheck_check::count;
 use wavecheck_testfile::Language;
 
 use crate::lint::{Finding, Lint, Rule, Subject};

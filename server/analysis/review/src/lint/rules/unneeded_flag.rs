@@ -8,9 +8,9 @@
 
 use std::ops::Range;
 
+use wavecheck_check::name_runs;
 use wavecheck_runner::Job;
 use wavecheck_script::{Argument, Command, Edit, Run, RunIndex, arguments};
-use wavecheck_session::name_runs;
 use wavecheck_testfile::TestFile;
 
 use crate::lint::proof::{Prover, Unproved, removable};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
+use wavecheck_check::{Settings, Test, Workspace};
 use wavecheck_runner::{Priority, Ticket, Verdict};
-use wavecheck_session::{Settings, Test, Workspace};
 use wavecheck_testfile::{Language, TestFile};
 
 const CPUS: [&str; 3] = ["gfx900", "gfx1030", "gfx1100"];

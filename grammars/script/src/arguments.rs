@@ -68,6 +68,11 @@ pub fn split_flag(argument: &str) -> Option<(&str, Option<&str>)> {
     }
 }
 
+/// Whether `value` is one that turns a switch off.
+pub(crate) fn is_off(value: Option<&str>) -> bool {
+    matches!(value, Some("0" | "false" | "False" | "FALSE"))
+}
+
 /// The options and operands among `args`, which do not include the tool's name.
 pub fn arguments<S: AsRef<str>>(args: &[S]) -> impl Iterator<Item = Argument<'_>> {
     let mut rest = args.iter().map(S::as_ref).enumerate();

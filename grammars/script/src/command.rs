@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::arguments::is_off;
 use crate::{Argument, Text, arguments};
 
 /// Pipelines joined by `;`, `&&` and `||`, which lit evaluates from left to right with no precedence.
@@ -116,7 +117,7 @@ pub struct Flag<'a> {
 impl<'a> Flag<'a> {
     /// Whether its value is one that turns a switch off.
     pub fn is_off(&self) -> bool {
-        matches!(self.value, Some("0" | "false" | "False" | "FALSE"))
+        is_off(self.value)
     }
 
     /// The comma-separated items of the value.

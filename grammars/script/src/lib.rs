@@ -4,6 +4,7 @@
 
 mod arguments;
 mod command;
+mod compiler;
 mod condition;
 mod conditional;
 mod definition;
@@ -15,19 +16,22 @@ mod run;
 mod script;
 mod shell;
 mod substitution;
+mod target;
 mod text;
 
 pub use arguments::{Argument, arguments, split_flag};
 pub use command::{
     Command, Connector, Flag, List, Pipeline, Prefix, Redirect, RedirectKind, Word, Wrapper,
 };
+pub use compiler::{CompilerCommand, Passes, Selector, is_compiler};
 pub use condition::{Condition, Features};
 pub use definition::Definition;
 pub use edit::{Edit, apply};
 pub use error::{ErrorKind, ScriptError};
 pub use keyword::{Keyword, KeywordLine};
-pub use run::{Run, RunIndex};
+pub use run::{Run, RunIndex, RunLines};
 pub use script::{Expectation, Script};
 pub use shell::parse_shell;
 pub use substitution::Paths;
+pub use target::{Architecture, Target, Triple};
 pub use text::Text;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{ErrorKind, ScriptError, within};
-use crate::{Command, Condition, Definition, List, Paths, Prefix, Text};
+use crate::{Command, Condition, Definition, List, Paths, Prefix, Script, Text};
 use crate::{conditional, definition, limits, parse_shell, substitution};
 
 const READ_FILE: &str = "%{readfile:";
@@ -11,6 +11,24 @@ const READ_FILE: &str = "%{readfile:";
 /// The position of a run among those of its test, from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RunIndex(pub usize);
+
+/// What the RUN lines of a test do, wherever they stand. Two versions have the same RUN lines if these are equal.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RunLines(Vec<String>);
+
+impl Script {
+    pub fn run_lines(&self) -> RunLines {
+        let mut texts: Vec<&Text> = self.runs().iter().map(|run| &run.defined).collect();
+        // `defined` has lost the conditions, and the `%else` branches with the definitions that they use.
+        for run in self.runs().iter().filter(|run| run.text.contains("%if")) {
+            texts.push(&run.text);
+        }
+        if texts.len() > self.runs().len() {
+            texts.extend(self.definitions().iter().map(|it| &it.value));
+        }
+        RunLines(texts.into_iter().map(Text::to_string).collect())
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Run {

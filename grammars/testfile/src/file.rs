@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use wavecheck_script::Script;
+use wavecheck_script::{CompilerCommand, Run, Script, Triple};
 
 use crate::change::Change;
 use crate::directive::{self, Comment, Directive};
@@ -161,6 +161,24 @@ impl TestFile {
                 .map(|entry| Item::new(self.text(), entry))
                 .collect()
         })
+    }
+
+    /// The module's `target triple` or `target datalayout`, by that second word.
+    pub fn target(&self, word: &str) -> Option<&Item> {
+        let mut items = self.items().iter();
+        items.find(|item| item.kind() == ItemKind::Target && *item.name() == *word.as_bytes())
+    }
+
+    /// The value of the module's `target triple`.
+    pub fn triple(&self) -> Option<Triple<'_>> {
+        let line = &self.text()[self.target("triple")?.range()];
+        let quoted = line.split(|&byte| byte == b'"').nth(1)?;
+        str::from_utf8(quoted).ok().map(Triple)
+    }
+
+    /// What `run` compiles this test with, and for which target.
+    pub fn compiler<'a>(&'a self, run: &'a Run) -> Option<CompilerCommand<'a>> {
+        Some(run.compiler()?.in_module(self.triple()))
     }
 
     /// The items that overlap `range`.

@@ -1,5 +1,6 @@
 //! A parsed command line, and what its words say: the tool, its flags, and FileCheck's prefixes.
 
+use std::fmt;
 use std::ops::Range;
 
 use crate::arguments::is_off;
@@ -132,6 +133,14 @@ impl<'a> Flag<'a> {
                 start += item.len() + 1;
                 (item, range)
             })
+    }
+}
+
+/// Such as `-mcpu=gfx900`.
+impl fmt::Display for Flag<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "-{}", self.name)?;
+        self.value.map_or(Ok(()), |value| write!(f, "={value}"))
     }
 }
 

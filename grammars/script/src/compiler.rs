@@ -1,7 +1,7 @@
 //! What a command asks of `llc` or `opt`: its target, its instruction selector and its span of passes.
 
 use crate::arguments::is_off;
-use crate::{Argument, Command, Run, Target, Triple, arguments};
+use crate::{Argument, Command, Flag, Run, Target, Triple, arguments};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CompilerCommand<'a> {
@@ -103,6 +103,23 @@ impl<'a> CompilerCommand<'a> {
 
     pub fn uses_global_isel(&self) -> bool {
         self.selector == Some(Selector::GlobalIsel)
+    }
+}
+
+impl Flag<'_> {
+    /// Whether it may change what a compiler prints, in a way that the target and the selector do not tell.
+    pub fn is_distinctive(&self) -> bool {
+        !matches!(
+            self.name,
+            "mtriple"
+                | "march"
+                | "mcpu"
+                | "mattr"
+                | "global-isel"
+                | "o"
+                | "S"
+                | "verify-machineinstrs"
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use wavecheck_script::{Command, Run, RunIndex};
+use wavecheck_script::{Flag, Run, RunIndex};
 use wavecheck_testfile::TestFile;
 
 /// More than this, and a RUN line's number is the better label.
@@ -23,14 +23,20 @@ pub struct CompilingRun {
 }
 
 pub fn compiling_runs(file: &TestFile) -> Vec<CompilingRun> {
-    let mut all: Vec<Traits> = file.script().runs().iter().filter_map(Traits::of).collect();
-    all.sort_by(|a, b| a.kin().cmp(&b.kin()));
+    let mut all: Vec<Description> = file
+        .script()
+        .runs()
+        .iter()
+        .filter_map(|run| Description::of(file, run))
+        .collect();
+    all.sort_by(|a, b| a.heading().cmp(&b.heading()));
     let mut runs = Vec::new();
-    for siblings in all.chunk_by(|a, b| a.kin() == b.kin()) {
+    for siblings in all.chunk_by(|a, b| a.heading() == b.heading()) {
         let distinctions = distinctions(siblings);
-        for (traits, distinction) in siblings.iter().zip(&distinctions) {
+        for (description, distinction) in siblings.iter().zip(&distinctions) {
             let flags = distinction.join(", ");
-            let mut notes = Vec::from_iter(traits.global_isel.then(|| "GlobalISel".to_owned()));
+            let mut notes =
+                Vec::from_iter(description.global_isel.then(|| "GlobalISel".to_owned()));
             if flags.len() > LONGEST_DISTINCTION
                 || distinctions
                     .iter()
@@ -38,18 +44,18 @@ pub fn compiling_runs(file: &TestFile) -> Vec<CompilingRun> {
                     .nth(1)
                     .is_some()
             {
-                notes.push(format!("RUN {}", traits.run.index.0 + 1));
+                notes.push(format!("RUN {}", description.run.index.0 + 1));
             } else if !flags.is_empty() {
                 notes.push(flags);
             }
             runs.push(CompilingRun {
-                run: traits.run.index,
-                offset: traits.run.range.start,
+                run: description.run.index,
+                offset: description.run.range.start,
                 label: match notes.join(", ").as_str() {
-                    "" => traits.target.clone(),
-                    notes => format!("{} ({notes})", traits.target),
+                    "" => description.target.clone(),
+                    notes => format!("{} ({notes})", description.target),
                 },
-                command: traits.run.text.trim().to_owned(),
+                command: description.run.text.trim().to_owned(),
             });
         }
     }
@@ -59,15 +65,15 @@ pub fn compiling_runs(file: &TestFile) -> Vec<CompilingRun> {
 
 /// For each of `siblings`, its share of the flags that tell them apart. The rarest flags are preferred, and one that
 /// tells nothing new is left out.
-fn distinctions<'a>(siblings: &'a [Traits]) -> Vec<Vec<&'a str>> {
+fn distinctions<'a>(siblings: &'a [Description]) -> Vec<Vec<&'a str>> {
     let mut holders: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
-    for (index, traits) in siblings.iter().enumerate() {
-        for flag in &traits.flags {
+    for (index, description) in siblings.iter().enumerate() {
+        for flag in &description.flags {
             holders.entry(flag).or_default().insert(index);
         }
     }
     let mut flags = Vec::from_iter(holders);
-    // Of two flags that are as rare, a later RUN line's is the departure from the usual.
+    // On a tie the flag of the later RUN line wins, as tests put their plain case first.
     flags.sort_by_key(|(_, holders)| (holders.len(), Reverse(holders.first().copied())));
 
     let mut distinctions = vec![Vec::new(); siblings.len()];
@@ -83,51 +89,43 @@ fn distinctions<'a>(siblings: &'a [Traits]) -> Vec<Vec<&'a str>> {
     distinctions
 }
 
-struct Traits<'a> {
+struct Description<'a> {
     run: &'a Run,
     target: String,
     global_isel: bool,
     flags: Vec<String>,
 }
 
-impl<'a> Traits<'a> {
-    fn of(run: &'a Run) -> Option<Traits<'a>> {
-        let compiles = |command: &&Command| command.runs("llc") || command.runs("opt");
-        let command = run.commands().filter(compiles).last()?;
-        // `llc` may take its target from the IR that `opt` has written.
-        let value = |name| {
-            run.commands()
-                .filter(compiles)
-                .filter_map(|command| command.flag(name)?.value)
-                .last()
+impl<'a> Description<'a> {
+    fn of(file: &'a TestFile, run: &'a Run) -> Option<Description<'a>> {
+        let compiler = file.compiler(run)?;
+        let command = run
+            .commands()
+            .filter(|command| command.runs(compiler.tool))
+            .last()?;
+        let triple = compiler.target.named().map(|triple| triple.0);
+        let target = match (compiler.tool, compiler.target.gpu().as_deref().or(triple)) {
+            ("opt", Some(target)) => format!("opt {target}"),
+            (tool, target) => target.unwrap_or(tool).to_owned(),
         };
-        let triple = value("mtriple").or_else(|| value("march"));
-        let target = match (command.runs("opt"), value("mcpu").or(triple)) {
-            (true, Some(target)) => format!("opt {target}"),
-            (true, None) => "opt".to_owned(),
-            (false, target) => target.unwrap_or("llc").to_owned(),
-        };
-        let mut flags = Vec::new();
-        for flag in command.flags() {
-            match (flag.name, flag.value) {
-                ("mcpu" | "global-isel" | "o" | "S" | "verify-machineinstrs", _) => {}
-                ("mattr" | "mtriple" | "march", _) => {
-                    flags.extend(flag.items().map(|(item, _)| item.to_owned()));
-                }
-                (name, Some(value)) => flags.push(format!("-{name}={value}")),
-                (name, None) => flags.push(format!("-{name}")),
-            }
-        }
-        Some(Traits {
+        let of_target = triple
+            .iter()
+            .chain(&compiler.target.features)
+            .map(|it| it.to_string());
+        let others = command
+            .flags()
+            .filter(Flag::is_distinctive)
+            .map(|flag| flag.to_string());
+        Some(Description {
             run,
             target,
-            global_isel: command.is_on("global-isel"),
-            flags,
+            global_isel: compiler.uses_global_isel(),
+            flags: of_target.chain(others).collect(),
         })
     }
 
     /// RUN lines that agree in this are siblings, and need flags in their labels.
-    fn kin(&self) -> (&str, bool) {
+    fn heading(&self) -> (&str, bool) {
         (&self.target, self.global_isel)
     }
 }

@@ -6,7 +6,7 @@ use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, TokenKind};
 
 use crate::markdown::{code_block, code_span};
 use crate::name::{Name, named};
-use crate::target::touches;
+use crate::occurrence::touches;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 use wavecheck_testfile::{Item, ItemKind, Symbol, SymbolKind, TestFile, unquote};
 
-use crate::target::touches;
+use crate::occurrence::touches;
 
 /// A name in code, with the scope in which it means one thing.
 pub(crate) struct Name<'a> {
@@ -43,7 +43,7 @@ impl<'a> Name<'a> {
 
     pub fn definitions(&self) -> Vec<Range<usize>> {
         let symbols = match self.symbol.kind {
-            // Most functions may use an attribute group, and none of them need be read to find it.
+            // The item that defines the name bears it, so the many functions that may use it need not be read.
             kind if kind.is_module_level() && kind != SymbolKind::Metadata => {
                 let items = self
                     .file
@@ -62,7 +62,7 @@ impl<'a> Name<'a> {
             .map(|symbol| symbol.range.clone())
             .collect();
         if ranges.len() > 1 && self.symbol.kind == SymbolKind::Global {
-            // From a machine function to its IR, and back.
+            // A MIR test defines the name twice. Going to the other one links a machine function and its IR.
             ranges.retain(|range| *range != self.symbol.range);
         }
         ranges
@@ -109,12 +109,14 @@ impl<'a> Name<'a> {
                 let takes_addresses = [&b"blockaddress"[..], b"uselistorder_bb"]
                     .iter()
                     .any(|word| memmem::find(self.file.text(), word).is_some());
-                let is_half = |item: &Item| item.is_function() && item.is_ir() != self.item.is_ir();
-                let is_other = self.symbol.owner.is_some();
+                let is_counterpart =
+                    |item: &Item| item.is_function() && item.is_ir() != self.item.is_ir();
+                let is_of_another_function = self.symbol.owner.is_some();
                 items
                     .filter(|item| {
                         item.range() == self.item.range()
-                            || (is_other || is_half(item)) && item.name() == function
+                            || (is_of_another_function || is_counterpart(item))
+                                && item.name() == function
                             || takes_addresses && uses(item, SymbolKind::Global, &function)
                     })
                     .collect()

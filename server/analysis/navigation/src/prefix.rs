@@ -6,9 +6,9 @@ use memchr::memmem;
 use wavecheck_script::Edit;
 use wavecheck_testfile::{Directive, Suffix, TestFile, is_prefix_byte};
 
+use crate::error::RenameError;
 use crate::lossy;
-use crate::rename::RenameError;
-use crate::target::{Occurrence, touches};
+use crate::occurrence::{Occurrence, touches};
 
 pub(crate) struct Prefix<'a> {
     file: &'a TestFile,
@@ -20,7 +20,7 @@ pub(crate) struct Prefix<'a> {
 impl<'a> Prefix<'a> {
     pub fn at(file: &'a TestFile, offset: usize) -> Option<Prefix<'a>> {
         if let Some(prefix) =
-            enablers(file).find(|prefix| !prefix.is_default && touches(&prefix.range, offset))
+            in_run_lines(file).find(|prefix| !prefix.is_default && touches(&prefix.range, offset))
         {
             return Some(Prefix {
                 file,
@@ -40,8 +40,8 @@ impl<'a> Prefix<'a> {
     }
 
     /// Where RUN lines enable it. Several may share one `DEFINE:`.
-    pub fn enablers(&self) -> Vec<&'a wavecheck_script::Prefix> {
-        let mut found: Vec<_> = enablers(self.file)
+    pub fn in_run_lines(&self) -> Vec<&'a wavecheck_script::Prefix> {
+        let mut found: Vec<_> = in_run_lines(self.file)
             .filter(|prefix| prefix.name.as_bytes() == self.name)
             .collect();
         found.sort_by_key(|prefix| prefix.range.start);
@@ -56,7 +56,7 @@ impl<'a> Prefix<'a> {
     }
 
     pub fn occurrences(&self) -> Vec<Occurrence> {
-        let enablers = self.enablers().into_iter().map(|prefix| Occurrence {
+        let in_run_lines = self.in_run_lines().into_iter().map(|prefix| Occurrence {
             range: prefix.range.clone(),
             is_definition: true,
         });
@@ -64,7 +64,7 @@ impl<'a> Prefix<'a> {
             range: directive.prefix,
             is_definition: false,
         });
-        let mut occurrences: Vec<_> = enablers.chain(directives).collect();
+        let mut occurrences: Vec<_> = in_run_lines.chain(directives).collect();
         occurrences.sort_by_key(|occurrence| occurrence.range.start);
         occurrences
     }
@@ -84,7 +84,7 @@ impl<'a> Prefix<'a> {
             }
         };
         if self
-            .enablers()
+            .in_run_lines()
             .into_iter()
             .any(|prefix| self.file.text()[prefix.range.clone()] != *spelling(prefix))
         {
@@ -131,7 +131,7 @@ impl<'a> Prefix<'a> {
         if Suffix::split(new.as_bytes()).1 != Suffix::Plain {
             return invalid("it ends like a directive's suffix");
         }
-        if enablers(self.file).any(|prefix| prefix.name == new)
+        if in_run_lines(self.file).any(|prefix| prefix.name == new)
             || opens_directive(self.file.text(), new.as_bytes())
         {
             return Err(RenameError::Taken {
@@ -139,14 +139,14 @@ impl<'a> Prefix<'a> {
                 place: "in this test",
             });
         }
-        let enablers = self
-            .enablers()
+        let in_run_lines = self
+            .in_run_lines()
             .into_iter()
             .map(|prefix| match prefix.is_default {
                 true => Edit::insert(prefix.range.end, format!(" --check-prefix={new}")),
                 false => Edit::replace(prefix.range.clone(), new),
             });
-        Ok(enablers
+        Ok(in_run_lines
             .chain(
                 self.directives()
                     .map(|directive| Edit::replace(directive.prefix, new)),
@@ -155,7 +155,7 @@ impl<'a> Prefix<'a> {
     }
 }
 
-fn enablers(file: &TestFile) -> impl Iterator<Item = &wavecheck_script::Prefix> {
+fn in_run_lines(file: &TestFile) -> impl Iterator<Item = &wavecheck_script::Prefix> {
     file.script().runs().iter().flat_map(|run| &run.prefixes)
 }
 

@@ -7,24 +7,10 @@ use wavecheck_testfile::{
     ItemKind, Suffix, Symbol, SymbolKind, TestFile, is_machine_namespace, is_name_byte,
 };
 
+use crate::error::RenameError;
 use crate::lossy;
 use crate::name::{Name, named};
-use crate::target::Target;
-
-/// Why a rename is refused, in words fit for the user.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum RenameError {
-    #[error(
-        "nothing here can be renamed: put the cursor on a name in code, a check prefix or a FileCheck variable"
-    )]
-    NoName,
-    #[error("`{name}` cannot be renamed: {reason}")]
-    Fixed { name: String, reason: &'static str },
-    #[error("`{name}` cannot be the new name: {rule}")]
-    Invalid { name: String, rule: &'static str },
-    #[error("`{name}` is already in use {place}; choose another name")]
-    Taken { name: String, place: &'static str },
-}
+use crate::referent::Referent;
 
 /// LLVM cuts longer names of values short.
 const LONGEST_NAME: usize = 1024;
@@ -36,18 +22,18 @@ pub fn prepare_rename(file: &TestFile, offset: usize) -> Result<Range<usize>, Re
 
 /// The edits that rename the thing at `offset`, in source order. `new` may begin with the sigil.
 pub fn rename(file: &TestFile, offset: usize, new: &str) -> Result<Vec<Edit>, RenameError> {
-    let (target, range) = renamable(file, offset)?;
-    let new = match &target {
-        Target::Name(name) => without_sigil(name.symbol.kind, new.trim()),
+    let (referent, range) = renamable(file, offset)?;
+    let new = match &referent {
+        Referent::Name(name) => without_sigil(name.symbol.kind, new.trim()),
         _ => new.trim(),
     };
     if file.text()[range] == *new.as_bytes() {
         return Ok(Vec::new());
     }
-    let mut edits = match target {
-        Target::Name(name) => rename_in_code(&name, new),
-        Target::Prefix(prefix) => prefix.rename(new),
-        Target::Variable(variable) => variable.rename(new),
+    let mut edits = match referent {
+        Referent::Name(name) => rename_in_code(&name, new),
+        Referent::Prefix(prefix) => prefix.rename(new),
+        Referent::Variable(variable) => variable.rename(new),
     }?;
     check_is_no_directive(file, new)?;
     edits.sort_by_key(|edit| edit.range.start);
@@ -74,10 +60,10 @@ fn check_is_no_directive(file: &TestFile, new: &str) -> Result<(), RenameError> 
     Ok(())
 }
 
-fn renamable(file: &TestFile, offset: usize) -> Result<(Target<'_>, Range<usize>), RenameError> {
-    let target = Target::at(file, offset).ok_or(RenameError::NoName)?;
-    let range = match &target {
-        Target::Name(name) => match obstacle(name) {
+fn renamable(file: &TestFile, offset: usize) -> Result<(Referent<'_>, Range<usize>), RenameError> {
+    let referent = Referent::at(file, offset).ok_or(RenameError::NoName)?;
+    let range = match &referent {
+        Referent::Name(name) => match obstacle(name) {
             Some(reason) => {
                 return Err(RenameError::Fixed {
                     name: lossy(&file.text()[name.symbol.range.clone()]),
@@ -86,10 +72,10 @@ fn renamable(file: &TestFile, offset: usize) -> Result<(Target<'_>, Range<usize>
             }
             None => name.symbol.name_range.clone(),
         },
-        Target::Prefix(prefix) => prefix.check_renamable().map(|()| prefix.range.clone())?,
-        Target::Variable(variable) => variable.mention.range.clone(),
+        Referent::Prefix(prefix) => prefix.check_renamable().map(|()| prefix.range.clone())?,
+        Referent::Variable(variable) => variable.mention.range.clone(),
     };
-    Ok((target, range))
+    Ok((referent, range))
 }
 
 fn without_sigil(kind: SymbolKind, new: &str) -> &str {
@@ -132,8 +118,8 @@ fn obstacle(name: &Name) -> Option<&'static str> {
     }
 }
 
-/// An unnamed value whose definition shows no number takes the one after the last. MIR and `blockaddress` count
-/// without gaps, whatever numbers are written.
+/// Whether naming this numbered value would change what another number refers to. An unnamed argument or entry block
+/// is numbered after the value before it, and MIR and `blockaddress` count unnamed values whatever numbers are written.
 fn shifts_numbers(name: &Name) -> bool {
     let text = name.file.text();
     let number = |symbol: &Symbol| {

@@ -10,10 +10,10 @@ use rustc_hash::FxHashSet;
 use wavecheck_script::{Edit, apply};
 use wavecheck_testfile::{Directive, Suffix, TestFile, Variable as Mention};
 
+use crate::error::RenameError;
 use crate::invocation::Invocation;
 use crate::lossy;
-use crate::rename::RenameError;
-use crate::target::{Occurrence, touches};
+use crate::occurrence::{Occurrence, touches};
 
 pub(crate) struct Variable<'a> {
     file: &'a TestFile,

@@ -13,8 +13,8 @@ use crate::draft::Draft;
 use crate::prefixes::names::{Names, family};
 use crate::prefixes::{merge, repair_prefixes};
 use crate::run_line::{
-    self, addition, is_written_in, named_target, prefixes_of, removal, selects_instructions,
-    set_prefixes, value, whole_lines,
+    addition, compilers, is_written_in, may_be_gcn, prefixes_of, removal, selects_instructions,
+    set_prefixes, whole_lines,
 };
 
 /// One GPU for each family that new tests usually cover.
@@ -92,9 +92,8 @@ pub fn refactors_at(test: &Test, span: &Range<usize>, ticket: &Ticket) -> Vec<(S
             Refactor::AddGlobalIsel { run: index },
         ));
     }
-    let families: Vec<String> = run_line::commands(file, &["llc"])
-        .filter_map(|(_, llc)| value(llc, "mcpu"))
-        .map(family)
+    let families: Vec<String> = compilers(file)
+        .filter_map(|(.., compiler)| Some(family(&compiler.target.gpu()?)))
         .collect();
     if with_cpu(file, run, USUAL_CPUS[0]).is_some() {
         let missing = USUAL_CPUS
@@ -184,7 +183,10 @@ fn with_new_line(
 fn with_cpu(file: &TestFile, run: &Run, cpu: &str) -> Option<Vec<Edit>> {
     let (text, runs) = (file.text(), file.script().runs());
     let llc = run.command("llc").filter(|llc| {
-        !llc.is_negated() && named_target(llc).is_none_or(|target| target.starts_with("amdgcn"))
+        !llc.is_negated()
+            && file.compiler(run).is_some_and(|llc| {
+                may_be_gcn(&llc) && llc.target.named().is_none_or(|triple| !triple.is_amdgpu())
+            })
     })?;
     let mut edits = vec![match llc.flag("mcpu") {
         Some(flag) => Edit::replace(flag.value_range, cpu),
@@ -209,12 +211,10 @@ fn with_cpu(file: &TestFile, run: &Run, cpu: &str) -> Option<Vec<Edit>> {
 }
 
 fn with_global_isel(file: &TestFile, run: &Run) -> Option<Vec<Edit>> {
-    let llc = run
-        .command("llc")
-        .filter(|llc| !llc.is_negated() && selects_instructions(llc))?;
-    let mut all = run_line::commands(file, &["llc"]);
-    let has_twin = all
-        .any(|(_, other)| other.is_on("global-isel") && value(other, "mcpu") == value(llc, "mcpu"));
+    let compiler = file.compiler(run).filter(selects_instructions)?;
+    let llc = run.command("llc").filter(|llc| !llc.is_negated())?;
+    let has_twin = compilers(file)
+        .any(|(.., other)| other.uses_global_isel() && other.target.gpu() == compiler.target.gpu());
     if has_twin || file.language() == Language::Mir || run.prefixes.is_empty() {
         return None;
     }

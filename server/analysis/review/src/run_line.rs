@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavecheck_script::{Command, Edit, Flag, Keyword, Run};
-use wavecheck_testfile::{Item, ItemKind, TestFile, line_at};
+use wavecheck_script::{Architecture, Command, CompilerCommand, Edit, Flag, Keyword, Run};
+use wavecheck_testfile::{TestFile, line_at};
 
 /// Every command that runs one of `tools`.
 pub(crate) fn commands<'a>(
@@ -19,36 +19,27 @@ pub(crate) fn commands<'a>(
     all.filter(|(_, command)| tools.iter().any(|tool| command.runs(tool)))
 }
 
-pub(crate) fn value<'a>(command: &'a Command, flag: &str) -> Option<&'a str> {
-    command.flag(flag)?.value
-}
-
-/// The architecture or triple on the command line. `-march` overrides `-mtriple`.
-pub(crate) fn named_target(command: &Command) -> Option<&str> {
-    value(command, "march").or(value(command, "mtriple"))
-}
-
-/// Such as `-mcpu=gfx900`.
-pub(crate) fn spelled(name: &str, value: Option<&str>) -> String {
-    match value {
-        Some(value) => format!("-{name}={value}"),
-        None => format!("-{name}"),
-    }
+/// Every command that runs `llc` or `opt`, with what it asks of that tool.
+pub(crate) fn compilers(
+    file: &TestFile,
+) -> impl Iterator<Item = (&Run, &Command, CompilerCommand<'_>)> {
+    let triple = file.triple();
+    commands(file, &["llc", "opt"]).filter_map(move |(run, command)| {
+        Some((run, command, command.compiler()?.in_module(triple)))
+    })
 }
 
 /// Whether `llc` selects instructions for AMDGCN, with either of its selectors.
-pub(crate) fn selects_instructions(llc: &Command) -> bool {
-    let is_partial = ["run-pass", "passes", "start-before", "start-after"]
-        .iter()
-        .any(|name| llc.flag(name).is_some());
-    !is_partial && named_target(llc).is_none_or(|target| target.starts_with("amd"))
+pub(crate) fn selects_instructions(command: &CompilerCommand) -> bool {
+    command.tool == "llc" && command.passes.runs_from_start() && may_be_gcn(command)
 }
 
-/// The module's `target triple` or `target datalayout`.
-pub(crate) fn target<'a>(file: &'a TestFile, kind: &str) -> Option<&'a Item> {
-    file.items()
-        .iter()
-        .find(|item| item.kind() == ItemKind::Target && *item.name() == *kind.as_bytes())
+/// A command that names no target may get it from a file that an earlier one wrote.
+pub(crate) fn may_be_gcn(command: &CompilerCommand) -> bool {
+    matches!(
+        command.target.architecture(),
+        None | Some(Architecture::Gcn)
+    )
 }
 
 /// Whether `range` is written in the RUN line itself, and not in a `DEFINE:` that others may use too.

@@ -4,7 +4,7 @@ use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, is_name_byte};
 
 use super::{Completion, CompletionKind, Found, LazyVocabulary, word_start};
 use crate::name::named;
-use crate::target::touches;
+use crate::occurrence::touches;
 
 pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabulary) -> Found {
     let (text, item) = (file.text(), file.item_at(offset)?);

@@ -5,7 +5,7 @@ use wavecheck_testfile::{Comment, Directive, Suffix, TestFile, line_at};
 
 use super::{Completion, CompletionKind, Found, word_start};
 use crate::invocation::Invocation;
-use crate::target::touches;
+use crate::occurrence::touches;
 use crate::variable::is_variable_byte;
 
 /// A variable stays in scope to the end of a test, so a large one has thousands. Only so many of the nearest
@@ -72,8 +72,8 @@ fn variables(
     let text = file.text();
     let mut invocations = Invocation::all(file, Some(directive));
     invocations.retain(|invocation| invocation.enables(file, directive));
-    // Whether each command has forgotten its local variables between there and here.
-    let mut forgot = vec![false; invocations.len()];
+    // Going backwards, a label ends the scope of local variables for each command with `--enable-var-scope`.
+    let mut has_lost_locals = vec![false; invocations.len()];
     let mut found = Vec::new();
     let mut read = 0;
     let lines = std::iter::successors(Some(line_at(text, offset)), |line| {
@@ -81,13 +81,13 @@ fn variables(
     });
     for earlier in lines.filter_map(|line| file.directives(line).next()) {
         let (mut sees_global, mut sees_local) = (false, false);
-        for (invocation, forgot) in invocations
+        for (invocation, has_lost_locals) in invocations
             .iter()
-            .zip(&mut forgot)
+            .zip(&mut has_lost_locals)
             .filter(|(one, _)| one.enables(file, &earlier))
         {
-            *forgot |= invocation.scoped && earlier.suffix == Suffix::Label;
-            (sees_global, sees_local) = (true, sees_local || !*forgot);
+            *has_lost_locals |= invocation.scoped && earlier.suffix == Suffix::Label;
+            (sees_global, sees_local) = (true, sees_local || !*has_lost_locals);
         }
         let pattern = &text[earlier.pattern.clone()];
         if !(sees_local || sees_global && pattern.contains(&b'$'))
@@ -107,12 +107,12 @@ fn variables(
             break;
         }
     }
-    for (invocation, forgot) in invocations.into_iter().zip(forgot) {
+    for (invocation, has_lost_locals) in invocations.into_iter().zip(has_lost_locals) {
         found.extend(
             invocation
                 .definitions
                 .into_iter()
-                .filter(|variable| !forgot || text[variable.range.start] == b'$'),
+                .filter(|variable| !has_lost_locals || text[variable.range.start] == b'$'),
         );
     }
     (found

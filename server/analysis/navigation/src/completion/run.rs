@@ -79,9 +79,9 @@ fn is_in_llc(file: &TestFile, offset: usize) -> bool {
 /// The prefixes of the directives, and those that other RUN lines name.
 fn prefixes(file: &TestFile, offset: usize) -> Vec<Completion> {
     let text = file.text();
-    let enablers = file.script().runs().iter().flat_map(|run| &run.prefixes);
-    let named = enablers
-        .filter(|prefix| !prefix.is_default && !crate::target::touches(&prefix.range, offset));
+    let in_run_lines = file.script().runs().iter().flat_map(|run| &run.prefixes);
+    let named = in_run_lines
+        .filter(|prefix| !prefix.is_default && !crate::occurrence::touches(&prefix.range, offset));
     let used = file
         .directives(0..text.len())
         .filter(|directive| directive.looks_like_check(text));

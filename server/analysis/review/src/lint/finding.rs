@@ -19,7 +19,7 @@ pub struct Finding {
     pub has_safe_fix: bool,
     /// A fix that needs the compiler, with its title.
     pub refactor: Option<(String, Refactor)>,
-    /// The places at which a diagnostic about regenerating would say the same.
+    /// The ranges of the `stale-checks` and `not-regenerated` diagnostics that this finding makes redundant.
     pub(super) covers: Vec<Range<usize>>,
 }
 

@@ -1,5 +1,6 @@
 //! Finds what a reviewer would ask to change. Each lint is one file in `rules`.
 
+mod disabled;
 mod finding;
 mod fix;
 mod proof;
@@ -19,7 +20,7 @@ pub use fix::Fixed;
 pub use proof::Effort;
 use proof::{Prover, Unproved};
 pub use rules::LINTS;
-use survey::{Survey, Surveyor};
+use survey::{Survey, SurveyCache};
 
 pub struct Lint {
     pub code: &'static str,
@@ -55,7 +56,7 @@ impl Selection {
 /// Lints the versions of one test, and keeps what lets the work follow the size of an edit.
 #[derive(Default)]
 pub struct Linter {
-    surveyor: Surveyor,
+    surveys: SurveyCache,
 }
 
 /// What a rule looks at.
@@ -110,7 +111,7 @@ impl Linter {
             test,
             file,
             text: file.text(),
-            survey: self.surveyor.survey(file),
+            survey: self.surveys.survey(file),
             generated,
             ticket,
         };

@@ -40,7 +40,7 @@ pub(super) struct Prover<'a> {
 }
 
 /// A compile of the test as it is.
-pub(super) struct Baseline {
+pub(super) struct Original {
     pub run: RunIndex,
     pub job: Job,
     output: Output,
@@ -71,12 +71,7 @@ impl<'a> Prover<'a> {
     ) -> Result<T, Unproved> {
         let (file, runner) = (self.test.file(), self.test.runner());
         let code = self.code.get_or_init(|| {
-            let runs: Vec<&str> = file
-                .script()
-                .runs()
-                .iter()
-                .map(|run| run.defined.as_str())
-                .collect();
+            let runs = file.script().run_lines();
             let items: Vec<u128> = file.items().iter().map(Item::fingerprint).collect();
             Key::of(&(
                 *THIS_BUILD,
@@ -102,11 +97,11 @@ impl<'a> Prover<'a> {
     }
 
     /// The compiles that `is_wanted` picks, quickest first, if repeating each `repeats` times is affordable.
-    pub fn baselines(
+    pub fn originals(
         &self,
         repeats: usize,
         is_wanted: impl Fn(RunIndex, &Job) -> bool,
-    ) -> Result<Vec<Baseline>, Unproved> {
+    ) -> Result<Vec<Original>, Unproved> {
         let own = || {
             self.checked
                 .get_or_init(|| self.test.check(self.ticket).ok())
@@ -138,26 +133,26 @@ impl<'a> Prover<'a> {
                 .filter(|(run, stage)| is_wanted(run.index, &stage.job))
         };
         afford(wanted().map(|(_, stage)| stage.output.time).sum())?;
-        let mut baselines: Vec<Baseline> = Vec::new();
+        let mut originals: Vec<Original> = Vec::new();
         for (run, stage) in wanted() {
             // The stage's own output may be spliced, and then lacks what lies outside the functions.
-            baselines.push(Baseline {
+            originals.push(Original {
                 run: run.index,
                 job: stage.job.clone(),
                 output: self.run(&stage.job)?,
             });
-            afford(baselines.iter().map(|baseline| baseline.output.time).sum())?;
+            afford(originals.iter().map(|original| original.output.time).sum())?;
         }
-        baselines.sort_by_key(|baseline| baseline.output.time);
-        Ok(baselines)
+        originals.sort_by_key(|original| original.output.time);
+        Ok(originals)
     }
 
-    /// Whether each variant of a job gives just what its baseline gave.
+    /// Whether each variant of a job gives just what its original gave.
     pub fn changes_nothing<'b>(
         &self,
-        variants: impl Iterator<Item = (&'b Baseline, Job)>,
+        variants: impl Iterator<Item = (&'b Original, Job)>,
     ) -> Result<bool, Unproved> {
-        for (Baseline { output: old, .. }, job) in variants {
+        for (Original { output: old, .. }, job) in variants {
             let new = self.run(&job)?;
             if (old.status, &old.stdout, &old.stderr, &old.files)
                 != (new.status, &new.stdout, &new.stderr, &new.files)
@@ -176,7 +171,7 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// The candidates that can go, each alone and all together. Of two that stand in for each other, it is the first.
+/// The candidates that can go, each alone and all together. If either of two can go but not both, the first goes.
 pub(super) fn removable<T: Clone>(
     candidates: &[T],
     can_go: impl Fn(&[T]) -> Result<bool, Unproved>,

@@ -18,11 +18,11 @@ use super::rules::{misspelled_directive, typed_pointer};
 pub(super) struct Facts {
     /// How many directives each enabled prefix has.
     pub enabled: Vec<(Vec<u8>, usize)>,
-    pub disabled: Vec<Block>,
+    pub disabled: Vec<DisabledBlock>,
     /// Corrections of directives that are misspelt beyond doubt.
-    pub slips: Vec<Edit>,
+    pub typos: Vec<Edit>,
     /// Comments that hold a FileCheck command and are no RUN line.
-    pub idle_commands: Vec<Range<usize>>,
+    pub disabled_commands: Vec<Range<usize>>,
     pub typed_pointers: Vec<Edit>,
     pub undefs: Vec<Range<usize>>,
     pub unnamed: Vec<Range<usize>>,
@@ -30,7 +30,7 @@ pub(super) struct Facts {
 
 /// Directives on consecutive lines, of one prefix that no RUN line enables.
 #[derive(Clone)]
-pub(super) struct Block {
+pub(super) struct DisabledBlock {
     pub prefix: String,
     pub range: Range<usize>,
     pub lines: usize,
@@ -42,9 +42,9 @@ pub(super) struct Block {
 pub(super) struct Survey(Vec<(usize, Arc<Facts>)>);
 
 #[derive(Default)]
-pub(super) struct Surveyor(Mutex<FxHashMap<Key, Arc<Facts>>>);
+pub(super) struct SurveyCache(Mutex<FxHashMap<Key, Arc<Facts>>>);
 
-impl Surveyor {
+impl SurveyCache {
     pub fn survey(&self, file: &TestFile) -> Survey {
         let (text, prefixes) = (file.text(), Key::of(&file.prefixes()));
         let mut known = self.0.lock();
@@ -104,15 +104,18 @@ impl Survey {
     }
 
     /// The blocks of each prefix that no RUN line enables.
-    pub fn disabled(&self) -> BTreeMap<&str, Vec<Block>> {
-        let mut blocks: BTreeMap<&str, Vec<Block>> = BTreeMap::new();
+    pub fn disabled(&self) -> BTreeMap<&str, Vec<DisabledBlock>> {
+        let mut blocks: BTreeMap<&str, Vec<DisabledBlock>> = BTreeMap::new();
         for (start, facts) in &self.0 {
             for block in &facts.disabled {
                 let range = start + block.range.start..start + block.range.end;
-                blocks.entry(&block.prefix).or_default().push(Block {
-                    range,
-                    ..block.clone()
-                });
+                blocks
+                    .entry(&block.prefix)
+                    .or_default()
+                    .push(DisabledBlock {
+                        range,
+                        ..block.clone()
+                    });
             }
         }
         blocks
@@ -137,9 +140,9 @@ impl Facts {
             } else if line.contains_str("RUN:") {
                 continue;
             } else if line.contains_str("FileCheck") {
-                facts.idle_commands.push(local(comment.range));
-            } else if let Some(slip) = misspelled_directive::slip(file, &comment) {
-                facts.slips.push(local_edit(slip));
+                facts.disabled_commands.push(local(comment.range));
+            } else if let Some(typo) = misspelled_directive::typo(file, &comment) {
+                facts.typos.push(local_edit(typo));
             } else if let Some(directive) =
                 directive.filter(|directive| directive.looks_like_check(text))
             {
@@ -173,7 +176,7 @@ impl Facts {
             directive.suffix != Suffix::Plain || is_like_output(&text[directive.pattern.clone()]);
         let range = directive.range.start - start..directive.range.end - start;
         // Only the comment's marker may lie between, so that deleting a block deletes no code.
-        let adjoins = |block: &Block| {
+        let adjoins = |block: &DisabledBlock| {
             let between = &text[start + block.range.end..directive.range.start];
             between.find_iter("\n").count() == 1
                 && between.iter().all(|byte| b";# \t\r\n".contains(byte))
@@ -188,7 +191,7 @@ impl Facts {
                 block.lines += 1;
                 block.is_surely_a_check |= is_surely_a_check;
             }
-            None => self.disabled.push(Block {
+            None => self.disabled.push(DisabledBlock {
                 prefix: prefix.into_owned(),
                 range,
                 lines: 1,

@@ -10,7 +10,7 @@ use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
 
 use super::names::Names;
-use super::{Assignment, Emptied, Outputs, readers};
+use super::{Assignment, Regenerator, UnusedPrefix, runs_with};
 use crate::draft::Draft;
 use crate::run_line::prefixes_of;
 
@@ -47,7 +47,8 @@ pub(crate) fn best(test: &Test, ticket: &Ticket) -> Result<Option<(Merge, Draft)
 
 /// The best merge, if its RUN lines agree on every function or it saves a quarter of the test.
 pub(crate) fn notable(test: &Test, ticket: &Ticket) -> Result<Option<Merge>, NotRegenerated> {
-    // Trying a merge costs three regenerations. The estimate leaves out at most one line for each that it counts.
+    // Trying a merge costs three regenerations. The real saving is at most twice the estimate, so an estimate under
+    // an eighth of the test cannot reach a quarter.
     let lines = test.text().lines().count();
     let merge = best_if(test, ticket, |candidate| {
         candidate.is_total || candidate.estimate * 8 >= lines
@@ -61,7 +62,7 @@ fn best_if(
     ticket: &Ticket,
     is_worth_trying: impl Fn(&Candidate) -> bool,
 ) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
-    let outputs = Outputs::new(test, &Options::default(), ticket)?;
+    let outputs = Regenerator::new(test, &Options::default(), ticket)?;
     let chosen = choose(&outputs).filter(is_worth_trying);
     if ticket.is_cancelled() {
         return Err(NotRegenerated::Cancelled);
@@ -78,12 +79,16 @@ struct Candidate {
 
 type Runs = BTreeSet<RunIndex>;
 
-fn choose(outputs: &Outputs) -> Option<Candidate> {
+fn choose(outputs: &Regenerator) -> Option<Candidate> {
     let (file, bodies) = (outputs.test.file(), outputs.bodies());
     let sets: Vec<Runs> = file
         .prefixes()
         .iter()
-        .map(|prefix| readers(file, &prefix.to_str_lossy()).into_iter().collect())
+        .map(|prefix| {
+            runs_with(file, &prefix.to_str_lossy())
+                .into_iter()
+                .collect()
+        })
         .collect();
 
     // For each set of RUN lines that agree on some functions, the lines of those functions' bodies.
@@ -145,7 +150,7 @@ fn choose(outputs: &Outputs) -> Option<Candidate> {
 }
 
 fn attempt(
-    outputs: &Outputs,
+    outputs: &Regenerator,
     Candidate { runs, is_total, .. }: Candidate,
 ) -> Option<(Merge, Draft)> {
     let file = outputs.test.file();
@@ -154,18 +159,16 @@ fn attempt(
     let with_prefix = |run: &RunIndex| {
         // The generator takes the first prefix that fits, so the wider ones go first.
         let mut own = prefixes_of(&file.script().runs()[run.0]);
-        let place = own.iter().position(|old| {
-            readers(file, old)
-                .iter()
-                .all(|reader| runs.contains(reader))
-        });
+        let place = own
+            .iter()
+            .position(|old| runs_with(file, old).iter().all(|run| runs.contains(run)));
         own.insert(place.unwrap_or(own.len()), prefix.clone());
         (*run, own)
     };
     let assignment: Assignment = members.iter().map(with_prefix).collect();
     let (plain, draft) = (
         outputs.generate(file)?,
-        outputs.assign(&assignment, Emptied::Dropped)?,
+        outputs.assign(&assignment, UnusedPrefix::Dropped)?,
     );
     let after = draft.reported();
     let lines = plain.apply(file.text()).lines().count();

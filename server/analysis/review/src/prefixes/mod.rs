@@ -25,13 +25,13 @@ type Assignment = BTreeMap<RunIndex, Vec<String>>;
 
 /// What becomes of a prefix that a change leaves without checks, when its generator could list it as unused.
 #[derive(Clone, Copy, PartialEq)]
-enum Emptied {
+enum UnusedPrefix {
     Listed,
     Dropped,
 }
 
-/// A test's outputs. Prefixes do not affect them, so any number can be tried without compiling.
-pub(crate) struct Outputs<'a> {
+/// Regenerates a test under other prefixes. Those do not affect its outputs, so it is compiled only once.
+pub(crate) struct Regenerator<'a> {
     test: &'a Test,
     options: Options,
     plan: Plan,
@@ -39,18 +39,18 @@ pub(crate) struct Outputs<'a> {
     memo: Memo,
 }
 
-impl<'a> Outputs<'a> {
+impl<'a> Regenerator<'a> {
     pub fn new(
         test: &'a Test,
         options: &Options,
         ticket: &Ticket,
-    ) -> Result<Outputs<'a>, NotRegenerated> {
+    ) -> Result<Regenerator<'a>, NotRegenerated> {
         let (plan, outputs) = test.generator_outputs(options, ticket)?;
         let options = Options {
             llvm_major: test.compiler().major_version(),
             ..options.clone()
         };
-        Ok(Outputs {
+        Ok(Regenerator {
             test,
             options,
             plan,
@@ -85,9 +85,10 @@ impl<'a> Outputs<'a> {
     }
 
     /// The test with other prefixes, regenerated.
-    fn assign(&self, assignment: &Assignment, emptied: Emptied) -> Option<Draft> {
-        // Only the generator can tell which prefixes end up unused, and it writes nothing that FileCheck would reject.
-        const LENIENCE: &str = "--allow-unused-prefixes";
+    fn assign(&self, assignment: &Assignment, unused: UnusedPrefix) -> Option<Draft> {
+        // The generator refuses to leave a prefix unused, yet only its result shows which ones are. So a first round
+        // allows unused prefixes, and a second one regenerates without them.
+        const ALLOW_UNUSED: &str = "--allow-unused-prefixes";
         let original = self.test.file();
         let mut draft = Draft::new(original);
         let assigned = assignment.iter().map(|(&run, prefixes)| {
@@ -98,7 +99,7 @@ impl<'a> Outputs<'a> {
         let is_strict = |file: &TestFile, run: usize| {
             file.script().runs()[run]
                 .command("FileCheck")
-                .is_some_and(|command| command.flag(&LENIENCE[2..]).is_none())
+                .is_some_and(|command| command.flag(&ALLOW_UNUSED[2..]).is_none())
         };
         let strict: Vec<usize> = (0..original.script().runs().len())
             .filter(|&run| is_strict(original, run))
@@ -106,14 +107,14 @@ impl<'a> Outputs<'a> {
         let runs = draft.file().script().runs();
         let lenient = strict
             .iter()
-            .filter_map(|&run| addition(&runs[run], runs[run].command("FileCheck")?, LENIENCE));
+            .filter_map(|&run| addition(&runs[run], runs[run].command("FileCheck")?, ALLOW_UNUSED));
         draft.edit(&lenient.collect::<Vec<_>>());
         draft.regenerate(self.generate(draft.file())?);
         let file = draft.file();
         let flags = strict.iter().filter_map(|&run| {
             file.script().runs()[run]
                 .command("FileCheck")?
-                .flag(&LENIENCE[2..])
+                .flag(&ALLOW_UNUSED[2..])
         });
         draft.edit(
             &flags
@@ -121,20 +122,24 @@ impl<'a> Outputs<'a> {
                 .collect::<Vec<_>>(),
         );
 
-        draft.edit(&removal_of_unused(original, draft.file(), emptied)?);
+        draft.edit(&removal_of_unused(original, draft.file(), unused)?);
         draft.regenerate(self.generate(draft.file())?);
         Some(draft)
     }
 }
 
 /// Takes the prefixes that have lost their checks out of the RUN lines.
-fn removal_of_unused(original: &TestFile, file: &TestFile, emptied: Emptied) -> Option<Vec<Edit>> {
+fn removal_of_unused(
+    original: &TestFile,
+    file: &TestFile,
+    unused: UnusedPrefix,
+) -> Option<Vec<Edit>> {
     let text = file.text();
     let (used_before, _) = usage(original);
     let (used, listed) = usage(file);
     let is_gone = |prefix: &str| match listed.get(prefix.as_bytes()) {
         _ if used.contains(prefix.as_bytes()) => false,
-        Some(_) => emptied == Emptied::Dropped && used_before.contains(prefix.as_bytes()),
+        Some(_) => unused == UnusedPrefix::Dropped && used_before.contains(prefix.as_bytes()),
         None => {
             used_before.contains(prefix.as_bytes())
                 || !original
@@ -178,7 +183,7 @@ fn usage(file: &TestFile) -> (FxHashSet<&[u8]>, FxHashMap<&[u8], usize>) {
 }
 
 /// The RUN lines that enable `prefix`.
-fn readers(file: &TestFile, prefix: &str) -> Vec<RunIndex> {
+fn runs_with(file: &TestFile, prefix: &str) -> Vec<RunIndex> {
     let runs = file.script().runs().iter();
     runs.filter(|run| run.prefixes.iter().any(|own| own.name == prefix))
         .map(|run| run.index)

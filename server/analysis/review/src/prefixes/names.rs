@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use wavecheck_script::{Command, Keyword, Run, RunIndex};
+use wavecheck_script::{Command, CompilerCommand, Flag, Keyword, Run, RunIndex};
 use wavecheck_testfile::{Suffix, TestFile};
 
-use crate::run_line::{prefixes_of, value};
+use crate::run_line::prefixes_of;
 
 pub(crate) struct Names<'a> {
     file: &'a TestFile,
@@ -46,13 +46,13 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// A name for `group`, which shares `base` with `rivals`.
-    pub fn apart(&mut self, base: &str, group: &[RunIndex], rivals: &[RunIndex]) -> String {
+    /// A name for `group`, which shares `base` with `others`.
+    pub fn apart(&mut self, base: &str, group: &[RunIndex], others: &[RunIndex]) -> String {
         let group: Vec<Tags> = group.iter().map(|&run| self.tags(run)).collect();
-        let mut rivals: Vec<Tags> = rivals.iter().map(|&run| self.tags(run)).collect();
+        let mut others: Vec<Tags> = others.iter().map(|&run| self.tags(run)).collect();
         let aspects: BTreeSet<Aspect> = group
             .iter()
-            .chain(&rivals)
+            .chain(&others)
             .flat_map(Tags::keys)
             .cloned()
             .collect();
@@ -61,10 +61,10 @@ impl<'a> Names<'a> {
             .iter()
             .filter(|aspect| group.iter().all(|tags| tags.get(aspect) == own.get(aspect)))
         {
-            let before = rivals.len();
-            rivals.retain(|rival| rival.get(aspect) == own.get(aspect));
+            let before = others.len();
+            others.retain(|other| other.get(aspect) == own.get(aspect));
             match (aspect, own.get(aspect)) {
-                _ if rivals.len() == before => {}
+                _ if others.len() == before => {}
                 (Aspect::Family | Aspect::Cpu, Some(tag)) => parts[0] = self.with_cpu(base, tag),
                 (_, Some(tag)) => parts.push(tag.clone()),
                 (_, None) if parts.last().is_some_and(|last| last == "DEFAULT") => {}
@@ -176,59 +176,59 @@ impl<'a> Names<'a> {
     }
 
     fn tags(&self, run: RunIndex) -> Tags {
-        let compilers = self.file.script().runs()[run.0]
+        let run = &self.file.script().runs()[run.0];
+        let commands = run
             .commands()
-            .filter(|command| command.runs("llc") || command.runs("opt"));
-        compilers.flat_map(tags_of).collect()
+            .filter(|command| command.compiler().is_some());
+        let mut tags: Tags = commands
+            .flat_map(Command::flags)
+            .filter_map(of_flag)
+            .collect();
+        tags.extend(self.file.compiler(run).iter().flat_map(of_compiler));
+        tags
     }
 }
 
-fn tags_of(command: &Command) -> Tags {
-    let selector = if command.is_on("global-isel") {
+fn of_compiler(compiler: &CompilerCommand) -> Tags {
+    let selector = if compiler.uses_global_isel() {
         "GISEL"
     } else {
         "SDAG"
     };
     let mut tags = Tags::from([(Aspect::Selector, selector.into())]);
-    if let Some(cpu) = value(command, "mcpu").filter(|cpu| cpu.starts_with(char::is_alphabetic)) {
-        tags.extend([(Aspect::Family, family(cpu)), (Aspect::Cpu, tag(cpu))]);
+    let target = &compiler.target;
+    if let Some(cpu) = target
+        .gpu()
+        .filter(|cpu| cpu.starts_with(char::is_alphabetic))
+    {
+        tags.extend([(Aspect::Family, family(&cpu)), (Aspect::Cpu, tag(&cpu))]);
     }
-    for flag in command.flags() {
-        match (flag.name, flag.value) {
-            ("mcpu" | "global-isel" | "o" | "S" | "verify-machineinstrs", _) => {}
-            ("mattr", _) => {
-                tags.extend(flag.items().filter_map(|(feature, _)| of_feature(feature)))
-            }
-            ("O0" | "O1" | "O2" | "O3", _) => {
-                tags.extend([(Aspect::Optimization, flag.name.into())])
-            }
-            ("mtriple" | "march", Some(triple)) => {
-                let system = ["hsa", "pal", "mesa", "r600"]
-                    .into_iter()
-                    .find(|system| triple.contains(system));
-                tags.extend(system.map(|system| (Aspect::System, tag(system))));
-            }
-            (name, value) => {
-                let short = name
-                    .trim_start_matches("amdgpu-")
-                    .trim_start_matches("enable-");
-                let words = match value {
-                    _ if flag.is_off() => format!("no-{short}"),
-                    None | Some("1" | "true") => short.to_owned(),
-                    Some(number) if number.starts_with(char::is_numeric) => {
-                        format!("{short}{number}")
-                    }
-                    Some(word) => word
-                        .split([',', '<', '('])
-                        .next()
-                        .unwrap_or(word)
-                        .to_owned(),
-                };
-                tags.insert(Aspect::Flag(name.into()), tag(&words));
-            }
-        }
-    }
+    tags.extend(target.features.iter().copied().filter_map(of_feature));
+    let is_named = |system: &&str| {
+        [target.triple, target.named()]
+            .iter()
+            .flatten()
+            .any(|triple| triple.0.contains(system))
+    };
+    let system = ["hsa", "pal", "mesa", "r600"].into_iter().find(is_named);
+    tags.extend(system.map(|system| (Aspect::System, tag(system))));
     tags
+}
+
+fn of_flag(flag: Flag) -> Option<(Aspect, String)> {
+    let short = flag
+        .name
+        .trim_start_matches("amdgpu-")
+        .trim_start_matches("enable-");
+    let words = match (flag.name, flag.value) {
+        ("O0" | "O1" | "O2" | "O3", _) => return Some((Aspect::Optimization, flag.name.into())),
+        _ if !flag.is_distinctive() => return None,
+        _ if flag.is_off() => format!("no-{short}"),
+        (_, None | Some("1" | "true")) => short.to_owned(),
+        (_, Some(number)) if number.starts_with(char::is_numeric) => format!("{short}{number}"),
+        (_, Some(word)) => word.split([',', '<', '(']).next()?.to_owned(),
+    };
+    Some((Aspect::Flag(flag.name.into()), tag(&words)))
 }
 
 fn of_feature(feature: &str) -> Option<(Aspect, String)> {

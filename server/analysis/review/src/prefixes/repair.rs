@@ -9,10 +9,10 @@ use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
 
 use super::names::{Names, family};
-use super::{Assignment, Emptied, Outputs, readers};
+use super::{Assignment, Regenerator, UnusedPrefix, runs_with};
 use crate::draft::Draft;
 use crate::merge_conflicts::resolving;
-use crate::run_line::{prefixes_of, value};
+use crate::run_line::prefixes_of;
 
 /// A new prefix can take a function away from an old one, which may leave another RUN line in need.
 const ROUNDS: usize = 4;
@@ -26,7 +26,7 @@ pub fn repair_prefixes(test: &Test, options: &Options, ticket: &Ticket) -> Regen
         if plain.conflicts.is_empty() {
             return Ok(plain);
         }
-        let Some(draft) = repaired(&Outputs::new(test, options, ticket)?, &plain) else {
+        let Some(draft) = repaired(&Regenerator::new(test, options, ticket)?, &plain) else {
             return Ok(plain);
         };
         let fails = |text: Vec<u8>| {
@@ -42,7 +42,7 @@ pub fn repair_prefixes(test: &Test, options: &Options, ticket: &Ticket) -> Regen
 /// The functions for which each RUN line gets no checks.
 type Needs = BTreeMap<RunIndex, BTreeSet<BString>>;
 
-fn repaired(outputs: &Outputs, plain: &Generated) -> Option<Draft> {
+fn repaired(outputs: &Regenerator, plain: &Generated) -> Option<Draft> {
     let gaps = |conflicts: &[Conflict]| {
         conflicts
             .iter()
@@ -60,7 +60,10 @@ fn repaired(outputs: &Outputs, plain: &Generated) -> Option<Draft> {
                     .insert(conflict.function.clone());
             }
         }
-        let draft = outputs.assign(&assignment(outputs, &needs, round == 0), Emptied::Listed)?;
+        let draft = outputs.assign(
+            &assignment(outputs, &needs, round == 0),
+            UnusedPrefix::Listed,
+        )?;
         conflicts = draft.reported().conflicts.clone();
         if gaps(&conflicts) < fewest {
             (best, fewest) = (Some(draft), gaps(&conflicts));
@@ -72,7 +75,7 @@ fn repaired(outputs: &Outputs, plain: &Generated) -> Option<Draft> {
     best
 }
 
-fn assignment(outputs: &Outputs, needs: &Needs, may_share: bool) -> Assignment {
+fn assignment(outputs: &Regenerator, needs: &Needs, may_share: bool) -> Assignment {
     let (file, bodies) = (outputs.test.file(), outputs.bodies());
     let prefixes = |run: RunIndex| prefixes_of(&file.script().runs()[run.0]);
     // Lines with different prefixes never share a new one, as overlapping prefixes could check a function twice.
@@ -95,10 +98,13 @@ fn assignment(outputs: &Outputs, needs: &Needs, may_share: bool) -> Assignment {
         }
     }
 
-    // A line that always gives the same output, and has only further prefixes, has the checks already.
-    // Its prefix would mislead on a line for another family of GPUs.
-    let family_of =
-        |run: RunIndex| value(file.script().run(run)?.command("llc")?, "mcpu").map(family);
+    // If another line gives the same output and has one more prefix, that prefix already has the missing checks.
+    // It is borrowed only within a family of GPUs, as its name would mislead elsewhere.
+    let family_of = |run: RunIndex| {
+        Some(family(
+            &file.compiler(file.script().run(run)?)?.target.gpu()?,
+        ))
+    };
     let twin = |run: RunIndex| {
         let (own, output) = (prefixes(run), bodies.get(&run)?);
         let is_twin = |other: &RunIndex| {
@@ -130,15 +136,15 @@ fn assignment(outputs: &Outputs, needs: &Needs, may_share: bool) -> Assignment {
         let Some(narrowest) = own
             .iter()
             .rev()
-            .min_by_key(|prefix| readers(file, prefix).len())
+            .min_by_key(|prefix| runs_with(file, prefix).len())
         else {
             continue;
         };
-        let mut rivals = readers(file, narrowest);
-        rivals.retain(|run| !group.contains(run));
-        // With a prefix of their own already, what these lines lack is not a prefix.
-        if !rivals.is_empty() {
-            own.push(names.apart(narrowest, &group, &rivals));
+        let mut others = runs_with(file, narrowest);
+        others.retain(|run| !group.contains(run));
+        // Lines that have a prefix to themselves would gain nothing by another.
+        if !others.is_empty() {
+            own.push(names.apart(narrowest, &group, &others));
             assignment.extend(group.iter().map(|&run| (run, own.clone())));
         }
     }

@@ -10,10 +10,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use wavecheck_check::count;
 use wavecheck_script::Edit;
-use wavecheck_testfile::{is_prefix_byte, line_at};
+use wavecheck_testfile::line_at;
 
-use super::misspelled_directive::intended_prefix;
-use crate::lint::survey::Block;
+use crate::lint::disabled::{intended_prefix, is_check};
 use crate::lint::{Finding, Lint, Rule, Subject};
 use crate::run_line::{removal, whole_lines};
 
@@ -41,43 +40,6 @@ fn find(subject: &Subject) -> Vec<Finding> {
             .with_fix(format!("Delete the {prefix} directives"), ranges().map(|range| deletion(subject.text, range)))
     })
     .collect()
-}
-
-/// Whether the lines of a disabled prefix are checks, and not remarks.
-pub(super) fn is_check(subject: &Subject, prefix: &str, blocks: &[Block]) -> bool {
-    let is_remark = ["FIXME", "TODO", "NOTE", "XXX"]
-        .iter()
-        .any(|word| prefix.contains(word));
-    let is_switched_off = prefix.strip_prefix('X').is_some_and(|rest| {
-        subject
-            .file
-            .prefixes()
-            .iter()
-            .any(|known| known == rest.as_bytes())
-    });
-    !is_remark
-        && (prefix == "CHECK"
-            || is_switched_off
-            || is_in_idle_command(subject, prefix)
-            || blocks.iter().any(|block| block.is_surely_a_check))
-}
-
-/// Whether a FileCheck command that is switched off names `prefix`.
-pub(super) fn is_in_idle_command(subject: &Subject, prefix: &str) -> bool {
-    let flags = |line: Range<usize>| {
-        subject.text[line]
-            .split_once_str("check-prefix")
-            .map(|(_, flags)| flags)
-    };
-    let mut commands = subject
-        .survey
-        .ranges(|facts| &facts.idle_commands)
-        .filter_map(flags);
-    commands.any(|flags| {
-        flags
-            .split(|&byte| !is_prefix_byte(byte))
-            .any(|word| word == prefix.as_bytes())
-    })
 }
 
 fn deletion(text: &[u8], block: Range<usize>) -> Edit {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use wavecheck_script::{Command, Edit, Flag, Run};
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_written_in, removal, removal_of_items, spelled};
+use crate::run_line::{commands, is_written_in, removal, removal_of_items};
 
 pub(super) const LINT: Lint = Lint {
     code: "duplicate-flag",
@@ -70,7 +70,7 @@ fn find(subject: &Subject) -> Vec<Finding> {
 
 fn repeats(text: &[u8], run: &Run, command: &Command) -> Vec<Repeat> {
     let flags: Vec<Flag> = command.flags().collect();
-    let written = |flag: &Flag| spelled(flag.name, flag.value);
+
     let mut repeats = Vec::new();
     for (index, flag) in flags.iter().enumerate() {
         let later = || {
@@ -108,11 +108,11 @@ fn repeats(text: &[u8], run: &Run, command: &Command) -> Vec<Repeat> {
             // Running a pass twice is a test in itself, and a bare flag of `opt` may name one.
             _ if flag.name == "run-pass" || command.runs("opt") && flag.value.is_none() => continue,
             _ if later().any(|other| is_same(&other)) => None,
-            Some(last) if !LISTS.contains(&flag.name) => Some(written(last)),
+            Some(last) if !LISTS.contains(&flag.name) => Some(last.to_string()),
             _ => continue,
         };
         repeats.push(Repeat {
-            written: written(flag),
+            written: flag.to_string(),
             range: flag.range.clone(),
             overridden_by,
             deletion: Some(removal(text, flag.range.clone())),

@@ -23,11 +23,7 @@ pub(super) const LINT: Lint = Lint {
 fn find(subject: &Subject) -> Vec<Finding> {
     // What a line with temporary files does depends on the lines before it.
     let stands_alone = |run: &&Run| {
-        !run.defined.contains("%t")
-            && !run.text.contains("%if")
-            && run
-                .commands()
-                .any(|command| command.runs("llc") || command.runs("opt"))
+        !run.defined.contains("%t") && !run.text.contains("%if") && run.compiler().is_some()
     };
     let mut seen = FxHashMap::default();
     let mut findings = Vec::new();

@@ -8,7 +8,7 @@ use wavecheck_script::Edit;
 use wavecheck_testfile::line_at;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, named_target, target};
+use crate::run_line::compilers;
 
 pub(super) const LINT: Lint = Lint {
     code: "explicit-datalayout",
@@ -16,12 +16,11 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn find(subject: &Subject) -> Vec<Finding> {
-    let Some(layout) = target(subject.file, "datalayout") else {
+    let Some(layout) = subject.file.target("datalayout") else {
         return Vec::new();
     };
-    let has_triple = target(subject.file, "triple").is_some();
-    let is_implied = commands(subject.file, &["llc", "opt"])
-        .all(|(_, command)| has_triple || named_target(command).is_some());
+    let is_implied =
+        compilers(subject.file).all(|(.., compiler)| compiler.target.named().is_some());
     let place = is_implied.then(|| line_at(subject.text, layout.range().start));
     let hint = Finding::hint(
         LINT.code,

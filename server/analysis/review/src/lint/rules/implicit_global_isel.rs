@@ -7,7 +7,7 @@
 use wavecheck_testfile::Language;
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{addition, commands, selects_instructions};
+use crate::run_line::{addition, compilers, selects_instructions};
 
 pub(super) const LINT: Lint = Lint {
     code: "implicit-global-isel",
@@ -15,23 +15,20 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn find(subject: &Subject) -> Vec<Finding> {
-    let selecting =
-        || commands(subject.file, &["llc"]).filter(|(_, llc)| selects_instructions(llc));
+    let selecting = || compilers(subject.file).filter(|(.., llc)| selects_instructions(llc));
     if subject.file.language() == Language::Mir
-        || !selecting().any(|(_, llc)| llc.is_on("global-isel"))
+        || !selecting().any(|(.., llc)| llc.uses_global_isel())
     {
         return Vec::new();
     }
-    let implicit = || {
-        selecting().filter(|(_, llc)| llc.flag("global-isel").is_none() && !llc.is_on("fast-isel"))
-    };
-    let places = implicit().filter_map(|(_, llc)| Some(llc.tool()?.range.clone()));
+    let implicit = || selecting().filter(|(.., llc)| llc.selector.is_none());
+    let places = implicit().filter_map(|(_, llc, _)| Some(llc.tool()?.range.clone()));
     let hint = Finding::hint(
         LINT.code,
         places,
         "other RUN lines use GlobalISel, so those for SelectionDAG should say `-global-isel=0`",
     );
-    let edits = implicit().filter_map(|(run, llc)| addition(run, llc, "-global-isel=0"));
+    let edits = implicit().filter_map(|(run, llc, _)| addition(run, llc, "-global-isel=0"));
     hint.map(|hint| hint.with_safe_fix("Add `-global-isel=0`", edits))
         .into_iter()
         .collect()

@@ -13,7 +13,7 @@ use wavecheck_script::{Command, Edit, RedirectKind};
 
 use crate::lint::spelling::nearest;
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_written_in, named_target, removal, target, value};
+use crate::run_line::{commands, is_written_in, removal};
 
 pub(super) const LINT: Lint = Lint {
     code: "march",
@@ -70,7 +70,7 @@ fn march(subject: &Subject) -> Option<Finding> {
         places,
         "`-march` leaves the rest of the triple to the host; use `-mtriple` alone",
     )?;
-    let in_module = target(subject.file, "triple").is_some();
+    let in_module = subject.file.triple().is_some();
     let alone = uses
         .iter()
         .filter(|(_, llc, _)| !in_module && llc.flag("mtriple").is_none());
@@ -86,8 +86,8 @@ fn march(subject: &Subject) -> Option<Finding> {
     // In a `DEFINE:`, the flag may be all that another RUN line has.
     let redundant = uses.iter().filter(|(run, llc, flag)| {
         is_written_in(run, &flag.range)
-            && value(llc, "mtriple")
-                .map_or(in_module, |triple| triple.split('-').next() == flag.value)
+            && (llc.compiler().and_then(|llc| llc.target.triple))
+                .map_or(in_module, |triple| Some(triple.arch()) == flag.value)
     });
     let deletions = redundant.map(|(.., flag)| removal(subject.text, flag.range.clone()));
     Some(
@@ -136,7 +136,7 @@ fn cpu<'a>(command: &Command, cpus: impl Fn(usize) -> &'a [String]) -> Option<Fi
     let written = flag
         .value
         .filter(|cpu| !cpu.is_empty() && !cpu.contains('%') && *cpu != "help")?;
-    let named = named_target(command)?;
+    let named = command.compiler()?.target.named()?.0;
     let index = ARCHITECTURES
         .iter()
         .position(|architecture| named.starts_with(architecture))?;

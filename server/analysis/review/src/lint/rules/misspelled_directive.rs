@@ -1,7 +1,7 @@
-//! A comment is nearly a directive: its colon is missing, its suffix is wrong, or its prefix is one slip away from an
+//! A comment is nearly a directive: its colon is missing, its suffix is wrong, or its prefix is one typo away from an
 //! enabled one.
 //!
-//! FileCheck passes over such a line without a word. This is a warning, given once for a series of the same slip.
+//! FileCheck passes over such a line without a word. This is a warning, given once for a series of the same typo.
 //!
 //! Fix: a quick fix corrects the spelling. `--fix` does not, as a check that has never run may well fail.
 
@@ -10,9 +10,9 @@ use wavecheck_check::count;
 use wavecheck_script::Edit;
 use wavecheck_testfile::{Comment, Suffix, TestFile};
 
-use super::dead_prefix::{is_check, is_in_idle_command};
+use crate::lint::disabled::{intended_prefix, is_check};
 use crate::lint::spelling::nearest;
-use crate::lint::survey::{Block, is_like_output};
+use crate::lint::survey::is_like_output;
 use crate::lint::{Finding, Lint, Rule, Subject};
 
 pub(super) const LINT: Lint = Lint {
@@ -20,11 +20,8 @@ pub(super) const LINT: Lint = Lint {
     rule: Rule::Quick(find),
 };
 
-/// A prefix with more directives than this is no slip of the hand.
-const MOST_SLIPS: usize = 3;
-
 fn find(subject: &Subject) -> Vec<Finding> {
-    let mut corrections: Vec<Edit> = subject.survey.edits(|facts| &facts.slips).collect();
+    let mut corrections: Vec<Edit> = subject.survey.edits(|facts| &facts.typos).collect();
     for (prefix, blocks) in subject.survey.disabled() {
         if let Some(intended) =
             intended_prefix(subject, prefix, &blocks).filter(|_| is_check(subject, prefix, &blocks))
@@ -60,40 +57,8 @@ fn find(subject: &Subject) -> Vec<Finding> {
     corrections.chunk_by(is_repeat).map(report).collect()
 }
 
-/// The enabled prefix of which `prefix` is a misspelling.
-pub(super) fn intended_prefix<'a>(
-    subject: &Subject<'a>,
-    prefix: &str,
-    blocks: &[Block],
-) -> Option<&'a str> {
-    if blocks.iter().map(|block| block.lines).sum::<usize>() > MOST_SLIPS
-        || is_in_idle_command(subject, prefix)
-    {
-        return None;
-    }
-    // GFX10 is not a slip for GFX11, nor VI for SI, and an X in front switches a check off on purpose.
-    let digits = |name: &str| {
-        name.chars()
-            .filter(char::is_ascii_digit)
-            .collect::<String>()
-    };
-    let is_switched_off = |known: &str| {
-        prefix.strip_prefix(['X', 'x']) == Some(known)
-            || prefix.strip_suffix(['X', 'x']) == Some(known)
-    };
-    let enabled = subject
-        .file
-        .prefixes()
-        .iter()
-        .filter_map(|known| known.to_str().ok());
-    let alike = enabled.filter(|known| {
-        known.len() > 2 && digits(known) == digits(prefix) && !is_switched_off(known)
-    });
-    nearest(prefix, alike, 1)
-}
-
 /// The correction of a comment that opens with an enabled prefix and yet is no directive.
-pub(in crate::lint) fn slip(file: &TestFile, comment: &Comment) -> Option<Edit> {
+pub(in crate::lint) fn typo(file: &TestFile, comment: &Comment) -> Option<Edit> {
     let text = file.text();
     let word = text[comment.first_word.clone()].to_str().ok()?;
     let enabled = file

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use wavecheck_script::Connector;
 use wavecheck_testfile::line_at;
 
-use super::dead_prefix::is_check;
+use crate::lint::disabled::is_check;
 use crate::lint::{Finding, Lint, Rule, Subject};
 use crate::run_line::whole_lines;
 

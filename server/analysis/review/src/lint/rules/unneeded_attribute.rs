@@ -51,14 +51,14 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
         if candidates.is_empty() || !only_compilers_read(file) {
             return Ok(Vec::new());
         }
-        let baselines = prover.baselines(candidates.len() + 1, |_, job| job.source().is_some())?;
+        let originals = prover.originals(candidates.len() + 1, |_, job| job.source().is_some())?;
         removable(&candidates, |gone| {
             let text = Bytes::from(apply(subject.text, &deletions(file, gone)));
-            Ok(!baselines.is_empty()
+            Ok(!originals.is_empty()
                 && prover.changes_nothing(
-                    baselines
+                    originals
                         .iter()
-                        .map(|baseline| (baseline, baseline.job.with_source(text.clone()))),
+                        .map(|original| (original, original.job.with_source(text.clone()))),
                 )?)
         })
     })?;

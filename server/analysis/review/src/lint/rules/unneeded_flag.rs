@@ -15,7 +15,7 @@ use wavecheck_testfile::TestFile;
 
 use crate::lint::proof::{Prover, Unproved, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_written_in, removal, removal_of_items, spelled, value};
+use crate::run_line::{commands, compilers, is_written_in, removal, removal_of_items};
 
 pub(super) const LINT: Lint = Lint {
     code: "unneeded-flag",
@@ -65,14 +65,14 @@ const EXEMPT_WORDS: [&str; 13] = [
 
 /// A flag, or one feature of `-mattr`.
 #[derive(Clone, Debug, PartialEq)]
-struct Setting<'a> {
+struct Switch<'a> {
     name: &'a str,
     value: Option<&'a str>,
 }
 
-/// A setting that all the RUN lines for one CPU have.
+/// A switch that all the RUN lines for one CPU have.
 struct Candidate<'a> {
-    setting: Setting<'a>,
+    switch: Switch<'a>,
     uses: Vec<(&'a Run, Range<usize>)>,
 }
 
@@ -94,7 +94,7 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
                     .count()
             })
             .max();
-        let baselines = prover.baselines(most.unwrap_or(0) + 1, |run, job| {
+        let originals = prover.originals(most.unwrap_or(0) + 1, |run, job| {
             job.tool == "llc" && candidates.iter().any(|candidate| candidate.is_in(run))
         })?;
         removable(&(0..candidates.len()).collect::<Vec<_>>(), |gone| {
@@ -102,23 +102,23 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
                 gone.iter()
                     .map(|&index| &candidates[index])
                     .filter(move |candidate| candidate.is_in(run))
-                    .map(|candidate| &candidate.setting)
+                    .map(|candidate| &candidate.switch)
             };
-            let affected: Vec<_> = baselines
+            let affected: Vec<_> = originals
                 .iter()
-                .filter(|baseline| of_run(baseline.run).next().is_some())
+                .filter(|original| of_run(original.run).next().is_some())
                 .collect();
-            let variants = affected.iter().map(|&baseline| {
+            let variants = affected.iter().map(|&original| {
                 (
-                    baseline,
-                    without(&baseline.job, &of_run(baseline.run).collect::<Vec<_>>()),
+                    original,
+                    without(&original.job, &of_run(original.run).collect::<Vec<_>>()),
                 )
             });
             Ok(!affected.is_empty() && prover.changes_nothing(variants)?)
         })
     })?;
 
-    // One setting may be unneeded for several CPUs.
+    // One switch may be unneeded for several CPUs.
     let unneeded: Vec<&Candidate> = unneeded
         .iter()
         .filter_map(|&index| candidates.get(index))
@@ -127,7 +127,7 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
     for &candidate in &unneeded {
         match groups
             .iter_mut()
-            .find(|group| group[0].setting == candidate.setting)
+            .find(|group| group[0].switch == candidate.switch)
         {
             Some(group) => group.push(candidate),
             None => groups.push(vec![candidate]),
@@ -140,8 +140,9 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
             .map(|(run, ..)| run.index)
             .collect();
         runs.sort_unstable();
-        let Setting { name, value } = group[0].setting;
-        format!("`{}` in {}", spelled(name, value), name_runs(&runs))
+        let Switch { name, value } = group[0].switch;
+        let value = value.map_or(String::new(), |value| format!("={value}"));
+        format!("`-{name}{value}` in {}", name_runs(&runs))
     };
     let each = groups
         .iter()
@@ -165,7 +166,7 @@ impl Candidate<'_> {
     }
 }
 
-impl Setting<'_> {
+impl Switch<'_> {
     /// What it sets, whatever the value.
     fn subject(&self) -> &str {
         match self.value {
@@ -177,16 +178,16 @@ impl Setting<'_> {
     }
 }
 
-fn settings(llc: &Command) -> Vec<(Setting<'_>, Range<usize>)> {
-    let mut settings = Vec::new();
+fn switches(llc: &Command) -> Vec<(Switch<'_>, Range<usize>)> {
+    let mut switches = Vec::new();
     for flag in llc.flags() {
         match flag.name {
-            "mattr" => settings.extend(
+            "mattr" => switches.extend(
                 flag.items()
                     .filter(|(feature, _)| !feature.ends_with(PINNED_FEATURE))
                     .map(|(feature, range)| {
                         (
-                            Setting {
+                            Switch {
                                 name: flag.name,
                                 value: Some(feature),
                             },
@@ -196,8 +197,8 @@ fn settings(llc: &Command) -> Vec<(Setting<'_>, Range<usize>)> {
             ),
             name if DEFINING.contains(&name)
                 || EXEMPT_WORDS.iter().any(|word| name.contains(word)) => {}
-            name => settings.push((
-                Setting {
+            name => switches.push((
+                Switch {
                     name,
                     value: flag.value,
                 },
@@ -205,28 +206,29 @@ fn settings(llc: &Command) -> Vec<(Setting<'_>, Range<usize>)> {
             )),
         }
     }
-    settings
+    switches
 }
 
 fn candidates<'a>(file: &'a TestFile) -> Vec<Candidate<'a>> {
-    let lines: Vec<_> = commands(file, &["llc"])
-        .map(|(run, llc)| (run, value(llc, "mcpu"), settings(llc)))
+    let lines: Vec<_> = compilers(file)
+        .filter(|(.., compiler)| compiler.tool == "llc")
+        .map(|(run, llc, compiler)| (run, compiler.target.gpu(), switches(llc)))
         .collect();
     let mut candidates: Vec<Candidate> = Vec::new();
     for (run, cpu, own) in &lines {
-        for (setting, _) in own {
+        for (switch, _) in own {
             if candidates
                 .iter()
-                .any(|known| known.setting == *setting && known.is_in(run.index))
+                .any(|known| known.switch == *switch && known.is_in(run.index))
             {
                 continue;
             }
             let has_contrast = lines
                 .iter()
-                .flat_map(|(.., settings)| settings)
-                .any(|(other, _)| other != setting && other.subject() == setting.subject());
-            let use_in = |(run, _, settings): &(&'a Run, _, Vec<(Setting, Range<usize>)>)| {
-                let mut same = settings.iter().filter(|(other, _)| other == setting);
+                .flat_map(|(.., switches)| switches)
+                .any(|(other, _)| other != switch && other.subject() == switch.subject());
+            let use_in = |(run, _, switches): &(&'a Run, _, Vec<(Switch, Range<usize>)>)| {
+                let mut same = switches.iter().filter(|(other, _)| other == switch);
                 let (_, range) = same
                     .next()
                     .filter(|(_, range)| same.next().is_none() && is_written_in(run, range))?;
@@ -238,7 +240,7 @@ fn candidates<'a>(file: &'a TestFile) -> Vec<Candidate<'a>> {
                 .map(use_in)
                 .collect();
             candidates.extend(uses.filter(|_| !has_contrast).map(|uses| Candidate {
-                setting: setting.clone(),
+                switch: switch.clone(),
                 uses,
             }));
         }
@@ -246,7 +248,7 @@ fn candidates<'a>(file: &'a TestFile) -> Vec<Candidate<'a>> {
     candidates
 }
 
-fn without(job: &Job, gone: &[&Setting]) -> Job {
+fn without(job: &Job, gone: &[&Switch]) -> Job {
     let mut args = Vec::new();
     for argument in arguments(&job.args) {
         match argument {
@@ -258,7 +260,7 @@ fn without(job: &Job, gone: &[&Setting]) -> Job {
                 let kept: Vec<&str> = features
                     .split(',')
                     .filter(|&feature| {
-                        !gone.contains(&&Setting {
+                        !gone.contains(&&Switch {
                             name,
                             value: Some(feature),
                         })
@@ -267,7 +269,7 @@ fn without(job: &Job, gone: &[&Setting]) -> Job {
                 args.extend((!kept.is_empty()).then(|| format!("-mattr={}", kept.join(","))));
             }
             // The job has its substitutions made, so only the name is sure to be as written.
-            Argument::Option { name, .. } if gone.iter().any(|setting| setting.name == name) => {}
+            Argument::Option { name, .. } if gone.iter().any(|switch| switch.name == name) => {}
             Argument::Option { index, last, .. } => args.extend_from_slice(&job.args[index..=last]),
             Argument::Operand { text, .. } => args.push(text.to_owned()),
         }
@@ -283,8 +285,8 @@ fn deletions(file: &TestFile, gone: &[&Candidate]) -> Vec<Edit> {
     for (run, llc) in commands(file, &["llc"]) {
         let is_gone = |name: &str, value: Option<&str>| {
             gone.iter().any(|candidate| {
-                candidate.setting.name == name
-                    && candidate.setting.value == value
+                candidate.switch.name == name
+                    && candidate.switch.value == value
                     && candidate.is_in(run.index)
             })
         };

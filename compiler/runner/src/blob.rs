@@ -74,7 +74,7 @@ impl Hash for Blob {
 /// A test. Its text stands in for the file at its path, which need not exist.
 #[derive(Clone, Debug)]
 pub struct Source {
-    path: String,
+    pub(crate) path: Arc<str>,
     text: Blob,
 }
 
@@ -84,7 +84,7 @@ impl Source {
         let path = path.as_ref();
         let absolute = std::path::absolute(path).unwrap_or_else(|_| Path::new("/").join(path));
         Source {
-            path: path::resolve("/", &absolute.to_string_lossy()),
+            path: path::resolve("/", &absolute.to_string_lossy()).into(),
             text: text.into(),
         }
     }

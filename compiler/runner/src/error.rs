@@ -80,6 +80,18 @@ pub enum RunError {
 }
 
 impl RunError {
+    /// Whether it may say more about the machine than about the test, so that another try could succeed.
+    pub fn may_be_accident(&self) -> bool {
+        !matches!(
+            self,
+            RunError::Refused(_)
+                | RunError::Script(_)
+                | RunError::NotEmbedded(_)
+                | RunError::OutputLimit { .. }
+                | RunError::PatternLimit(_)
+        )
+    }
+
     pub(crate) fn io(action: impl Into<String>, cause: impl ToString) -> RunError {
         RunError::Io {
             action: action.into(),

@@ -1,11 +1,14 @@
 //! One run of one tool, and what comes of it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use wavecheck_script::RunIndex;
 
-use crate::{Blob, SCRATCH};
+use crate::{Blob, RunError, SCRATCH};
 
 /// A tool, its arguments and everything that it may read.
 #[derive(Clone, Debug, Hash)]
@@ -28,6 +31,18 @@ pub struct Job {
     pub own_text: Option<OwnText>,
     /// It may read a file that only its input names, so no earlier output can stand for it.
     pub reads_unknown_files: bool,
+    pub origin: Origin,
+}
+
+/// The RUN line that asked for a job. Jobs that differ only in this are the same job.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub test: Option<Arc<str>>,
+    pub run: Option<RunIndex>,
+}
+
+impl Hash for Origin {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +69,7 @@ impl Job {
             env: Vec::new(),
             own_text: None,
             reads_unknown_files: false,
+            origin: Origin::default(),
         }
     }
 
@@ -81,6 +97,14 @@ impl Job {
     }
 }
 
+/// The tool and its arguments.
+impl fmt::Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.tool)?;
+        (self.args.iter()).try_for_each(|argument| write!(f, " {argument}"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Status {
     Exited(i32),
@@ -90,6 +114,18 @@ pub enum Status {
 
 impl Status {
     pub const SUCCESS: Status = Status::Exited(0);
+
+    /// Tells a tool's own crash, which is a result, from an end that came from outside.
+    pub(crate) fn of_signal(tool: &str, signal: i32) -> Result<Status, RunError> {
+        use libc::{SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+        match signal {
+            SIGABRT | SIGFPE | SIGILL | SIGSEGV | SIGTRAP => Ok(Status::Crashed(signal)),
+            _ => Err(RunError::Killed {
+                tool: tool.to_owned(),
+                signal,
+            }),
+        }
+    }
 
     pub fn is_success(self) -> bool {
         self == Status::SUCCESS
@@ -135,5 +171,11 @@ impl Output {
             stderr: stderr.into(),
             ..Output::default()
         }
+    }
+
+    /// Whether the machine may have caused it, so that it must not be remembered. Tools report their input's faults
+    /// with exit code 1. Any signal can come from outside, and a wrapper script turns one into a higher code.
+    pub fn may_be_accident(&self) -> bool {
+        !matches!(self.status, Status::Exited(0 | 1))
     }
 }

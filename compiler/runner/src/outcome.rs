@@ -62,6 +62,17 @@ pub struct TestOutcome {
     pub is_repeatable: bool,
 }
 
+impl TestOutcome {
+    /// Whether a signal, a shortage or a rebuild may have had a part in it. Nothing of it should then be kept.
+    pub fn may_be_accident(&self) -> bool {
+        let problems = (self.runs.iter()).filter_map(|run| run.result.as_ref().err());
+        let mut stages = self.runs.iter().flat_map(|run| &run.stages);
+        (problems.chain(&self.problem)).any(|problem| problem.error.may_be_accident())
+            // FileCheck and the builtins run in this process, and have no origin.
+            || stages.any(|stage| stage.job.origin.test.is_some() && stage.output.may_be_accident())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct RunOutcome {
     pub index: RunIndex,

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use crate::cache::record;
 use crate::policy::{self, Kind};
 use crate::scheduler::Scheduler;
 use crate::toolchain::Executor;
-use crate::{Cache, Job, Key, Limits, Output, Priority, Refusal, RunError, Ticket, Toolchain};
+use crate::{
+    Cache, Job, Key, Limits, Output, Priority, Refusal, RunError, RunningJob, Ticket, Toolchain,
+};
 
 #[derive(Clone)]
 pub struct Config {
@@ -50,7 +53,7 @@ pub struct Runner {
 
 struct Shared {
     config: Config,
-    scheduler: Scheduler,
+    scheduler: Arc<Scheduler>,
     started: [AtomicU64; 3],
 }
 
@@ -97,6 +100,11 @@ impl Runner {
         self.shared.scheduler.idle_slots(priority)
     }
 
+    /// The jobs of all toolchains that have run for longer than `least` and have not ended, the oldest first.
+    pub fn running_for(&self, least: Duration) -> Vec<RunningJob> {
+        self.shared.scheduler.running_for(least)
+    }
+
     pub fn counters(&self) -> Counters {
         let count =
             |priority: Priority| self.shared.started[priority as usize].load(Ordering::Relaxed);
@@ -126,8 +134,7 @@ impl Runner {
             return Ok(output);
         }
         let permit = policy::check(kind, job).map_err(|refused| refused.refusal)?;
-        ticket.before_wait();
-        self.shared.scheduler.run(key, ticket, |slot| {
+        self.shared.scheduler.run(key, job, ticket, |slot| {
             // An identical job may have finished since the first look.
             if let Some(output) = self.lookup(key) {
                 return Ok(output);
@@ -157,9 +164,9 @@ impl Runner {
             if !output.status.is_success() {
                 // A half-linked tool fails too, and that says nothing about the test.
                 self.toolchain.check_health(&executor, kind)?;
-                policy::check_failure(job, &output)?;
+                policy::check_failure(kind, job, &output)?;
             }
-            if permit.is_repeatable {
+            if permit.is_repeatable && !output.may_be_accident() {
                 self.config().cache.put(key, record::encode(&output));
             }
             Ok(output)

@@ -1,9 +1,9 @@
 //! How much a caller wants some work, and whether it still does.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
-use parking_lot::RwLock;
+use parking_lot::Mutex;
 
 /// Later ones are more urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,23 +19,25 @@ pub enum Priority {
 pub struct Ticket {
     priority: Priority,
     cancellation: Arc<Cancellation>,
-    on_wait: Option<Arc<Hook>>,
 }
 
 #[derive(Default)]
 struct Cancellation {
     cancelled: AtomicBool,
     parent: Option<Arc<Cancellation>>,
+    listeners: Mutex<Vec<Weak<dyn Listener>>>,
 }
 
-type Hook = RwLock<Option<&'static (dyn Fn() + Sync)>>;
+/// Is told of a cancellation, so that nobody has to poll for one.
+pub(crate) trait Listener: Send + Sync {
+    fn on_cancel(&self);
+}
 
 impl Ticket {
     pub fn new(priority: Priority) -> Ticket {
         Ticket {
             priority,
             cancellation: Arc::default(),
-            on_wait: None,
         }
     }
 
@@ -52,50 +54,36 @@ impl Ticket {
         Ticket {
             priority,
             cancellation: Arc::new(cancellation),
-            on_wait: self.on_wait.clone(),
         }
     }
 
     pub fn cancel(&self) {
-        self.cancellation.cancelled.store(true, Ordering::Relaxed);
+        self.cancellation.cancelled.store(true, Ordering::SeqCst);
+        let listeners = std::mem::take(&mut *self.cancellation.listeners.lock());
+        for listener in listeners.iter().filter_map(Weak::upgrade) {
+            listener.on_cancel();
+        }
     }
 
     pub fn is_cancelled(&self) -> bool {
+        self.lineage()
+            .any(|cancellation| cancellation.cancelled.load(Ordering::SeqCst))
+    }
+
+    /// Tells `listener` when this ticket or one of its parents is cancelled later.
+    pub(crate) fn notify(&self, listener: &Weak<dyn Listener>) {
+        for cancellation in self.lineage() {
+            let mut listeners = cancellation.listeners.lock();
+            if !listeners.iter().any(|known| known.ptr_eq(listener)) {
+                listeners.push(listener.clone());
+            }
+        }
+    }
+
+    fn lineage(&self) -> impl Iterator<Item = &Cancellation> {
         std::iter::successors(Some(&*self.cancellation), |cancellation| {
             cancellation.parent.as_deref()
         })
-        .any(|cancellation| cancellation.cancelled.load(Ordering::Relaxed))
-    }
-
-    /// Runs `work` with a copy of the ticket that calls `hook` before each wait for a tool.
-    pub(crate) fn with_wait_hook<T>(
-        &self,
-        hook: &(dyn Fn() + Sync),
-        work: impl FnOnce(&Ticket) -> T,
-    ) -> T {
-        struct Unhook(Arc<Hook>);
-        impl Drop for Unhook {
-            fn drop(&mut self) {
-                *self.0.write() = None;
-            }
-        }
-        // SAFETY: the reference is used only under the read lock, and `Unhook` takes it away under the
-        // write lock before this function returns or unwinds.
-        let hook =
-            unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(hook) };
-        let guard = Unhook(Arc::new(RwLock::new(Some(hook))));
-        work(&Ticket {
-            on_wait: Some(guard.0.clone()),
-            ..self.clone()
-        })
-    }
-
-    pub(crate) fn before_wait(&self) {
-        if let Some(lock) = &self.on_wait
-            && let Some(hook) = *lock.read()
-        {
-            hook();
-        }
     }
 }
 

@@ -4,13 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::process::Command;
 
-use bstr::ByteSlice;
-use wavecheck_llvm::Status;
-
-use crate::toolchain::locate;
-use crate::{Cache, Key, launch};
+use crate::{Cache, Key, git};
 
 /// As in Linux.
 const MOST_LINKS: usize = 40;
@@ -22,16 +17,10 @@ pub(super) fn first_tracked(paths: &[PathBuf], cache: &Cache) -> Result<Option<P
         suspects.insert(follow(PathBuf::new(), path, &mut links)?);
         suspects.extend(links);
     }
-    // Left to find a repository itself, git could pick a bare one that was committed as plain files.
-    // A directory called `.git` is the one thing that a checkout cannot bring.
-    let ancestors: BTreeSet<&Path> = suspects
-        .iter()
-        .flat_map(|path| path.ancestors().skip(1))
+    let roots: BTreeSet<&Path> = (suspects.iter())
+        .flat_map(|path| git::roots(path.parent().unwrap_or(path)))
         .collect();
-    for root in ancestors
-        .into_iter()
-        .filter(|root| root.join(".git").exists())
-    {
+    for root in roots {
         let inside: Vec<&Path> = suspects
             .iter()
             .filter_map(|path| path.strip_prefix(root).ok())
@@ -80,7 +69,7 @@ fn first_in_index(root: &Path, paths: &[&Path], cache: &Cache) -> Result<Option<
     let first = match cache.get(key).filter(|_| index.exists()) {
         Some(first) => first.to_vec(),
         None => {
-            let first = ask_git(root, &git_directory, paths)?;
+            let first = ask_git(root, paths)?;
             cache.put(key, first.clone());
             first
         }
@@ -88,50 +77,10 @@ fn first_in_index(root: &Path, paths: &[&Path], cache: &Cache) -> Result<Option<
     Ok((!first.is_empty()).then(|| OsStr::from_bytes(&first).into()))
 }
 
-/// `ls-files` runs no hooks or filters. It can run a file-system monitor, a pager and, in a partial clone,
-/// a transport; each of those is turned off here in a way that the repository's configuration cannot undo.
-fn ask_git(root: &Path, git_directory: &Path, paths: &[&Path]) -> Result<Vec<u8>, String> {
-    let mut git = Command::new(locate::system_tool("git").ok_or("git is not installed")?);
-    git.env_clear()
-        .envs([
-            ("GIT_ALLOW_PROTOCOL", ""),
-            ("GIT_NO_LAZY_FETCH", "1"),
-            ("GIT_OPTIONAL_LOCKS", "0"),
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-        ])
-        .env("GIT_DIR", git_directory)
-        .env("GIT_WORK_TREE", root)
-        .current_dir(root)
-        .args([
-            "--no-pager",
-            "--literal-pathspecs",
-            "-c",
-            "core.fsmonitor=",
-            "-c",
-            "core.hooksPath=/dev/null",
-        ])
-        .args(["ls-files", "-z", "--"])
-        .args(paths.iter().map(|path| {
-            if path.as_os_str().is_empty() {
-                Path::new(".")
-            } else {
-                path
-            }
-        }));
-    let reply = launch::run_query(git, false).map_err(|error| error.to_string())?;
-    if reply.status != Status::Exit(0) {
-        return Err(reply
-            .stderr
-            .lines()
-            .next()
-            .unwrap_or(b"it failed")
-            .as_bstr()
-            .to_string());
-    }
-    Ok(reply
-        .stdout
-        .split(|&byte| byte == 0)
-        .next()
-        .unwrap_or_default()
-        .to_vec())
+fn ask_git(root: &Path, paths: &[&Path]) -> Result<Vec<u8>, String> {
+    let paths = paths.iter().map(|path| Path::new(".").join(path));
+    let command = ["ls-files", "-z", "--"].map(PathBuf::from);
+    let listed = git::run(root, command.into_iter().chain(paths), b"")?;
+    let first = listed.split(|&byte| byte == 0).next();
+    Ok(first.unwrap_or_default().to_vec())
 }

@@ -10,7 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Standby, Tool};
@@ -111,8 +111,7 @@ impl Launcher {
             .map_or(Path::new(NOWHERE), |staging| &staging.cwd);
         let args = staging.as_ref().map_or(&job.args, |staging| &staging.args);
 
-        let clock = Clock::start();
-        let control = || clock.observe(slot.control());
+        let control = || slot.control();
         let reply = match executor {
             Executor::Embedded(_) => {
                 let overlays = job.files.iter().filter(|_| staging.is_none());
@@ -153,7 +152,7 @@ impl Launcher {
             stderr,
         } = reply.map_err(failed)?;
         Ok(Output {
-            time: clock.elapsed(),
+            time: slot.elapsed(),
             status: convert_status(&job.tool, status)?,
             stdout: staging::restore_paths(stdout),
             stderr: staging::restore_paths(stderr),
@@ -223,16 +222,20 @@ pub(crate) fn probe(program: &Path, variable: Option<(&str, &str)>) -> Result<Re
         variable.map(|(name, value)| (name.to_owned(), value.to_owned())),
     );
     command.arg("--version").current_dir(NOWHERE);
-    run_query(command, true)
+    run_query(command, b"", true)
 }
 
 /// Runs a quick command of our own that writes nothing.
-pub(crate) fn run_query(command: Command, merge_stderr: bool) -> Result<Reply, Error> {
+pub(crate) fn run_query(
+    command: Command,
+    stdin: &[u8],
+    merge_stderr: bool,
+) -> Result<Reply, Error> {
     let limits = Limits {
         time: Duration::from_secs(60),
         ..Limits::default()
     };
-    Confinement::new(None, limits)?.run(command, b"", merge_stderr, &|| Control::Run)
+    Confinement::new(None, limits)?.run(command, stdin, merge_stderr, &|| Control::Run)
 }
 
 fn job_command(program: &Path, job: &Job, staging: Option<&Staging>) -> Command {
@@ -263,47 +266,10 @@ fn command(program: &Path, name: &str, env: impl IntoIterator<Item = (String, St
     command
 }
 
-/// Measures a job's time without its pauses.
-struct Clock {
-    /// The time counted so far, and when that was.
-    state: std::cell::Cell<(Duration, Instant)>,
-}
-
-impl Clock {
-    fn start() -> Clock {
-        Clock {
-            state: (Duration::ZERO, Instant::now()).into(),
-        }
-    }
-
-    fn observe(&self, control: Control) -> Control {
-        let counted = if control == Control::Pause {
-            self.state.get().0
-        } else {
-            self.elapsed()
-        };
-        self.state.set((counted, Instant::now()));
-        control
-    }
-
-    fn elapsed(&self) -> Duration {
-        let (counted, since) = self.state.get();
-        counted + since.elapsed()
-    }
-}
-
-/// Tells a tool's own crash, which is a result, from an end that came from outside.
 fn convert_status(tool: &str, status: wavecheck_llvm::Status) -> Result<Status, RunError> {
-    use libc::{SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
     match status {
         wavecheck_llvm::Status::Exit(code) => Ok(Status::Exited(code)),
-        wavecheck_llvm::Status::Signal(
-            signal @ (SIGABRT | SIGFPE | SIGILL | SIGSEGV | SIGTRAP),
-        ) => Ok(Status::Crashed(signal)),
-        wavecheck_llvm::Status::Signal(signal) => Err(RunError::Killed {
-            tool: tool.to_owned(),
-            signal,
-        }),
+        wavecheck_llvm::Status::Signal(signal) => Status::of_signal(tool, signal),
     }
 }
 

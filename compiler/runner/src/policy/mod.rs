@@ -3,7 +3,7 @@
 mod llvm;
 mod text;
 
-use crate::{Job, Output, Refusal, RunError, path};
+use crate::{Job, Output, Refusal, RunError, Status, path};
 
 const LLVM_TOOLS: [&str; 26] = [
     "llc",
@@ -140,13 +140,25 @@ pub(crate) fn check_variable(name: &str, value: &str) -> Result<(), Refusal> {
 }
 
 /// Recognizes a failure that says nothing about the test: the tool's own way of refusing, or the machine's.
-pub(crate) fn check_failure(job: &Job, output: &Output) -> Result<(), RunError> {
-    const SHORTAGES: [&str; 5] = [
+pub(crate) fn check_failure(kind: Kind, job: &Job, output: &Output) -> Result<(), RunError> {
+    const SHORTAGES: [&str; 17] = [
         "No space left on device",
         "Disk quota exceeded",
         "Too many open files",
+        "Input/output error",
+        "Stale file handle",
+        "Text file busy",
+        "Resource temporarily unavailable",
+        "Cannot fork",
         "Cannot allocate memory",
+        "cannot allocate memory",
         "LLVM ERROR: out of memory",
+        "std::bad_alloc",
+        "memory exhausted",
+        "Sanitizer failed to allocate",
+        "Sanitizer: out of memory",
+        "error while loading shared libraries",
+        "symbol lookup error",
     ];
     let message = if job.merge_stderr {
         &output.stdout
@@ -157,10 +169,16 @@ pub(crate) fn check_failure(job: &Job, output: &Output) -> Result<(), RunError> 
     if job.tool == "sed" && says("disabled in sandbox mode") {
         return Err(Refusal::SedCommand.into());
     }
-    match SHORTAGES.into_iter().find(|shortage| says(shortage)) {
-        Some(shortage) => Err(RunError::io(format!("run `{}`", job.tool), shortage)),
-        None => Ok(()),
-    }
+    let cause = match output.status {
+        _ if let Some(shortage) = SHORTAGES.into_iter().find(|shortage| says(shortage)) => shortage,
+        // These are the codes of the loader and of a wrapper's shell.
+        Status::Exited(126 | 127) if kind == Kind::Llvm => "it could not be started",
+        Status::Exited(code @ 129..=159) if kind == Kind::Llvm => {
+            return Status::of_signal(&job.tool, code - 128).map(drop);
+        }
+        _ => return Ok(()),
+    };
+    Err(RunError::io(format!("run `{}`", job.tool), cause))
 }
 
 /// Options that go before the test's own.

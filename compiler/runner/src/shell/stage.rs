@@ -9,7 +9,7 @@ use wavecheck_script::{Command, Pipeline, Word, Wrapper};
 use super::redirect::{is_withheld, unreadable};
 use super::{FileCheckCall, Shell, Stop, Transcript, builtin};
 use crate::policy::{self, Refused};
-use crate::{Blob, Job, Output, OwnText, Problem, RunError, Stage, Status, Ticket, path};
+use crate::{Blob, Job, Origin, Output, OwnText, Problem, RunError, Stage, Status, Ticket, path};
 
 /// The stage for a command that lit's shell rejects.
 pub(super) fn invalid(command: &Command, pipeline: usize, message: String) -> Stage {
@@ -194,6 +194,10 @@ impl Shell<'_> {
         ticket: &Ticket,
     ) -> Result<Output, Problem> {
         let runner = self.context.runner;
+        job.origin = Origin {
+            test: Some(self.context.source.path.clone()),
+            run,
+        };
         let kind = runner
             .kind(&job.tool)
             .map_err(|refusal| RunError::from(refusal).at(places.tool))?;

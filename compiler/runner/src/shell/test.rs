@@ -64,6 +64,7 @@ impl Runner {
             lists: &lists,
             ticket,
             next_group: AtomicUsize::new(0),
+            threads: AtomicUsize::new(1),
             done: Mutex::default(),
         };
         thread::scope(|scope| work.drain(scope));
@@ -83,11 +84,9 @@ impl Runner {
             (None, Some(_)) => Verdict::Xpass,
         };
         outcome.is_repeatable &= !usage.is_untracked && runs.iter().all(|run| run.result.is_ok());
-        Ok(TestOutcome {
-            runs,
-            dependencies: usage.dependencies,
-            ..outcome
-        })
+        (outcome.runs, outcome.dependencies) = (runs, usage.dependencies);
+        outcome.is_repeatable &= !outcome.may_be_accident();
+        Ok(outcome)
     }
 
     /// Runs one command line in lit's syntax, such as `llc -mtriple=amdgcn < %s`, in a scratch directory of its own.
@@ -242,33 +241,33 @@ struct Work<'a> {
     groups: Vec<Vec<usize>>,
     ticket: &'a Ticket,
     next_group: AtomicUsize,
+    threads: AtomicUsize,
     done: Mutex<(Vec<RunOutcome>, Usage)>,
 }
 
 impl Work<'_> {
-    /// Runs groups until none is left. Another thread joins in only when this one is about to wait
-    /// for a tool and a slot is free, so a test whose jobs are cached starts none.
+    /// Runs groups until none is left. Another thread joins in whenever there is both a group and a slot for it.
     fn drain<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
-        let recruit = || {
-            let has_work = self.next_group.load(Ordering::Relaxed) < self.groups.len();
-            if has_work && self.context.runner.idle_slots(self.ticket.priority()) > 1 {
+        let runner = self.context.runner;
+        loop {
+            let index = self.next_group.fetch_add(1, Ordering::Relaxed);
+            let Some(group) = self.groups.get(index) else {
+                return;
+            };
+            if index + 1 < self.groups.len()
+                && runner.idle_slots(self.ticket.priority()) > 1
+                && self.threads.fetch_add(1, Ordering::Relaxed) < runner.slots()
+            {
                 // If no thread can be had, this one gets to the rest.
                 let _ = thread::Builder::new()
                     .stack_size(8 << 20)
                     .spawn_scoped(scope, move || self.drain(scope));
             }
-        };
-        self.ticket.with_wait_hook(&recruit, |ticket| {
-            while let Some(group) = self
-                .groups
-                .get(self.next_group.fetch_add(1, Ordering::Relaxed))
-            {
-                self.run_group(group, ticket);
-            }
-        });
+            self.run_group(group);
+        }
     }
 
-    fn run_group(&self, group: &[usize], ticket: &Ticket) {
+    fn run_group(&self, group: &[usize]) {
         let mut shell = Shell::new(self.context);
         for &line in group {
             let start = Instant::now();
@@ -277,7 +276,7 @@ impl Work<'_> {
                 run: Some(index),
                 ..Transcript::default()
             };
-            let result = shell.run(&self.lists[line], &mut transcript, ticket);
+            let result = shell.run(&self.lists[line], &mut transcript, self.ticket);
             let command = self.commands[line].to_string();
             self.done.lock().0.push(RunOutcome {
                 index,

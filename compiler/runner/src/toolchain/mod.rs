@@ -6,6 +6,7 @@ mod program;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -44,6 +45,7 @@ struct Inner {
     programs: Mutex<FxHashMap<String, Arc<Program>>>,
     /// Tools of the directory that could not be used, as they were then.
     unusable: Mutex<FxHashMap<PathBuf, Key>>,
+    has_switched: AtomicBool,
     launcher: Launcher,
     cache: Cache,
 }
@@ -150,6 +152,7 @@ impl Toolchain {
             description: OnceLock::new(),
             programs: Mutex::default(),
             unusable: Mutex::default(),
+            has_switched: AtomicBool::new(false),
             launcher: Launcher::new(worker),
             cache: cache.clone(),
         }))
@@ -178,7 +181,8 @@ impl Toolchain {
 
     /// Whether no tool used so far, and none of their libraries, has changed. Costs one `stat` for each.
     pub fn is_current(&self) -> bool {
-        self.0.compiler.is_current()
+        !self.0.has_switched.load(Ordering::Relaxed)
+            && self.0.compiler.is_current()
             && self
                 .0
                 .programs
@@ -191,6 +195,18 @@ impl Toolchain {
                 .lock()
                 .iter()
                 .all(|(path, stamp)| Key::of_metadata([path]) == *stamp)
+    }
+
+    /// Like [`Toolchain::is_current`], but also runs each tool that is a script, to see whether it has switched builds.
+    pub fn probe_is_current(&self) -> bool {
+        let mut programs: Vec<_> = self.0.programs.lock().values().cloned().collect();
+        if let Executor::Program(llc) = &self.0.compiler {
+            programs.push(llc.clone());
+        }
+        if self.is_current() && programs.iter().any(|program| program.has_switched()) {
+            self.0.has_switched.store(true, Ordering::Relaxed);
+        }
+        self.is_current()
     }
 
     /// Asks `llc` the first time that a build is seen, and the cache from then on.

@@ -96,6 +96,14 @@ impl Program {
             .then_some(program)
     }
 
+    /// Whether a script now runs other programs than it did.
+    pub(super) fn has_switched(&self) -> bool {
+        let Dependency::Program { files, .. } = &self.dependency else {
+            return false;
+        };
+        self.is_script && !files[1..].iter().eq(&wrapped(&self.path))
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

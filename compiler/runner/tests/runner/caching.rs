@@ -116,14 +116,71 @@ fn a_cache_that_cannot_be_written_still_works_in_memory() {
 }
 
 #[test]
-fn a_full_disk_gives_no_verdict_and_is_not_remembered() {
-    let body = "[ -e \"$HERE/full\" ] || exit 0; echo 'IO failure on output stream: No space left on device' >&2; exit 1";
-    let bench = Bench::with_llc(body, Config::default());
-    let verdict = || bench.test("a.ll", "; RUN: llc -o %t\n").verdict;
-    fs::write(bench.path("full"), "").unwrap();
-    assert_eq!(verdict(), Verdict::Unresolved);
-    fs::remove_file(bench.path("full")).unwrap();
-    assert_eq!(verdict(), Verdict::Pass);
+fn an_accident_is_never_remembered() {
+    use Verdict::{Fail, Unresolved};
+    let says = |words: &str, code: i32| format!("echo '{words}' >&2; exit {code}");
+    for (accident, verdict) in [
+        ("kill -SEGV $$".to_owned(), Fail),
+        ("kill -ABRT $$".into(), Fail),
+        ("exit 139".into(), Fail),
+        ("exit 74".into(), Fail),
+        ("kill -KILL $$".into(), Unresolved),
+        ("exit 137".into(), Unresolved),
+        ("exec /no/such/llc".into(), Unresolved),
+        (
+            says("IO failure on output stream: No space left on device", 1),
+            Unresolved,
+        ),
+        (
+            says(
+                "LLVM ERROR: pthread_create failed: Resource temporarily unavailable",
+                1,
+            ),
+            Unresolved,
+        ),
+        (
+            says("llc: error while loading shared libraries: libLLVM.so", 127),
+            Unresolved,
+        ),
+    ] {
+        let body = format!("[ -e \"$HERE/once\" ] || exit 0; {accident}");
+        let bench = Bench::with_llc(&body, Config::default());
+        let test = || bench.test("a.ll", "; RUN: llc -o %t\n");
+        fs::write(bench.path("once"), "").unwrap();
+        let first = test();
+        assert_eq!(
+            (first.verdict, first.may_be_accident()),
+            (verdict, true),
+            "{accident}"
+        );
+        fs::remove_file(bench.path("once")).unwrap();
+        let second = test();
+        assert_eq!(
+            (second.verdict, second.may_be_accident()),
+            (Verdict::Pass, false),
+            "{accident}"
+        );
+    }
+}
+
+#[test]
+fn an_expected_error_is_kept_and_an_expected_crash_is_not() {
+    let bench = Bench::real(Config::default());
+    for (line, is_kept) in [
+        ("not opt -passes=nonsense", true),
+        (
+            "not --crash opt -passes=trigger-crash-module -disable-output",
+            false,
+        ),
+    ] {
+        let outcome = bench.test("a.ll", &format!("; RUN: {line}\n"));
+        assert_eq!(
+            (outcome.verdict, outcome.is_repeatable),
+            (Verdict::Pass, is_kept)
+        );
+        let job = &outcome.runs[0].stages[0].job;
+        assert_eq!(bench.runner.cached(job).is_some(), is_kept);
+    }
 }
 
 #[test]

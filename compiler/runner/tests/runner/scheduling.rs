@@ -167,3 +167,48 @@ fn a_cancelled_test_has_no_outcome() {
     });
     assert_eq!(bench.runner.counters().foreground, 2);
 }
+
+#[test]
+fn jobs_that_hang_are_named_and_starve_no_others() {
+    let bench = gated(2);
+    let text = "; RUN: llc a -o -\n; RUN: llc b -o -\n";
+    thread::scope(|scope| {
+        scope.spawn(|| bench.test("hangs.ll", text));
+        eventually("both are listed", || {
+            bench.runner.running_for(Duration::ZERO).len() == 2
+        });
+        let mut listed = bench.runner.running_for(Duration::ZERO);
+        listed.sort_by_key(|job| job.run);
+        assert_eq!(listed[1].test, Some(bench.path("hangs.ll")));
+        assert_eq!(listed[1].command, "llc b -o -");
+        assert_eq!(bench.runner.running_for(Duration::from_secs(3600)), []);
+
+        for (name, priority) in [("c", Priority::Foreground), ("d", Priority::Background)] {
+            bench.release(name);
+            assert!(bench.compile_gated(name, &Ticket::new(priority)).is_ok());
+        }
+        assert_eq!(bench.runner.running_for(Duration::ZERO).len(), 2);
+        ["a", "b"].into_iter().for_each(|name| bench.release(name));
+    });
+}
+
+#[test]
+fn a_cancellation_wakes_every_job_that_waits() {
+    let bench = gated(1);
+    let (urgent, parent) = (Ticket::new(Priority::Cursor), foreground());
+    thread::scope(|scope| {
+        scope.spawn(|| bench.compile_gated("holder", &urgent));
+        bench.await_start("holder");
+        let waiters: Vec<_> = (0..256)
+            .map(|index| {
+                let (bench, ticket) = (&bench, parent.child(Priority::Background));
+                scope.spawn(move || bench.compile_gated(&(index / 2).to_string(), &ticket))
+            })
+            .collect();
+        parent.cancel();
+        for waiter in waiters {
+            assert_eq!(waiter.join().unwrap().unwrap_err(), RunError::Cancelled);
+        }
+        urgent.cancel();
+    });
+}

@@ -153,3 +153,21 @@ fn notices_a_rebuild_behind_a_wrapper_script() {
     link();
     assert!(!toolchain.is_current());
 }
+
+#[test]
+fn a_probe_notices_that_a_wrapper_script_has_switched_builds() {
+    let build = TempDir::new().unwrap();
+    for name in ["old", "new"] {
+        compile_c(build.path(), "int main(void) {}", &["-o", name]);
+    }
+    let wrapper = format!(
+        "cd '{}'; exec \"$PWD/$(cat which)\"",
+        build.path().display()
+    );
+    write_script(&build.path().join("llc"), &wrapper);
+    fs::write(build.path().join("which"), "old").unwrap();
+    let toolchain = Toolchain::in_directory(build.path(), &Cache::in_memory()).unwrap();
+    assert!(toolchain.probe_is_current());
+    fs::write(build.path().join("which"), "new").unwrap();
+    assert!(!toolchain.probe_is_current() && !toolchain.is_current());
+}

@@ -1,26 +1,29 @@
 //! One job on one version of the code: compiling all of it, or slices that are spliced into an earlier output.
 
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use wavecheck_runner::{Job, Output, RunError, Runner, Status, Ticket};
 use wavecheck_testfile::{ItemKind, Language};
 
+use crate::bases::Base;
 use crate::flags::Flags;
-use crate::memory::Base;
+use crate::guard::{Guard, Guards};
 use crate::output::{Layout, Place};
 use crate::source::{Code, Plan};
-use crate::{Reason, Slice, diagnostic};
+use crate::{Slice, WholeReason, diagnostic, function_bodies};
 
 /// Why there is no spliced output.
 pub(crate) enum Stop {
-    Whole(Reason),
+    Whole(WholeReason),
     Error(RunError),
 }
 
-impl From<Reason> for Stop {
-    fn from(reason: Reason) -> Stop {
+impl From<WholeReason> for Stop {
+    fn from(reason: WholeReason) -> Stop {
         Stop::Whole(reason)
     }
 }
@@ -39,7 +42,7 @@ pub(crate) struct Spliced {
 }
 
 impl Spliced {
-    pub fn new(layout: Layout, functions: usize, time: Duration) -> Spliced {
+    fn new(layout: Layout, functions: usize, time: Duration) -> Spliced {
         let output = Output::new(
             Status::SUCCESS,
             layout.stdout.clone(),
@@ -82,14 +85,14 @@ pub(crate) struct Compilation<'a> {
 
 impl Compilation<'_> {
     /// Compiles what has changed since `base`.
-    pub fn splice_into(&self, base: &Base) -> Result<Spliced, Stop> {
+    pub fn splice_into(&self, base: &Base, guards: &Guards) -> Result<Spliced, Stop> {
         let (plan, earlier) = (self.plan(self.code)?, self.plan(&base.code)?);
         let old = base.layout(|| match earlier.malformed.is_empty() {
             true => {
                 let places = self.all_places(&base.code, earlier);
-                Layout::of(&base.output.stdout, &base.output.stderr, &places)
+                Layout::of(&base.output, &base.code, &places)
             }
-            false => Err(Reason::Malformed),
+            false => Err(WholeReason::Malformed),
         })?;
 
         let items = self.code.file.items();
@@ -105,21 +108,22 @@ impl Compilation<'_> {
         let slice = plan.slice(changed.iter().chain(&plan.malformed).copied().chain(next));
         let functions = plan.functions_in(&slice).len();
         if functions == plan.functions.len() {
-            return Err(Reason::EveryFunction.into());
+            return Err(WholeReason::EveryFunction.into());
         }
         if changed.iter().any(is_stray_marker) {
-            return Err(Reason::Malformed.into());
+            return Err(WholeReason::Malformed.into());
         }
 
-        let output = self.runner.run(&self.job_on(&slice), self.ticket)?;
+        self.add_guard(&changed, &base.code, old, guards)?;
+        let output = self.run_slice(&slice, guards)?;
         if !plan.malformed.is_empty() && !is_syntax_error(&output) {
-            return Err(Reason::Malformed.into());
+            return Err(WholeReason::Malformed.into());
         }
         if !output.status.is_success() {
             if self.code.file.language() == Language::Mir
                 && diagnostic::depends_on_layout(&output.stderr)
             {
-                return Err(Reason::SignificantComments.into());
+                return Err(WholeReason::SignificantComments.into());
             }
             let messages = Slice::of_items(&self.code.file, &slice).relocate(&output.stderr);
             let output = Output {
@@ -132,37 +136,83 @@ impl Compilation<'_> {
                 functions,
             });
         }
-        let new = self.layout(plan, &slice, &output)?;
+        let printed = plan.printed_in(&slice, self.flags.order)?;
+        let new = Layout::of(&output, self.code, &places(self.code, plan, &printed))?;
         let layout = old.splice(&[old, &new], &self.all_places(self.code, plan))?;
         Ok(Spliced::new(layout, functions, output.time))
     }
 
+    /// Adds a guard for those of the `changed` functions that have had none. `old` is the output for `base`.
+    fn add_guard(
+        &self,
+        changed: &[usize],
+        base: &Code,
+        old: &Layout,
+        guards: &Guards,
+    ) -> Result<(), WholeReason> {
+        let (plan, earlier) = (self.plan(self.code)?, self.plan(base)?);
+        let name = |function: usize| self.code.file.items()[function].name();
+        let mut functions = plan.functions_in(changed);
+        functions.retain(|&function| !guards.covers(&name(function)));
+        // A new function has no unedited form, so the one that was in its place stands in for it.
+        let unedited = functions.iter().filter_map(|&function| {
+            let is_same = |old: &&usize| base.file.items()[**old].name() == name(function);
+            let place = plan.functions.partition_point(|&other| other < function);
+            let known = &earlier.functions;
+            (known
+                .iter()
+                .find(is_same)
+                .or(known.get(place))
+                .or(known.last()))
+            .copied()
+        });
+        let slice = earlier.slice(unedited);
+        let printed = earlier.printed_in(&slice, self.flags.order)?;
+        if !functions.is_empty() && !printed.is_empty() {
+            let expected = old.splice(&[old], &places(base, earlier, &printed))?;
+            let guard = Guard {
+                job: self.job.with_source(base.text_of(slice)),
+                bodies: function_bodies(&expected.stdout).to_vec(),
+                messages: expected.stderr,
+            };
+            guards.add(functions.iter().map(|&it| name(it).into_owned()), guard);
+        }
+        Ok(())
+    }
+
+    /// Runs the pending guards beside the slice if there are processors for both. Otherwise they would double the time
+    /// of an edit, and wait for [`crate::Incremental::run_guards`].
+    fn run_slice(&self, slice: &[usize], guards: &Guards) -> Result<Output, Stop> {
+        let (runner, ticket) = (self.runner, self.ticket);
+        let job = (self.job).with_source(self.code.text_of(slice.iter().copied()));
+        if !guards.has_pending() || runner.slots() < 2 * self.code.file.script().runs().len().max(1)
+        {
+            return Ok(runner.run(&job, ticket)?);
+        }
+        thread::scope(|scope| {
+            let guarding = scope.spawn(|| guards.run(runner, ticket));
+            let output = runner.run(&job, ticket);
+            match guarding
+                .join()
+                .unwrap_or_else(|panic| resume_unwind(panic))?
+            {
+                true => Ok(output?),
+                false => Err(WholeReason::GuardFailed.into()),
+            }
+        })
+    }
+
     /// The plan for `code`, if it holds under this job's flags.
-    pub fn plan<'a>(&self, code: &'a Code) -> Result<&'a Plan, Reason> {
+    fn plan<'a>(&self, code: &'a Code) -> Result<&'a Plan, WholeReason> {
         let plan = code.plan()?;
         let selects = self.flags.selects && code.file.language() == Language::Ir;
         match plan.has_float_options && !selects {
-            true => Err(Reason::FloatOptions),
+            true => Err(WholeReason::FloatOptions),
             false => Ok(plan),
         }
     }
 
-    pub fn job_on(&self, slice: &[usize]) -> Job {
-        self.job
-            .with_source(self.code.text_of(slice.iter().copied()))
-    }
-
-    /// The pieces of `output`, which is that of `slice`.
-    pub fn layout(&self, plan: &Plan, slice: &[usize], output: &Output) -> Result<Layout, Reason> {
-        let printed = plan.printed_in(slice, self.flags.order)?;
-        Layout::of(
-            &output.stdout,
-            &output.stderr,
-            &places(self.code, plan, &printed),
-        )
-    }
-
-    pub fn all_places<'a>(&self, code: &'a Code, plan: &Plan) -> Vec<Place<'a>> {
+    fn all_places<'a>(&self, code: &'a Code, plan: &Plan) -> Vec<Place<'a>> {
         places(code, plan, plan.printed(self.flags.order))
     }
 }

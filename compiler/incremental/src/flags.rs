@@ -3,7 +3,7 @@
 use wavecheck_runner::{Job, OwnText};
 use wavecheck_script::{Argument, arguments};
 
-use crate::Reason;
+use crate::WholeReason;
 use crate::source::Order;
 
 /// Options that tune the work on one function, by how their names begin. Any other option rules slicing out.
@@ -93,13 +93,13 @@ pub(crate) struct Flags {
 }
 
 impl Flags {
-    pub fn of(job: &Job) -> Result<Flags, Reason> {
+    pub fn of(job: &Job) -> Result<Flags, WholeReason> {
         if job.tool != "llc" {
-            return Err(Reason::Tool);
+            return Err(WholeReason::Tool);
         }
         // Where the messages fall among the output depends on buffering.
         if job.merge_stderr {
-            return Err(Reason::NeedsWhole);
+            return Err(WholeReason::NeedsWhole);
         }
         let mut flags = Flags {
             order: Order::CalleesFirst,
@@ -118,7 +118,7 @@ impl Flags {
             };
             let looks_across = |word: &&str| name.contains(word) || value.contains(word);
             if !is_known || ACROSS_FUNCTIONS.iter().any(looks_across) {
-                return Err(Reason::Flag(name.to_owned()));
+                return Err(WholeReason::Flag(name.to_owned()));
             }
             match name {
                 "run-pass" | "passes" => (flags.order, flags.selects) = (Order::Source, false),
@@ -129,6 +129,6 @@ impl Flags {
         // Given a file and no `-o`, llc writes a file beside it.
         let prints = job.own_text == Some(OwnText::Stdin)
             || arguments(&job.args).any(|it| matches!(it, Argument::Option { name: "o", .. }));
-        prints.then_some(flags).ok_or(Reason::UnexpectedOutput)
+        prints.then_some(flags).ok_or(WholeReason::UnexpectedOutput)
     }
 }

@@ -6,11 +6,11 @@ use bstr::ByteSlice;
 use wavecheck_runner::{Job, Key, Output, Priority, RunError, Runner, Ticket};
 use wavecheck_testfile::TestFile;
 
+use crate::bases::{Base, Bases, Entry, Versions};
 use crate::compilation::{Compilation, Stop, run_whole};
 use crate::flags::Flags;
-use crate::memory::{Base, Bases, Versions};
 use crate::source::Code;
-use crate::{Need, Reason, chunks, function_bodies};
+use crate::{Need, WholeReason, function_bodies};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -27,7 +27,7 @@ pub enum Route {
     /// is its status and messages, with the test's line numbers.
     Spliced { functions: usize },
     /// By one job on all of the code, which the runner may have had in its cache.
-    Whole(Reason),
+    Whole(WholeReason),
 }
 
 impl Compiled {
@@ -57,6 +57,8 @@ pub struct Incremental {
 
 impl Incremental {
     /// What `runner.run(job, ticket)` would give, as far as `need` goes. `file` is the test that `job` belongs to.
+    ///
+    /// Under [`Need::Whole`] that is always the output of a whole compile, and the next edit is spliced into it.
     pub fn compile(
         &self,
         runner: &Runner,
@@ -70,16 +72,19 @@ impl Incremental {
             route: Route::Whole(reason),
         };
         if job.reads_unknown_files {
-            return Ok(whole(runner.run(job, ticket)?, Reason::IncludesFiles));
+            return Ok(whole(runner.run(job, ticket)?, WholeReason::IncludesFiles));
         }
         if !reads(job, file) {
             return Ok(whole(
                 run_on_other_input(runner, file, job, ticket)?,
-                Reason::OtherInput,
+                WholeReason::OtherInput,
             ));
         }
         let Some(code) = self.versions.code(file) else {
-            return Ok(whole(runner.run(job, ticket)?, Reason::SignificantComments));
+            return Ok(whole(
+                runner.run(job, ticket)?,
+                WholeReason::SignificantComments,
+            ));
         };
         let flags = match Flags::of(job) {
             Ok(flags) => flags,
@@ -113,6 +118,18 @@ impl Incremental {
         }
     }
 
+    /// Runs the guards for which the edits so far had no processors to spare. Each takes as long as the edit's own
+    /// slice did. False means that one failed: spliced results are then void, and its command is compiled whole.
+    pub fn run_guards(&self, runner: &Runner, ticket: &Ticket) -> Result<bool, RunError> {
+        let all = self.bases.guards(runner.identity());
+        (all.iter()).try_fold(true, |held, guards| Ok(guards.run(runner, ticket)? && held))
+    }
+
+    /// Ends slicing for this document, because a whole compile contradicted a spliced result.
+    pub fn distrust(&self) {
+        self.disagreed.store(true, Ordering::Relaxed);
+    }
+
     /// Compares `spliced`, which [`Incremental::compile`] gave for the same `file` and `job`, with a whole
     /// compilation at background priority.
     pub fn confirm(
@@ -128,12 +145,12 @@ impl Incremental {
         };
         let whole = run_whole(runner, job, &code, &ticket.child(Priority::Background))?;
         if let Some(base) = Base::whole(&code, &whole) {
-            self.bases.replace(runner.identity(), command(job), base);
+            self.bases.put(runner.identity(), command(job), base);
         }
         if agree(spliced, &whole) {
             return Ok(Confirmation::Agreed);
         }
-        self.disagreed.store(true, Ordering::Relaxed);
+        self.distrust();
         Ok(Confirmation::Corrected(whole))
     }
 
@@ -141,14 +158,16 @@ impl Incremental {
         let Compilation {
             runner, job, code, ..
         } = compilation;
-        let permission = match need {
-            _ if self.disagreed.load(Ordering::Relaxed) => Err(Reason::Disagreed),
-            Need::FunctionBodies => Ok(()),
-            Need::Whole => Err(Reason::NeedsWhole),
-        };
         let (toolchain, command) = (runner.identity(), command(job));
-        let base = self.bases.get(toolchain, command);
-        if let Some(base) = &base
+        let entry = self.bases.get(toolchain, command);
+        let has_failed = entry.as_ref().is_some_and(|it| it.guards.has_failed());
+        let permission = match need {
+            _ if self.disagreed.load(Ordering::Relaxed) => Err(WholeReason::Disagreed),
+            _ if has_failed => Err(WholeReason::GuardFailed),
+            Need::FunctionBodies => Ok(()),
+            Need::Whole => Err(WholeReason::NeedsWhole),
+        };
+        if let Some(Entry { base, .. }) = &entry
             && base.code.hash == code.hash
             && (permission.is_ok() || !base.is_spliced)
         {
@@ -160,10 +179,8 @@ impl Incremental {
             });
         }
         permission?;
-        let spliced = match base {
-            Some(base) => compilation.splice_into(&base)?,
-            None => chunks::compile(compilation)?,
-        };
+        let Entry { base, guards, .. } = entry.ok_or(WholeReason::Cold)?;
+        let spliced = compilation.splice_into(&base, &guards)?;
         // Code is broken most of the time while it is typed, and the last good base must outlast that.
         if let Some(layout) = spliced.layout {
             self.bases.put(

@@ -2,14 +2,14 @@
 //!
 //! The compiler never sees comments, so an edit to them is a cache hit for any tool. For llc, the functions that an
 //! edit reaches are cut out as a slice, compiled, and spliced into the previous output. That is done only where the
-//! command line, the code and the output all show that functions are independent; [`Reason`] lists the other cases.
+//! command line, the code and the output all show that functions are independent; [`WholeReason`] lists the other cases.
 
-mod chunks;
+mod bases;
 mod compilation;
 mod diagnostic;
 mod flags;
+mod guard;
 mod incremental;
-mod memory;
 mod need;
 mod output;
 mod reason;
@@ -17,6 +17,6 @@ mod source;
 
 pub use incremental::{Compiled, Confirmation, Incremental, Route};
 pub use need::Need;
-pub use output::{OutputFunction, function_bodies, output_functions};
-pub use reason::Reason;
-pub use source::Slice;
+pub use output::{OutputFunction, function_bodies, output_functions, without_label_numbers};
+pub use reason::WholeReason;
+pub use source::{Slice, reached_functions};

@@ -2,7 +2,7 @@
 
 /// Reads as the end of "compiled whole because …".
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-pub enum Reason {
+pub enum WholeReason {
     #[error("this RUN line has no earlier output to build on")]
     Cold,
     #[error("the edit reaches every function")]
@@ -11,6 +11,8 @@ pub enum Reason {
     NeedsWhole,
     #[error("a spliced output of this test once differed from the whole one")]
     Disagreed,
+    #[error("this compiler gave a function other code alone than in the whole test")]
+    GuardFailed,
 
     #[error("only llc is known to compile one function at a time")]
     Tool,

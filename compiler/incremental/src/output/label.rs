@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use memchr::memmem;
+use wavecheck_testfile::is_name_byte;
 
-use crate::Reason;
+use super::split::Format;
+use crate::WholeReason;
 
 /// Where LLVM's assembly printer starts a comment.
 const COMMENT_COLUMN: usize = 40;
@@ -36,11 +38,11 @@ struct Label {
 }
 
 /// How many long branches the assembly of one function has, once its labels are seen to follow `numbers`.
-pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, Reason> {
+pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, WholeReason> {
     // R600 numbers ALU clauses across the module, and that shows where it has not given them addresses.
     let count = |line| memmem::find_iter(text, line).count();
     if count("\tALU") != 2 * count("\tALU clause starting at") {
-        return Err(Reason::ModuleNumbers);
+        return Err(WholeReason::ModuleNumbers);
     }
     let mut long_branches = Vec::new();
     for label in labels(text)? {
@@ -48,7 +50,7 @@ pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, Re
             Counter::Created if label.value == numbers.created => {}
             Counter::Printed if label.value == numbers.printed => {}
             Counter::LongBranches => long_branches.push(label.value),
-            _ => return Err(Reason::ModuleNumbers),
+            _ => return Err(WholeReason::ModuleNumbers),
         }
     }
     long_branches.sort_unstable();
@@ -58,11 +60,11 @@ pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, Re
         .all(|(a, &b)| a == b);
     is_consecutive
         .then_some(long_branches.len())
-        .ok_or(Reason::ModuleNumbers)
+        .ok_or(WholeReason::ModuleNumbers)
 }
 
 /// MIR's module-wide numbers, those of metadata, scopes, symbols and R600's clauses, cannot be worked out from one function.
-pub(super) fn verify_mir(text: &[u8]) -> Result<(), Reason> {
+pub(super) fn verify_mir(text: &[u8]) -> Result<(), WholeReason> {
     let has_metadata =
         memchr::memchr_iter(b'!', text).any(|at| text.get(at + 1).is_some_and(u8::is_ascii_digit));
     match has_metadata
@@ -70,9 +72,53 @@ pub(super) fn verify_mir(text: &[u8]) -> Result<(), Reason> {
             .iter()
             .any(|it| text.contains_str(it))
     {
-        true => Err(Reason::ModuleNumbers),
+        true => Err(WholeReason::ModuleNumbers),
         false => Ok(()),
     }
+}
+
+/// LLVM makes the name of a global that a pass adds unique with a suffix that counts across the module, as in
+/// `@kernel..7`, and numbers those without a name. Only the names that the test itself has are safe from that.
+pub(super) fn verify_names(
+    text: &[u8],
+    format: Format,
+    is_in_test: &dyn Fn(&[u8]) -> bool,
+) -> Result<(), WholeReason> {
+    let is_other = |byte: &u8| !is_name_byte(*byte);
+    let mut names = memchr::memchr_iter(b'@', text).filter_map(|at| match format {
+        Format::Mir => match text[at + 1..].strip_prefix(b"\"") {
+            Some(quoted) => quoted.split(|&byte| byte == b'"').next(),
+            None => text[at + 1..].split(is_other).next(),
+        },
+        // The `@` is that of a relocation.
+        Format::Assembly => match text[..at].strip_suffix(b"\"") {
+            Some(quoted) => quoted.rsplit(|&byte| byte == b'"').next(),
+            None => text[..at].rsplit(is_other).next(),
+        },
+    });
+    let is_numbered = |name: &[u8]| {
+        let stem = name.trim_end_with(|it| it.is_ascii_digit());
+        stem.len() < name.len()
+            && (stem.is_empty() || stem.ends_with(b".") || stem.ends_with(b"__unnamed_"))
+    };
+    match names
+        .any(|name| is_numbered(name) && !is_in_test(name.strip_prefix(b".L").unwrap_or(name)))
+    {
+        true => Err(WholeReason::ModuleNumbers),
+        false => Ok(()),
+    }
+}
+
+/// Assembly, or checks of it, without the numbers that change when another function is added, moved or removed.
+pub fn without_label_numbers(text: &[u8]) -> Vec<u8> {
+    const STEMS: [&str; 5] = ["BB", ".Lfunc_begin", ".Lfunc_end", ".Lpost_getpc", ".Ltmp"];
+    let mut kept = Vec::with_capacity(text.len());
+    for &byte in text {
+        if !byte.is_ascii_digit() || !STEMS.iter().any(|stem| kept.ends_with_str(stem)) {
+            kept.push(byte);
+        }
+    }
+    kept
 }
 
 /// Appends `text`, whose labels follow `from`, with labels that follow `to`.
@@ -81,7 +127,7 @@ pub(super) fn renumber(
     from: Numbers,
     to: Numbers,
     out: &mut Vec<u8>,
-) -> Result<(), Reason> {
+) -> Result<(), WholeReason> {
     let labels = if from == to {
         Vec::new()
     } else {
@@ -128,7 +174,7 @@ fn width(line: &[u8]) -> usize {
 }
 
 /// In order of position. Fails on a numbered temporary label of any other kind.
-fn labels(text: &[u8]) -> Result<Vec<Label>, Reason> {
+fn labels(text: &[u8]) -> Result<Vec<Label>, WholeReason> {
     const KINDS: [(&[u8], Counter); 3] = [
         (b".LBB", Counter::Created),
         (b".Lfunc_end", Counter::Printed),
@@ -161,13 +207,13 @@ fn labels(text: &[u8]) -> Result<Vec<Label>, Reason> {
         let symbol = &text[at..at + text[at..].iter().take_while(is_symbol_byte).count()];
         match KINDS.iter().find(|(stem, _)| symbol.starts_with(stem)) {
             Some(&(stem, counter)) => {
-                labels.push(label(counter, at + stem.len()).ok_or(Reason::ModuleNumbers)?);
+                labels.push(label(counter, at + stem.len()).ok_or(WholeReason::ModuleNumbers)?);
             }
             // The compiler's own labels have no dot inside; a private global such as `.L.str.1` may.
             None if symbol.last().is_some_and(u8::is_ascii_digit)
                 && !symbol[1..].contains(&b'.') =>
             {
-                return Err(Reason::ModuleNumbers);
+                return Err(WholeReason::ModuleNumbers);
             }
             None => {}
         }

@@ -6,11 +6,12 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
+use wavecheck_runner::Output;
 
 use super::label::{self, Numbers};
 use super::split::{Format, preamble_start, split};
-use crate::source::Key;
-use crate::{Reason, diagnostic};
+use crate::source::{Code, Key};
+use crate::{WholeReason, diagnostic};
 
 /// A function that an output is expected to have.
 pub(crate) struct Place<'a> {
@@ -38,20 +39,21 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// Succeeds only if the functions at `places` account for all of the output's order, labels and messages.
-    pub fn of(stdout: &Bytes, stderr: &Bytes, places: &[Place]) -> Result<Layout, Reason> {
+    pub fn of(output: &Output, code: &Code, places: &[Place]) -> Result<Layout, WholeReason> {
+        let Output { stdout, stderr, .. } = output;
         let (format, functions) = split(stdout);
         let names = functions
             .iter()
             .map(|function| &stdout[function.name.clone()]);
         if !names.eq(places.iter().map(|place| &*place.name)) {
-            return Err(Reason::UnexpectedOutput);
+            return Err(WholeReason::UnexpectedOutput);
         }
         let start = (functions.first()).map_or(stdout.len(), |first| preamble_start(stdout, first));
         let (mut end, mut said, mut long_branches) = (start, 0, 0);
         let mut pieces = FxHashMap::default();
         for (printed, (function, place)) in functions.iter().zip(places).enumerate() {
             if preamble_start(stdout, function) != end {
-                return Err(Reason::UnexpectedOutput);
+                return Err(WholeReason::UnexpectedOutput);
             }
             let range = end..function.range.end;
             let messages = (stderr[said..].lines_with_terminator())
@@ -78,8 +80,11 @@ impl Layout {
             };
             pieces.insert(place.key, piece);
         }
+        for (text, format) in [(&stdout[start..end], format), (stderr, Format::Mir)] {
+            label::verify_names(text, format, &|name| code.names(name))?;
+        }
         if said != stderr.len() {
-            return Err(Reason::Messages);
+            return Err(WholeReason::Messages);
         }
         Ok(Layout {
             stdout: stdout.clone(),
@@ -92,9 +97,9 @@ impl Layout {
 
     /// The output that has the functions at `places`, each taken from the first of `sources` that has it.
     /// The head and tail are those of `self`.
-    pub fn splice(&self, sources: &[&Layout], places: &[Place]) -> Result<Layout, Reason> {
+    pub fn splice(&self, sources: &[&Layout], places: &[Place]) -> Result<Layout, WholeReason> {
         if self.pieces.is_empty() || places.is_empty() {
-            return Err(Reason::EveryFunction);
+            return Err(WholeReason::EveryFunction);
         }
         let size = sources.iter().map(|source| source.stdout.len()).sum();
         let (mut stdout, mut stderr) = (Vec::with_capacity(size), Vec::new());
@@ -104,7 +109,7 @@ impl Layout {
         for (printed, place) in places.iter().enumerate() {
             let (source, old) = (sources.iter())
                 .find_map(|source| Some((source, source.pieces.get(&place.key)?)))
-                .ok_or(Reason::UnexpectedOutput)?;
+                .ok_or(WholeReason::UnexpectedOutput)?;
             let numbers = Numbers {
                 created: place.created,
                 printed,

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::hazard::{Trait, Traits};
 use super::{Plan, comments};
-use crate::Reason;
+use crate::WholeReason;
 
 /// What follows from an item's code alone, and so is shared by all versions that have the item.
 pub(super) struct Entity {
@@ -49,7 +49,7 @@ pub(crate) struct Code {
     /// One for each of the file's items.
     pub(super) entities: Vec<Arc<Entity>>,
     text: OnceLock<Blob>,
-    plan: OnceLock<Result<Plan, Reason>>,
+    plan: OnceLock<Result<Plan, WholeReason>>,
 }
 
 impl Code {
@@ -92,9 +92,14 @@ impl Code {
         parts.concat().into()
     }
 
-    pub fn plan(&self) -> Result<&Plan, Reason> {
+    pub fn plan(&self) -> Result<&Plan, WholeReason> {
         let plan = self.plan.get_or_init(|| Plan::of(self));
-        plan.as_ref().map_err(Reason::clone)
+        plan.as_ref().map_err(WholeReason::clone)
+    }
+
+    /// Whether the test defines or declares a global of this name.
+    pub fn names(&self, global: &[u8]) -> bool {
+        self.file.items().iter().any(|item| *item.name() == *global)
     }
 
     /// Whether any item has it.

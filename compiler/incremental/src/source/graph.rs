@@ -48,6 +48,19 @@ impl Graph {
         graph
     }
 
+    /// The graph in which each item needs its users.
+    pub fn reversed(&self) -> Graph {
+        let mut users = vec![Vec::new(); self.needs.len()];
+        for (user, needs) in self.needs.iter().enumerate() {
+            needs.iter().for_each(|&used| users[used].push(user));
+        }
+        Graph {
+            needs: users,
+            context: Vec::new(),
+            has_duplicates: self.has_duplicates,
+        }
+    }
+
     /// `roots` and all that they need, in source order.
     pub fn closure(&self, roots: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let mut found = Vec::new();

@@ -8,34 +8,34 @@ use wavecheck_testfile::{Item, ItemKind, SymbolKind, TestFile, TokenKind, unquot
 
 use super::Code;
 use super::graph::{Graph, is_number};
-use crate::Reason;
+use crate::WholeReason;
 
 /// Text that rules slicing out wherever it stands in the code.
-const MARKS: [(&str, Reason); 19] = [
-    ("llvm.dbg.cu", Reason::DebugInfo),
-    ("!DICompileUnit", Reason::DebugInfo),
-    ("absolute_symbol", Reason::SharedLds),
-    ("amdgcn.named.barrier", Reason::SharedLds),
-    ("sanitize_address", Reason::SharedLds),
-    ("blockaddress", Reason::FunctionInData),
-    ("kernel.runtime.handle", Reason::FunctionInData),
+const MARKS: [(&str, WholeReason); 19] = [
+    ("llvm.dbg.cu", WholeReason::DebugInfo),
+    ("!DICompileUnit", WholeReason::DebugInfo),
+    ("absolute_symbol", WholeReason::SharedLds),
+    ("amdgcn.named.barrier", WholeReason::SharedLds),
+    ("sanitize_address", WholeReason::SharedLds),
+    ("blockaddress", WholeReason::FunctionInData),
+    ("kernel.runtime.handle", WholeReason::FunctionInData),
     // The module takes these two settings from the first function that has them, or whose processor lacks them.
-    ("\"target-cpu\"", Reason::SharedState("target-cpu")),
-    ("xnack", Reason::SharedState("xnack")),
-    ("sramecc", Reason::SharedState("sramecc")),
+    ("\"target-cpu\"", WholeReason::SharedState("target-cpu")),
+    ("xnack", WholeReason::SharedState("xnack")),
+    ("sramecc", WholeReason::SharedState("sramecc")),
     // Format strings are numbered in order of use.
-    ("@printf", Reason::SharedState("printf")),
+    ("@printf", WholeReason::SharedState("printf")),
     // The strategies keep their findings in static variables.
-    ("iglp.opt", Reason::SharedState("iglp.opt")),
-    ("IGLP_OPT", Reason::SharedState("IGLP_OPT")),
+    ("iglp.opt", WholeReason::SharedState("iglp.opt")),
+    ("IGLP_OPT", WholeReason::SharedState("IGLP_OPT")),
     // A fence in MIR has a number for its scope, and scopes are numbered as they are met.
-    ("_FENCE", Reason::ModuleNumbers),
-    ("${:", Reason::SharedState("${:")),
+    ("_FENCE", WholeReason::ModuleNumbers),
+    ("${:", WholeReason::SharedState("${:")),
     // Inline assembly that spells one of the compiler's labels must not be renumbered with them.
-    (".LBB", Reason::ModuleNumbers),
-    (".Lfunc_end", Reason::ModuleNumbers),
-    (".Lpost_getpc", Reason::ModuleNumbers),
-    ("uselistorder", Reason::Malformed),
+    (".LBB", WholeReason::ModuleNumbers),
+    (".Lfunc_end", WholeReason::ModuleNumbers),
+    (".Lpost_getpc", WholeReason::ModuleNumbers),
+    ("uselistorder", WholeReason::Malformed),
 ];
 
 static MARK_FINDERS: LazyLock<[Finder; MARKS.len()]> =
@@ -66,13 +66,14 @@ pub(super) struct Use {
 
 pub(super) struct Traits {
     bits: u8,
-    mark: Option<Reason>,
+    mark: Option<WholeReason>,
     /// In source order, without intrinsics.
     pub uses: Vec<Use>,
 }
 
 impl Traits {
-    pub fn of(file: &TestFile, item: &Item, code: &[u8]) -> Traits {
+    /// Only the traits that stand before the item's name or value: its linkage, convention and address space.
+    pub fn of_header(file: &TestFile, item: &Item) -> Traits {
         let text = file.text();
         let mut bits = 0;
         let mut set = |found: Trait| bits |= 1 << found as u8;
@@ -105,6 +106,16 @@ impl Traits {
             }
             _ => {}
         }
+        Traits {
+            bits,
+            mark: None,
+            uses: Vec::new(),
+        }
+    }
+
+    pub fn of(file: &TestFile, item: &Item, code: &[u8]) -> Traits {
+        let mut bits = Traits::of_header(file, item).bits;
+        let mut set = |found: Trait| bits |= 1 << found as u8;
         if (code.find_iter("-fp-math\"")).any(|at| !code[..at].ends_with(b"denormal")) {
             set(Trait::FloatOptions);
         }
@@ -120,7 +131,7 @@ impl Traits {
         Traits {
             bits,
             mark: mark.map(|index| MARKS[index].1.clone()),
-            uses: uses(text, item),
+            uses: uses(file.text(), item),
         }
     }
 
@@ -148,13 +159,13 @@ fn uses(text: &[u8], item: &Item) -> Vec<Use> {
     .collect()
 }
 
-pub(super) fn check(code: &Code, graph: &Graph) -> Result<(), Reason> {
+pub(super) fn check(code: &Code, graph: &Graph) -> Result<(), WholeReason> {
     if graph.has_duplicates {
-        return Err(Reason::DuplicateName);
+        return Err(WholeReason::DuplicateName);
     }
     let items = code.file.items();
     if code.has(Trait::FloatOptions) && code.has(Trait::ReadsFloatOptionsEarly) {
-        return Err(Reason::FloatOptions);
+        return Err(WholeReason::FloatOptions);
     }
     for (index, item) in items.iter().enumerate() {
         let traits = code.traits(index);
@@ -167,20 +178,20 @@ pub(super) fn check(code: &Code, graph: &Graph) -> Result<(), Reason> {
             ItemKind::Function | ItemKind::Declaration | ItemKind::Global
         );
         if is_global && is_number(&code.file.text()[item.name_range()]) {
-            return Err(Reason::UnnamedGlobal);
+            return Err(WholeReason::UnnamedGlobal);
         }
         if kind == ItemKind::Global && item.name().starts_with(b"llvm.") {
-            return Err(Reason::FunctionInData);
+            return Err(WholeReason::FunctionInData);
         }
         for &target in &graph.needs[index] {
             if !item.is_function() && items[target].is_function() {
-                return Err(Reason::FunctionInData);
+                return Err(WholeReason::FunctionInData);
             }
             // A variable that only kernels name gets a place in each kernel's own block. Any other
             // user makes the backend place variables by which kernels can reach them.
             let is_own_block = traits.has(Trait::Kernel) || kind == ItemKind::MachineFunction;
             if code.traits(target).has(Trait::Lds) && !is_own_block {
-                return Err(Reason::SharedLds);
+                return Err(WholeReason::SharedLds);
             }
         }
     }

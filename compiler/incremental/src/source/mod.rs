@@ -6,10 +6,12 @@ mod graph;
 mod hazard;
 mod order;
 mod plan;
+mod reach;
 mod slice;
 
 pub(crate) use code::Code;
 use hazard::Trait;
 pub(crate) use order::Order;
 pub(crate) use plan::{Key, Plan};
+pub use reach::reached_functions;
 pub use slice::Slice;

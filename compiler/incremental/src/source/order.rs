@@ -6,7 +6,7 @@ use wavecheck_testfile::ItemKind;
 
 use super::graph::Graph;
 use super::{Code, Trait};
-use crate::Reason;
+use crate::WholeReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -48,7 +48,7 @@ impl Calls {
     }
 
     /// Those of `functions` that are printed, in order. They must include all that they call.
-    pub fn callees_first(&self, functions: &[usize]) -> Result<Vec<usize>, Reason> {
+    pub fn callees_first(&self, functions: &[usize]) -> Result<Vec<usize>, WholeReason> {
         #[derive(Clone, Copy, PartialEq)]
         enum State {
             New,
@@ -67,7 +67,7 @@ impl Calls {
                         path.push((function, self.callees[function].iter()));
                     }
                     // What each member of a cycle prints depends on where the cycle is entered.
-                    Some((_, State::Open)) => return Err(Reason::Recursion),
+                    Some((_, State::Open)) => return Err(WholeReason::Recursion),
                     Some((_, State::Done)) => {}
                     None => {
                         if let Some((function, _)) = path.pop() {

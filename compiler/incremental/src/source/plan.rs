@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::graph::Graph;
 use super::order::Calls;
 use super::{Code, Order, Trait, hazard};
-use crate::Reason;
+use crate::WholeReason;
 
 /// A hash of all the code that bears on an item. Functions with equal keys compile to the same text.
 pub(crate) type Key = u128;
@@ -32,7 +32,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn of(code: &Code) -> Result<Plan, Reason> {
+    pub(super) fn of(code: &Code) -> Result<Plan, WholeReason> {
         let items = code.file.items();
         let all = || 0..items.len();
         let mut graph = Graph::of(items);
@@ -69,7 +69,7 @@ impl Plan {
         // llc runs the passes on an empty function then, and some survive that only on what the last one left behind.
         let lacks_document = |&function: &usize| plan.document(code, function).is_none();
         if code.file.language() == Language::Mir && plan.functions.iter().any(lacks_document) {
-            return Err(Reason::MissingDocument);
+            return Err(WholeReason::MissingDocument);
         }
         Ok(plan)
     }
@@ -100,7 +100,7 @@ impl Plan {
     }
 
     /// The functions in the output for `slice`.
-    pub fn printed_in(&self, slice: &[usize], order: Order) -> Result<Vec<usize>, Reason> {
+    pub fn printed_in(&self, slice: &[usize], order: Order) -> Result<Vec<usize>, WholeReason> {
         let functions = self.functions_in(slice);
         match order {
             Order::Source => Ok(functions),
@@ -116,7 +116,7 @@ impl Plan {
     }
 }
 
-fn keys(code: &Code, graph: &Graph) -> Result<Vec<Key>, Reason> {
+fn keys(code: &Code, graph: &Graph) -> Result<Vec<Key>, WholeReason> {
     let items = code.file.items();
     let fingerprints = |indices: &[usize], into: &mut Vec<u8>| {
         for &item in indices {
@@ -140,7 +140,7 @@ fn keys(code: &Code, graph: &Graph) -> Result<Vec<Key>, Reason> {
             if items[item].is_function() {
                 // In source order, on which the order of callers and callees in the output depends.
                 graph.collect([item], &mut seen, &mut closure);
-                allowance = (allowance.checked_sub(closure.len())).ok_or(Reason::Entangled)?;
+                allowance = (allowance.checked_sub(closure.len())).ok_or(WholeReason::Entangled)?;
                 fingerprints(&closure, &mut bytes);
             } else {
                 // Such an item prints nothing. It has a key so that a fault in it is found.

@@ -24,7 +24,7 @@ pub struct Slice {
 impl Slice {
     /// The smallest module in which `function`, an item of `file`, is valid.
     ///
-    /// Its output can differ from the function's part of the whole output, for the causes in [`crate::Reason`].
+    /// Its output can differ from the function's part of the whole output, for the causes in [`crate::WholeReason`].
     pub fn of(file: &TestFile, function: &Item) -> Slice {
         let items = file.items();
         let root = (items.iter()).position(|item| item.range() == function.range());

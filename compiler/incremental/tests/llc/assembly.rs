@@ -1,10 +1,9 @@
 //! Splicing assembly.
 
 use bstr::ByteSlice;
-use wavecheck_incremental::{Need, Reason};
-use wavecheck_runner::Cache;
+use wavecheck_incremental::{Need, WholeReason};
 
-use crate::document::{Document, HSA, looping, loops, runner, spliced, whole};
+use crate::document::{Document, HSA, looping, loops, spliced, whole};
 
 #[test]
 fn an_edit_to_one_of_fifty_functions_is_one_job_on_one_function() {
@@ -105,7 +104,7 @@ fn a_call_that_is_optimized_away_cannot_misorder_the_output() {
     let dead = "  ret void\nunreached:\n  call void @middle(";
     assert_eq!(
         document.edit("  call void @middle(", dead),
-        whole(Reason::UnexpectedOutput)
+        whole(WholeReason::UnexpectedOutput)
     );
 }
 
@@ -143,29 +142,15 @@ attributes #3 = { nounwind }
     );
     let flags =
         "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}\n!7 =";
-    assert_eq!(document.edit("!7 =", flags), whole(Reason::EveryFunction));
+    assert_eq!(
+        document.edit("!7 =", flags),
+        whole(WholeReason::EveryFunction)
+    );
 }
 
 #[test]
 fn need_whole_gets_fresh_metadata() {
     let mut document = Document::open(HSA, CALLS);
     assert_eq!(document.edit("@kernel", "@other"), spliced(3));
-    assert_eq!(document.check(Need::Whole), whole(Reason::NeedsWhole));
-}
-
-#[test]
-fn a_large_cold_test_is_split_over_idle_processors_and_found_again() {
-    let text = format!("{}{}", loops(8), "; a check\n".repeat(60_000));
-    let cache = Cache::in_memory();
-    for jobs in [4, 0] {
-        let mut document = Document::new(HSA, &text);
-        document.runner = runner(cache.clone(), 4);
-        assert_eq!(document.check(Need::FunctionBodies), spliced(8));
-        assert_eq!(document.jobs(), jobs);
-        assert_eq!(document.edit("%i, 105", "%i, 5"), spliced(1));
-    }
-
-    let mut broken = Document::new(HSA, &format!("{text}declare i0 @unused()\n"));
-    broken.runner = runner(cache, 4);
-    assert_eq!(broken.check(Need::FunctionBodies), whole(Reason::Cold));
+    assert_eq!(document.check(Need::Whole), whole(WholeReason::NeedsWhole));
 }

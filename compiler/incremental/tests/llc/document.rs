@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use wavecheck_incremental::{Compiled, Incremental, Need, Reason, Route, function_bodies};
+use wavecheck_incremental::{Compiled, Incremental, Need, Route, WholeReason, function_bodies};
 use wavecheck_runner::{Cache, Config, Job, Output, OwnText, Priority, Runner, Ticket, Toolchain};
 use wavecheck_testfile::{Language, TestFile};
 
@@ -131,8 +131,18 @@ impl Document {
             let bodies = function_bodies(&expected.stdout);
             assert!(!bodies.is_empty());
             assert_eq!(function_bodies(&actual.stdout).as_bstr(), bodies.as_bstr());
+            assert!(
+                self.run_guards(),
+                "a guard fails although the slices are exact"
+            );
         }
         compiled.route
+    }
+
+    /// As an editor does in a pause.
+    pub fn run_guards(&self) -> bool {
+        let ticket = Ticket::new(Priority::Background);
+        self.incremental.run_guards(&self.runner, &ticket).unwrap()
     }
 
     pub fn set(&mut self, text: impl Into<Vec<u8>>) {
@@ -160,6 +170,6 @@ pub fn spliced(functions: usize) -> Route {
     Route::Spliced { functions }
 }
 
-pub fn whole(reason: Reason) -> Route {
+pub fn whole(reason: WholeReason) -> Route {
     Route::Whole(reason)
 }

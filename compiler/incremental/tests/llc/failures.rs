@@ -1,7 +1,7 @@
 //! Broken code, which is the usual state of a test while it is typed.
 
 use bstr::ByteSlice;
-use wavecheck_incremental::{Need, Reason, Route};
+use wavecheck_incremental::{Need, Route, WholeReason};
 
 use crate::document::{Document, HSA, loops, spliced, whole};
 
@@ -46,7 +46,7 @@ fn an_open_string_reaches_into_the_comments() {
     let mut document = Document::open(HSA, &format!("{}; \" closes it\n", commented(3)));
     assert_eq!(
         document.edit("%i, 101", "%i, \""),
-        whole(Reason::SignificantComments)
+        whole(WholeReason::SignificantComments)
     );
     assert_eq!(document.edit("%i, \"", "%i, 1"), spliced(1));
 }
@@ -75,7 +75,7 @@ fn two_entities_on_a_line_are_no_error() {
     document.replace("  br label %loop", "  call void @b()\n  br label %loop");
     assert_eq!(
         document.edit("@a()", "@a() declare void @b()"),
-        whole(Reason::Malformed)
+        whole(WholeReason::Malformed)
     );
     assert!(document.expected().status.is_success());
 }
@@ -100,7 +100,7 @@ fn an_error_in_mir_has_the_tests_line() {
     let mut document = Document::open("llc -mtriple=amdgcn -x mir -run-pass=none", &text);
     assert_eq!(document.edit("S_NOP 2", "S_NOPE 2"), spliced(1));
     let body = "b\nbody: |\n  bb.0:\n    ; note";
-    let by_layout = || whole(Reason::SignificantComments);
+    let by_layout = || whole(WholeReason::SignificantComments);
     for (old, new, route) in [
         ("name: b", "name: b\nunknown: 1", by_layout()),
         (body, "b\nbody: |\n bb.0\n    ; note: a: b", spliced(1)),

@@ -1,12 +1,12 @@
 //! What ties functions together, and so is compiled whole.
 
-use wavecheck_incremental::{Reason, function_bodies};
+use wavecheck_incremental::{WholeReason, function_bodies};
 
 use crate::document::{Document, HSA, loops, spliced, whole};
 
 /// With `text` in the test, an edit to an unrelated function is compiled whole for `reason`.
 #[track_caller]
-fn check(flags: &str, text: &str, reason: Reason) {
+fn check(flags: &str, text: &str, reason: WholeReason) {
     let mut document = Document::open(format!("{HSA} {flags}").trim(), &(loops(2) + text));
     assert_eq!(document.edit("%i, 101", "%i, 7"), whole(reason));
 }
@@ -22,7 +22,7 @@ define amdgpu_kernel void @kernel() {
   call void @user()
   ret void
 }";
-    check("", text, Reason::SharedLds);
+    check("", text, WholeReason::SharedLds);
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn debug_information() {
 !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
 !1 = !DIFile(filename: \"a.c\", directory: \"\")
 !2 = !{i32 2, !\"Debug Info Version\", i32 3}";
-    check("", text, Reason::DebugInfo);
+    check("", text, WholeReason::DebugInfo);
 }
 
 #[test]
@@ -44,15 +44,41 @@ fn scope_and_metadata_numbers_in_mir() {
         check(
             "-global-isel -stop-after=irtranslator",
             text,
-            Reason::ModuleNumbers,
+            WholeReason::ModuleNumbers,
         );
+    }
+}
+
+#[test]
+fn names_that_a_pass_numbers_across_the_module() {
+    // Both arrays move to LDS under the kernel's name, and the second gets a suffix.
+    let kernel = "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %i) \"amdgpu-flat-work-group-size\"=\"1,64\" \"amdgpu-waves-per-eu\"=\"1,2\" {
+  %1 = alloca [4 x i32], addrspace(5)
+  %2 = alloca [4 x i32], addrspace(5)
+  %a = getelementptr inbounds [4 x i32], ptr addrspace(5) %1, i32 0, i32 %i
+  %b = getelementptr inbounds [4 x i32], ptr addrspace(5) %2, i32 0, i32 %i
+  store i32 1, ptr addrspace(5) %a
+  store i32 2, ptr addrspace(5) %b
+  %x = load i32, ptr addrspace(5) %1
+  %y = load i32, ptr addrspace(5) %2
+  %sum = add i32 %x, %y
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}";
+    let flags = "-global-isel -disable-promote-alloca-to-vector -stop-before=legalizer";
+    check(flags, kernel, WholeReason::ModuleNumbers);
+
+    let own = "@v.1 = addrspace(1) global i32 0\ndefine ptr addrspace(1) @f() {\n  ret ptr addrspace(1) @v.1\n}";
+    for command in [HSA.to_owned(), format!("{HSA} {flags}")] {
+        let mut document = Document::open(&command, &(loops(2) + own));
+        assert_eq!(document.edit("%i, 101", "%i, 7"), spliced(1));
     }
 }
 
 #[test]
 fn mutual_recursion() {
     let text = "define void @a() {\n  call void @b()\n  ret void\n}\ndefine void @b() {\n  call void @a()\n  ret void\n}";
-    check("", text, Reason::Recursion);
+    check("", text, WholeReason::Recursion);
 }
 
 #[test]
@@ -60,37 +86,41 @@ fn a_function_in_a_table() {
     check(
         "",
         "@table = addrspace(4) constant ptr @f0",
-        Reason::FunctionInData,
+        WholeReason::FunctionInData,
     );
 }
 
 #[test]
 fn an_unnamed_global() {
-    check("", "@0 = addrspace(1) global i32 0", Reason::UnnamedGlobal);
+    check(
+        "",
+        "@0 = addrspace(1) global i32 0",
+        WholeReason::UnnamedGlobal,
+    );
 }
 
 #[test]
 fn a_feature_that_the_module_takes_from_a_function() {
     let text = "define void @f() \"target-features\"=\"+xnack\" {\n  ret void\n}";
-    check("", text, Reason::SharedState("xnack"));
+    check("", text, WholeReason::SharedState("xnack"));
 }
 
 #[test]
 fn flags_that_look_across_functions_or_are_unknown() {
     for flag in ["enable-ipra", "function-sections"] {
-        check(&format!("-{flag}"), "", Reason::Flag(flag.to_owned()));
+        check(&format!("-{flag}"), "", WholeReason::Flag(flag.to_owned()));
     }
 }
 
 #[test]
 fn a_message_about_no_function() {
-    check("-mattr=+no-such-feature", "", Reason::Messages);
+    check("-mattr=+no-such-feature", "", WholeReason::Messages);
 }
 
 #[test]
 fn opt() {
     let mut document = Document::open("opt -S -passes=instcombine", &loops(2));
-    assert_eq!(document.edit("%i, 101", "%i, 7"), whole(Reason::Tool));
+    assert_eq!(document.edit("%i, 101", "%i, 7"), whole(WholeReason::Tool));
 }
 
 #[test]
@@ -107,7 +137,7 @@ fn clause_numbers_on_r600() {
     assert_eq!(document.edit("i32 1", "i32 2"), spliced(1));
     assert_eq!(
         document.edit("ret void", "unreachable"),
-        whole(Reason::ModuleNumbers)
+        whole(WholeReason::ModuleNumbers)
     );
 }
 
@@ -120,7 +150,7 @@ fn a_function_for_another_processor_changes_the_registers_that_kernels_reserve()
         "define",
         "declare void @other() \"target-cpu\"=\"gfx1030\"\ndefine",
     );
-    assert_eq!(route, whole(Reason::SharedState("target-cpu")));
+    assert_eq!(route, whole(WholeReason::SharedState("target-cpu")));
     assert_ne!(
         function_bodies(&document.expected().stdout),
         function_bodies(&before)

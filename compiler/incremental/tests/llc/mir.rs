@@ -1,7 +1,7 @@
 //! Splicing MIR, and slicing it.
 
 use bstr::ByteSlice;
-use wavecheck_incremental::{Need, Reason};
+use wavecheck_incremental::{Need, WholeReason};
 
 use crate::document::{Document, HSA, loops, spliced, whole};
 
@@ -131,7 +131,7 @@ fn comments_that_yaml_trips_over_are_not_hidden_from_it() {
         assert!(!document.expected().status.is_success(), "{new}");
         assert_eq!(
             document.check(Need::FunctionBodies),
-            whole(Reason::SignificantComments),
+            whole(WholeReason::SignificantComments),
             "{new}"
         );
     }
@@ -141,7 +141,7 @@ fn comments_that_yaml_trips_over_are_not_hidden_from_it() {
 fn float_options_linger_where_instruction_selection_does_not_reset_them() {
     let module = MODULE.replace("nounwind", "\"no-nans-fp-math\"=\"true\"");
     let mut document = Document::open(PASS, &(module + &functions()));
-    assert_eq!(document.edit("11", "12"), whole(Reason::FloatOptions));
+    assert_eq!(document.edit("11", "12"), whole(WholeReason::FloatOptions));
 }
 
 #[test]
@@ -150,6 +150,6 @@ fn a_function_without_a_document_is_not_sliced() {
     let mut document = Document::open(&command, &[MODULE, &functions()].concat());
     assert_eq!(
         document.edit(&function("b", 22), ""),
-        whole(Reason::MissingDocument)
+        whole(WholeReason::MissingDocument)
     );
 }

@@ -1,9 +1,9 @@
 //! What is remembered, what is forgotten, and the backstop.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 
 use bstr::ByteSlice;
-use wavecheck_incremental::{Confirmation, Need, Reason, Route};
+use wavecheck_incremental::{Need, Route, WholeReason, function_bodies};
 use wavecheck_runner::{Cache, Config, Job, Runner, Toolchain};
 
 use crate::document::{Document, HSA, llvm_bin, loops, runner, spliced, ticket, whole};
@@ -38,7 +38,7 @@ fn a_carriage_return_ends_a_comment() {
     let hidden = "; comment\r  store volatile i32 77, ptr addrspace(1) %p\n  ret void";
     assert_eq!(
         document.edit("  ret void", hidden),
-        whole(Reason::SignificantComments)
+        whole(WholeReason::SignificantComments)
     );
 }
 
@@ -104,41 +104,42 @@ fn versions_may_overlap() {
                     .compile(runner, &file, &job, Need::FunctionBodies, ticket)
                     .unwrap();
                 assert!(compiled.is_spliced());
-                let confirmation =
-                    document
-                        .incremental
-                        .confirm(runner, &file, &job, &compiled.output, ticket);
-                assert!(matches!(confirmation, Ok(Confirmation::Agreed)));
+                let whole =
+                    (document.incremental).compile(runner, &file, &job, Need::Whole, ticket);
+                assert_eq!(
+                    function_bodies(&compiled.output.stdout),
+                    function_bodies(&whole.unwrap().output.stdout)
+                );
             });
         }
     });
 }
 
-fn confirm(document: &Document) -> Confirmation {
-    let output = document.compile(Need::FunctionBodies).output;
-    (document.incremental.confirm(
-        &document.runner,
-        &document.file,
-        &document.job(),
-        &output,
-        &ticket(),
-    ))
-    .unwrap()
-}
-
 #[test]
-fn a_confirmed_output_is_exact() {
+fn a_whole_compile_replaces_a_spliced_base() {
     let mut document = Document::open(HSA, &loops(2));
     document.incremental.prepare(&document.file);
     assert_eq!(document.edit("%i, 101", "%i, 7"), spliced(1));
-    assert!(matches!(confirm(&document), Confirmation::Agreed));
+    assert_eq!(document.check(Need::Whole), whole(WholeReason::NeedsWhole));
     assert_eq!(
-        document.check(Need::Whole),
+        document.check(Need::FunctionBodies),
         Route::Reused { spliced: false }
     );
+    assert_eq!(document.edit("%i, 7", "%i, 8"), spliced(1));
+}
+
+#[test]
+fn distrust_ends_slicing_and_voids_a_spliced_base() {
+    let mut document = Document::open(HSA, &loops(2));
+    assert_eq!(document.edit("%i, 101", "%i, 7"), spliced(1));
+    document.incremental.distrust();
     assert_eq!(
-        (document.jobs(), document.runner.counters().background),
-        (2, 1)
+        document.check(Need::FunctionBodies),
+        whole(WholeReason::Disagreed)
+    );
+    assert_eq!(
+        document.edit("%i, 7", "%i, 8"),
+        whole(WholeReason::Disagreed)
     );
 }
 
@@ -151,37 +152,6 @@ fn runner_in(directory: &tempfile::TempDir) -> Runner {
 }
 
 #[test]
-fn a_disagreement_replaces_the_output_and_ends_slicing() {
-    // A backend that treats only the first function of a module specially.
-    let directory = tempfile::tempdir().unwrap();
-    let (llc, real) = (directory.path().join("llc"), llvm_bin().join("llc"));
-    let script = format!(
-        "#!/bin/sh\n'{}' \"$@\" | sed '1,/s_setpc/s/s_setpc/s_first/'\n",
-        real.display()
-    );
-    std::fs::write(&llc, script).unwrap();
-    std::fs::set_permissions(&llc, std::fs::Permissions::from_mode(0o755)).unwrap();
-
-    let mut document = Document::new(HSA, &loops(3));
-    document.runner = runner_in(&directory);
-    document.compile(Need::FunctionBodies);
-    document.replace("%i, 101", "%i, 7");
-    let Confirmation::Corrected(output) = confirm(&document) else {
-        panic!("the slice's function was first in its module, and is not in the test");
-    };
-    assert_eq!(output.stdout.find_iter("s_first").count(), 1);
-    assert_eq!(
-        document.compile(Need::FunctionBodies).output.stdout,
-        output.stdout
-    );
-    document.replace("%i, 102", "%i, 8");
-    assert_eq!(
-        document.compile(Need::FunctionBodies).route,
-        whole(Reason::Disagreed)
-    );
-}
-
-#[test]
 fn another_toolchain_starts_cold() {
     let mut document = Document::open(HSA, &loops(2));
     assert_eq!(document.edit("%i, 101", "%i, 7"), spliced(1));
@@ -190,6 +160,6 @@ fn another_toolchain_starts_cold() {
     document.runner = runner_in(&directory);
     assert_eq!(
         document.compile(Need::FunctionBodies).route,
-        whole(Reason::Cold)
+        whole(WholeReason::Cold)
     );
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use fastrand::Rng;
 use parking_lot::Mutex;
-use wavecheck_incremental::{Compiled, Incremental, Need, Reason, Route, function_bodies};
+use wavecheck_incremental::{Compiled, Incremental, Need, Route, WholeReason, function_bodies};
 use wavecheck_runner::{
     Cancelled, FileCheckCall, Host, Job, Output, Priority, Problem, RunError, Runner, Source,
     Ticket,
@@ -29,7 +29,7 @@ pub struct Tally {
     pub edits: Vec<Case>,
     pub spliced_edits: usize,
     /// For each function and llc command that succeeds, why an edit to it compiles the test whole, if it does.
-    pub routes: Vec<Option<Reason>>,
+    pub routes: Vec<Option<WholeReason>>,
     /// Commands and edits for which the compiler gave no output to compare with.
     pub skipped: usize,
 }
@@ -156,8 +156,8 @@ impl Trial<'_> {
             let what = format!("touching {}", function.name().as_bstr());
             file = file.edited(edits::touch(&file, function).into());
             match self.check(&what, &file, Need::FunctionBodies, expected)? {
-                (Route::Whole(Reason::EveryFunction), _) => {
-                    self.tally.routes.push(Some(Reason::EveryFunction))
+                (Route::Whole(WholeReason::EveryFunction), _) => {
+                    self.tally.routes.push(Some(WholeReason::EveryFunction))
                 }
                 // Any other cause is taken to hold for the rest too, as each further try would compile everything.
                 (Route::Whole(reason), _) => {
@@ -168,7 +168,7 @@ impl Trial<'_> {
                     self.tally.functions.push(case);
                     self.tally
                         .routes
-                        .push((self.command.1 == Need::Whole).then_some(Reason::NeedsWhole));
+                        .push((self.command.1 == Need::Whole).then_some(WholeReason::NeedsWhole));
                 }
             }
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use rayon::prelude::*;
-use wavecheck_incremental::{Incremental, Reason};
+use wavecheck_incremental::{Incremental, WholeReason};
 use wavecheck_runner::{Config, Key, Limits, Runner};
 use wavecheck_testfile::{Language, TestFile};
 
@@ -101,7 +101,7 @@ fn measure_test(runner: &Runner, test: &Test, seed: u64) -> Result<(bool, Tally)
     ))
 }
 
-fn fast_path<'a>(routes: impl Iterator<Item = &'a Option<Reason>>) -> Vec<String> {
+fn fast_path<'a>(routes: impl Iterator<Item = &'a Option<WholeReason>>) -> Vec<String> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for route in routes {
         let fate = match route {

@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 use wavecheck_runner::{Key, Output};
 use wavecheck_testfile::TestFile;
 
+use crate::guard::Guards;
 use crate::output::Layout;
 use crate::source::Code;
-use crate::{Reason, diagnostic};
+use crate::{WholeReason, diagnostic};
 
 /// The text being typed, and one that earlier work may still be busy with.
 const VERSIONS: usize = 2;
@@ -46,7 +47,7 @@ pub(crate) struct Base {
     pub code: Arc<Code>,
     pub output: Output,
     pub is_spliced: bool,
-    layout: OnceLock<Result<Layout, Reason>>,
+    layout: OnceLock<Result<Layout, WholeReason>>,
 }
 
 impl Base {
@@ -70,61 +71,76 @@ impl Base {
         }
     }
 
-    pub fn layout(&self, cut: impl FnOnce() -> Result<Layout, Reason>) -> Result<&Layout, Reason> {
-        self.layout.get_or_init(cut).as_ref().map_err(Reason::clone)
+    pub fn layout(
+        &self,
+        cut: impl FnOnce() -> Result<Layout, WholeReason>,
+    ) -> Result<&Layout, WholeReason> {
+        self.layout
+            .get_or_init(cut)
+            .as_ref()
+            .map_err(WholeReason::clone)
     }
 }
 
 /// One base for each command, all from one toolchain.
 #[derive(Default)]
-pub(crate) struct Bases(Mutex<Shelf>);
+pub(crate) struct Bases(Mutex<ByCommand>);
 
 #[derive(Default)]
-struct Shelf {
+struct ByCommand {
     toolchain: Option<Key>,
     /// The most recently used comes first.
-    bases: VecDeque<(Key, Arc<Base>)>,
+    entries: VecDeque<Entry>,
 }
 
-impl Shelf {
-    fn take(&mut self, toolchain: Key, command: Key) -> Option<Arc<Base>> {
+#[derive(Clone)]
+pub(crate) struct Entry {
+    command: Key,
+    pub base: Arc<Base>,
+    /// They outlast the command's bases.
+    pub guards: Arc<Guards>,
+}
+
+impl ByCommand {
+    fn take(&mut self, toolchain: Key, command: Key) -> Option<Entry> {
         if self.toolchain.replace(toolchain) != Some(toolchain) {
-            self.bases.clear();
+            self.entries.clear();
         }
-        let index = self.bases.iter().position(|(known, _)| *known == command)?;
-        self.bases.remove(index).map(|(_, base)| base)
+        let index = self.entries.iter().position(|it| it.command == command)?;
+        self.entries.remove(index)
     }
 }
 
 impl Bases {
-    pub fn get(&self, toolchain: Key, command: Key) -> Option<Arc<Base>> {
-        let mut shelf = self.0.lock();
-        let base = shelf.take(toolchain, command)?;
-        shelf.bases.push_front((command, base.clone()));
-        Some(base)
+    pub fn get(&self, toolchain: Key, command: Key) -> Option<Entry> {
+        let mut all = self.0.lock();
+        let entry = all.take(toolchain, command)?;
+        all.entries.push_front(entry.clone());
+        Some(entry)
     }
 
-    /// Puts `base` only in the place of one for the same code. By the time that background work ends, the user may
-    /// have typed on or the toolchain may have changed, and what is known about those is worth more.
-    pub fn replace(&self, toolchain: Key, command: Key, base: Base) {
-        let mut shelf = self.0.lock();
-        if shelf.toolchain == Some(toolchain)
-            && let Some((_, old)) = (shelf.bases.iter_mut())
-                .find(|(known, old)| *known == command && old.code.hash == base.code.hash)
-        {
-            *old = Arc::new(base);
-        }
+    pub fn guards(&self, toolchain: Key) -> Vec<Arc<Guards>> {
+        let all = self.0.lock();
+        let entries = all
+            .entries
+            .iter()
+            .filter(|_| all.toolchain == Some(toolchain));
+        entries.map(|entry| entry.guards.clone()).collect()
     }
 
     pub fn put(&self, toolchain: Key, command: Key, base: Base) {
         let budget = BASE_BYTES.max(BASE_BYTES_PER_BYTE * base.code.file.text().len());
-        let mut shelf = self.0.lock();
-        shelf.take(toolchain, command);
-        shelf.bases.push_front((command, Arc::new(base)));
+        let mut all = self.0.lock();
+        let guards = all.take(toolchain, command).map(|entry| entry.guards);
+        all.entries.push_front(Entry {
+            command,
+            base: Arc::new(base),
+            guards: guards.unwrap_or_default(),
+        });
 
         // A base also keeps its version of the test alive.
         let (mut bytes, mut versions) = (0, FxHashSet::default());
-        let fits = |(_, base): &&(Key, Arc<Base>)| {
+        let fits = |Entry { base, .. }: &&Entry| {
             let is_new = versions.insert(Arc::as_ptr(&base.code));
             bytes += base.output.stdout.len() + base.output.stderr.len();
             bytes += if is_new {
@@ -134,7 +150,7 @@ impl Bases {
             };
             bytes <= budget
         };
-        let kept = shelf.bases.iter().take(MOST_BASES).take_while(fits).count();
-        shelf.bases.truncate(kept.max(1));
+        let kept = all.entries.iter().take(MOST_BASES).take_while(fits).count();
+        all.entries.truncate(kept.max(1));
     }
 }

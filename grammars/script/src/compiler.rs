@@ -109,17 +109,15 @@ impl<'a> CompilerCommand<'a> {
 impl Flag<'_> {
     /// Whether it may change what a compiler prints, in a way that the target and the selector do not tell.
     pub fn is_distinctive(&self) -> bool {
-        !matches!(
-            self.name,
-            "mtriple"
-                | "march"
-                | "mcpu"
-                | "mattr"
-                | "global-isel"
-                | "o"
-                | "S"
-                | "verify-machineinstrs"
-        )
+        !self.names_target()
+            && !matches!(
+                self.name,
+                "mattr" | "global-isel" | "o" | "S" | "verify-machineinstrs"
+            )
+    }
+
+    pub fn names_target(&self) -> bool {
+        matches!(self.name, "mtriple" | "march" | "mcpu")
     }
 }
 
@@ -132,9 +130,18 @@ impl Command {
 }
 
 impl Run {
-    /// The last command that compiles, with what it inherits from those before it.
+    /// The commands that compile, each with what it inherits from those before it.
+    pub fn compilers(&self) -> impl Iterator<Item = (&Command, CompilerCommand<'_>)> {
+        let mut latest: Option<CompilerCommand> = None;
+        self.commands().filter_map(move |command| {
+            let own = command.compiler()?;
+            latest = Some(latest.take().into_iter().fold(own, CompilerCommand::after));
+            Some((command, latest.clone()?))
+        })
+    }
+
+    /// The last of them.
     pub fn compiler(&self) -> Option<CompilerCommand<'_>> {
-        let compilers = self.commands().filter_map(Command::compiler);
-        compilers.reduce(|earlier, later| later.after(earlier))
+        self.compilers().last().map(|(_, compiler)| compiler)
     }
 }

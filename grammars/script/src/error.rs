@@ -12,7 +12,7 @@ pub struct ScriptError {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ErrorKind {
     #[error(
-        "the test has no RUN line; add one, such as `RUN: llc -mtriple=amdgcn < %s | FileCheck %s`"
+        "the test has no RUN line; add one, such as `RUN: llc -mtriple=TRIPLE < %s | FileCheck %s`"
     )]
     NoRunLine,
     #[error("lit needs the text after `{0}` to be UTF-8; remove or re-encode this byte")]

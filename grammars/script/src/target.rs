@@ -15,6 +15,9 @@ pub enum Architecture {
 pub struct Triple<'a>(pub &'a str);
 
 impl<'a> Triple<'a> {
+    /// The systems that AMDGPU code runs under, each after its vendor.
+    pub const SYSTEMS: [(&'static str, &'static str); 3] =
+        [("amd", "amdhsa"), ("amd", "amdpal"), ("mesa", "mesa3d")];
     /// The first part, such as `amdgcn` or `amdgpu9.00`.
     pub fn arch(self) -> &'a str {
         self.0.split('-').next().unwrap_or_default()

@@ -99,10 +99,7 @@ struct Description<'a> {
 impl<'a> Description<'a> {
     fn of(file: &'a TestFile, run: &'a Run) -> Option<Description<'a>> {
         let compiler = file.compiler(run)?;
-        let command = run
-            .commands()
-            .filter(|command| command.runs(compiler.tool))
-            .last()?;
+        let (command, _) = run.compilers().last()?;
         let triple = compiler.target.named().map(|triple| triple.0);
         let target = match (compiler.tool, compiler.target.gpu().as_deref().or(triple)) {
             ("opt", Some(target)) => format!("opt {target}"),

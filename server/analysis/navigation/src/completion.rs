@@ -17,6 +17,8 @@ pub const TRIGGER_CHARACTERS: [char; 10] = ['%', '@', '#', '!', '$', '[', '-', '
 /// What only the toolchain knows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Vocabulary {
+    /// The first parts of triples, such as `amdgpu9.00`.
+    pub archs: Vec<String>,
     /// Values of `-mcpu`.
     pub cpus: Vec<String>,
     /// Values of `-mattr`, without a sign.

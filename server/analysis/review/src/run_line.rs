@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavecheck_script::{Architecture, Command, CompilerCommand, Edit, Flag, Keyword, Run};
+use wavecheck_script::{
+    Architecture, Command, CompilerCommand, Edit, Flag, Keyword, Run, Target, Triple,
+};
 use wavecheck_testfile::{TestFile, line_at};
 
 /// Every command that runs one of `tools`.
@@ -24,8 +26,9 @@ pub(crate) fn compilers(
     file: &TestFile,
 ) -> impl Iterator<Item = (&Run, &Command, CompilerCommand<'_>)> {
     let triple = file.triple();
-    commands(file, &["llc", "opt"]).filter_map(move |(run, command)| {
-        Some((run, command, command.compiler()?.in_module(triple)))
+    file.script().runs().iter().flat_map(move |run| {
+        run.compilers()
+            .map(move |(command, compiler)| (run, command, compiler.in_module(triple)))
     })
 }
 
@@ -147,4 +150,31 @@ pub(crate) fn set_prefixes(text: &[u8], run: &Run, prefixes: &[String]) -> Optio
             .chain(others.iter().map(|flag| removal(text, flag.range.clone())))
             .collect()
     })
+}
+
+/// Whether `flag` stands in one place of the test just as the tool gets it, with no substitution in it.
+pub(crate) fn is_verbatim(text: &[u8], flag: &Flag) -> bool {
+    text[flag.range.clone()].find_byteset("%\\\n").is_none()
+        && text[flag.value_range.clone()] == *flag.value.unwrap_or_default().as_bytes()
+}
+
+/// Makes `command`, whose target is `target`, name that by a triple that starts with `arch`, and by nothing else.
+/// `None` if the flags that name it now cannot be edited, or are not its own.
+pub(crate) fn set_arch(
+    text: &[u8],
+    command: &Command,
+    target: &Target,
+    arch: &str,
+) -> Option<Vec<Edit>> {
+    let mut flags: Vec<Flag> = command.flags().filter(Flag::names_target).collect();
+    flags.sort_by_key(|flag| flag.name != "mtriple");
+    let (kept, others) = flags.split_first()?;
+    let triple = format!("{arch}{}", target.triple.map_or("", Triple::rest));
+    let replacement = match kept.name {
+        "mtriple" => Edit::replace(kept.value_range.clone(), triple),
+        _ => Edit::replace(kept.range.clone(), format!("-mtriple={triple}")),
+    };
+    let removals = others.iter().map(|flag| removal(text, flag.range.clone()));
+    (flags.iter().all(|flag| is_verbatim(text, flag)))
+        .then(|| removals.chain([replacement]).collect())
 }

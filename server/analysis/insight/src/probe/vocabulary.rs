@@ -5,33 +5,9 @@ use std::sync::Arc;
 use wavecheck_check::{Subtargets, map_in_parallel};
 use wavecheck_navigation::Vocabulary;
 use wavecheck_runner::{Cancelled, Job, RunError, Runner, Ticket};
+use wavecheck_script::Architecture;
 
 use super::Memo;
-
-/// `llc` has no list of the passes that `-run-pass` takes, but names those of a pipeline.
-const QUERIES: [(&str, &[&str]); 4] = [
-    ("llc", &["--help-hidden"]),
-    (
-        "llc",
-        &[
-            "-mtriple=amdgcn",
-            "-debug-pass=Arguments",
-            "-O3",
-            "-filetype=null",
-        ],
-    ),
-    (
-        "llc",
-        &[
-            "-mtriple=amdgcn",
-            "-debug-pass=Arguments",
-            "-O0",
-            "-global-isel",
-            "-filetype=null",
-        ],
-    ),
-    ("opt", &["--print-passes"]),
-];
 
 impl Memo {
     /// Asks the toolchain the first time. What it cannot tell stays empty.
@@ -41,22 +17,30 @@ impl Memo {
         ticket: &Ticket,
     ) -> Result<Arc<Vocabulary>, Cancelled> {
         self.vocabularies.get_or_find(runner.identity(), || {
-            let answers = map_in_parallel(&QUERIES, runner.slots(), |(tool, args)| {
+            let subtargets = or_empty(Subtargets::of(runner, ticket))?;
+            // `llc` has no list of the passes that `-run-pass` takes, but names those of a pipeline.
+            let pipeline_of = |flags: &[&'static str]| {
+                let query = ["-debug-pass=Arguments", "-filetype=null"];
+                ("llc", [subtargets.probe_flags(), &query, flags].concat())
+            };
+            let queries = [
+                ("llc", vec!["--help-hidden"]),
+                pipeline_of(&["-O3"]),
+                pipeline_of(&["-O0", "-global-isel"]),
+                ("opt", vec!["--print-passes"]),
+            ];
+            let answers = map_in_parallel(&queries, runner.slots(), |(tool, args)| {
                 let job = Job::new(tool, args.iter().copied(), "");
                 let output = or_empty(runner.run(&job, ticket))?;
                 Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
             });
             let answers: Vec<String> = answers.into_iter().collect::<Result<_, Cancelled>>()?;
             let (flags, pipelines, passes) = (&answers[0], &answers[1..3], &answers[3]);
-            let (mut cpus, mut features) = (Vec::new(), Vec::new());
-            for architecture in Subtargets::ARCHITECTURES {
-                let known = or_empty(Subtargets::of(runner, architecture, ticket))?;
-                cpus.extend(known.cpus);
-                features.extend(known.features);
-            }
+            let cpus = [Architecture::Gcn, Architecture::R600].map(|it| subtargets.cpus(it));
             Ok(Vocabulary {
-                cpus: sorted(cpus.iter().map(String::as_str)),
-                features: sorted(features.iter().map(String::as_str)),
+                archs: subtargets.archs().into_iter().collect(),
+                cpus: sorted(cpus.into_iter().flatten().map(String::as_str)),
+                features: sorted(subtargets.features()),
                 llc_flags: sorted(entries(flags).filter_map(|entry| entry.strip_prefix('-'))),
                 passes: sorted(
                     entries(passes).chain(pipelines.iter().flat_map(|log| pipeline(log))),

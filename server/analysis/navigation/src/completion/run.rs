@@ -1,7 +1,7 @@
 //! Completion in a RUN line: options of `llc`, and the values of the options that have known ones.
 
 use rustc_hash::FxHashSet;
-use wavecheck_script::split_flag;
+use wavecheck_script::{Triple, split_flag};
 use wavecheck_testfile::TestFile;
 
 use super::{Completion, CompletionKind, Found, LazyVocabulary, word_start};
@@ -37,6 +37,7 @@ pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabula
             .collect()
     };
     let items = match option {
+        "mtriple" => triples(item, &vocabulary.archs),
         "mcpu" => list(&vocabulary.cpus, CompletionKind::Cpu),
         "mattr" => match item.strip_prefix(['+', '-']) {
             Some(name) => {
@@ -57,6 +58,20 @@ pub(super) fn complete(file: &TestFile, offset: usize, vocabulary: &LazyVocabula
         _ => return None,
     };
     Some((offset - item.len(), items))
+}
+
+/// First the architectures, each with its GPU; after a hyphen, the systems for the one that was typed.
+fn triples(typed: &str, archs: &[String]) -> Vec<Completion> {
+    let completion = |triple: &str| Completion {
+        detail: Triple(triple).gpu(),
+        ..Completion::new(triple, CompletionKind::Cpu)
+    };
+    match typed.split_once('-') {
+        None => archs.iter().map(|arch| completion(arch)).collect(),
+        Some((arch, _)) => (Triple::SYSTEMS.iter())
+            .map(|(vendor, system)| completion(&format!("{arch}-{vendor}-{system}")))
+            .collect(),
+    }
 }
 
 fn is_in_llc(file: &TestFile, offset: usize) -> bool {

@@ -9,6 +9,7 @@ use crate::{IR, MIR, VARIABLES, fixture, place};
 fn check(texts: &[impl AsRef<str>], expected: Expect) {
     let words = |words: &str| words.split(' ').map(str::to_owned).collect();
     let vocabulary = Vocabulary {
+        archs: words("amdgpu9.00 r600"),
         cpus: words("gfx900 gfx1100"),
         features: words("xnack"),
         llc_flags: words("--global-isel mcpu"),
@@ -26,6 +27,20 @@ fn check(texts: &[impl AsRef<str>], expected: Expect) {
         format!("«{}»{labels}\n", file.text()[found.range].escape_ascii())
     });
     expected.assert_eq(&lines.collect::<String>());
+}
+
+#[test]
+fn triples_are_completed_in_two_steps() {
+    check(
+        &[
+            "; RUN: llc -mtriple=am$0",
+            "; RUN: llc -mtriple=amdgpu9.00-$0 < %s",
+        ],
+        expect![[r#"
+        «am» amdgpu9.00 r600
+        «amdgpu9.00-» amdgpu9.00-amd-amdhsa amdgpu9.00-amd-amdpal amdgpu9.00-mesa-mesa3d
+    "#]],
+    );
 }
 
 #[test]

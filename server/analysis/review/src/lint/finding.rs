@@ -17,6 +17,8 @@ pub struct Finding {
     pub diagnostic: Diagnostic,
     /// Its first fix keeps the test's intent, so `--fix` applies it if the verdicts stay.
     pub has_safe_fix: bool,
+    /// That fix changes nothing that the test looks at, so the test need not be run for it.
+    pub(super) is_unobservable: bool,
     /// A fix that needs the compiler, with its title.
     pub refactor: Option<(String, Refactor)>,
     /// The ranges of the `stale-checks` and `not-regenerated` diagnostics that this finding makes redundant.
@@ -34,6 +36,7 @@ impl Finding {
         Finding {
             diagnostic,
             has_safe_fix: false,
+            is_unobservable: false,
             refactor: None,
             covers: Vec::new(),
         }

@@ -29,23 +29,28 @@ impl Linter {
         if fixes.is_empty() || test.compiler().foreign_notice().is_some() {
             return Ok(fixed);
         }
+        let made = |fixes: &[&Finding]| {
+            let edits = fixes
+                .iter()
+                .flat_map(|fix| fix.diagnostic.fixes[0].edits.clone());
+            Fixed {
+                test: test.edited(apply(test.text(), &edits.collect::<Vec<Edit>>())),
+                codes: fixes.iter().map(|fix| fix.diagnostic.code).collect(),
+            }
+        };
+        if fixes.iter().all(|fix| fix.is_unobservable) {
+            return Ok(made(&fixes.iter().collect::<Vec<_>>()));
+        }
         // A test that does not run here gives no evidence.
         let before = test.check(ticket)?;
         if matches!(before.verdict(), Verdict::Unsupported | Verdict::Unresolved) {
             return Ok(fixed);
         }
 
-        let attempt =
-            |fixes: &[&Finding]| -> Result<Option<Fixed>, Cancelled> {
-                let edits: Vec<Edit> = fixes
-                    .iter()
-                    .flat_map(|fix| fix.diagnostic.fixes[0].edits.clone())
-                    .collect();
-                let test = test.edited(apply(test.text(), &edits));
-                let codes = fixes.iter().map(|fix| fix.diagnostic.code).collect();
-                Ok((results(&test.check(ticket)?) == results(&before))
-                    .then_some(Fixed { test, codes }))
-            };
+        let attempt = |fixes: &[&Finding]| -> Result<Option<Fixed>, Cancelled> {
+            let fixed = made(fixes);
+            Ok((results(&fixed.test.check(ticket)?) == results(&before)).then_some(fixed))
+        };
         if let Some(all) = attempt(&fixes.iter().collect::<Vec<_>>())? {
             return Ok(all);
         }

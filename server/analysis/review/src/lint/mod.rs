@@ -8,7 +8,10 @@ mod rules;
 mod spelling;
 mod survey;
 
-use wavecheck_check::{Checked, NotRegenerated, Test};
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use wavecheck_check::{Checked, NotRegenerated, Subtargets, Test};
 use wavecheck_generate::{Generated, Options};
 use wavecheck_runner::{Cancelled, Ticket};
 use wavecheck_testfile::TestFile;
@@ -67,6 +70,15 @@ struct Subject<'a> {
     survey: Survey,
     generated: Option<&'a Generated>,
     ticket: &'a Ticket,
+    subtargets: OnceCell<Arc<Subtargets>>,
+}
+
+impl Subject<'_> {
+    /// Empty if the compiler cannot be asked.
+    fn subtargets(&self) -> &Subtargets {
+        let ask = || Subtargets::of(self.test.runner(), self.ticket).unwrap_or_default();
+        self.subtargets.get_or_init(ask)
+    }
 }
 
 impl Linter {
@@ -114,6 +126,7 @@ impl Linter {
             survey: self.surveys.survey(file),
             generated,
             ticket,
+            subtargets: OnceCell::new(),
         };
         let prover = Prover::new(test, checked, effort, ticket);
         let mut findings = Vec::new();

@@ -177,9 +177,7 @@ impl<'a> Names<'a> {
 
     fn tags(&self, run: RunIndex) -> Tags {
         let run = &self.file.script().runs()[run.0];
-        let commands = run
-            .commands()
-            .filter(|command| command.compiler().is_some());
+        let commands = run.compilers().map(|(command, _)| command);
         let mut tags: Tags = commands
             .flat_map(Command::flags)
             .filter_map(of_flag)

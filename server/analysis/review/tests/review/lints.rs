@@ -40,11 +40,17 @@ fn deleting_a_dead_directive_keeps_the_code_before_it() {
 }
 
 #[test]
-fn each_kind_of_slip_is_corrected() {
+fn each_kind_of_typo_is_corrected() {
     for (written, meant) in [
         ("GCN-NEXT v_nop", "GCN-NEXT: v_nop"),
         ("GCN v_nop", "GCN: v_nop"),
         ("GCN : nop", "GCN: nop"),
+        ("GCN- NEXT: nop", "GCN-NEXT: nop"),
+        ("GCN -NEXT: nop", "GCN-NEXT: nop"),
+        ("GCN NEXT: v_nop", "GCN-NEXT: v_nop"),
+        ("GCN-LABEL-NO: f:", "GCN-LABEL: f:"),
+        ("CHECK-LABEL-GCN: f:", "GCN-LABEL: f:"),
+        ("LABEL-GCN: f:", "GCN-LABEL: f:"),
         ("GCN-NEXT; v_nop", "GCN-NEXT: v_nop"),
         ("GCN-NXT: v_nop", "GCN-NEXT: v_nop"),
         ("GCN_LABEL: f:", "GCN-LABEL: f:"),
@@ -62,14 +68,16 @@ fn each_kind_of_slip_is_corrected() {
     assert_eq!(
         marked(
             "misspelled-directive",
-            &with_checks("; GCN has no such thing.\n; GCN-SDAG: v_nop\n; GCN3: v_nop\n")
+            &with_checks(
+                "; GCN has no such thing.\n; GCN-SDAG: v_nop\n; GCN3: v_nop\n; NOT-GCN: v_nop\n; GCN only: so it is\n"
+            )
         ),
         NONE
     );
 }
 
 #[test]
-fn a_repeated_slip_is_one_warning_with_one_fix() {
+fn a_repeated_typo_is_one_warning_with_one_fix() {
     let text = with_checks("; GCN-NEXT v_nop\n; GCN-NEXT s_nop\n")
         + &run("-mcpu=fjii", "GCN")
         + &run("-O0 -mcpu=fjii", "GCN");

@@ -5,6 +5,7 @@ mod manual;
 mod prefixes;
 mod proofs;
 mod triage;
+mod triples;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -21,8 +22,12 @@ const ADD: &str =
 const NOTHING: &str = "\ndefine amdgpu_ps void @nothing() {\n  ret void\n}\n";
 
 fn workspace() -> Workspace {
-    let llvm_bin = std::env::var_os("WAVECHECK_TEST_LLVM_BIN")
-        .expect("WAVECHECK_TEST_LLVM_BIN names LLVM's tools; scripts/test sets it");
+    workspace_of("WAVECHECK_TEST_LLVM_BIN")
+}
+
+fn workspace_of(variable: &str) -> Workspace {
+    let llvm_bin = std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} names LLVM's tools; scripts/test sets it"));
     Workspace::for_command(Settings {
         llvm_bin: Some(llvm_bin.into()),
         no_cache: true,
@@ -46,6 +51,13 @@ fn test_in(workspace: &Workspace, text: &str) -> Test {
 
 fn test(text: &str) -> Test {
     static SHARED: LazyLock<Workspace> = LazyLock::new(workspace);
+    test_in(&SHARED, text)
+}
+
+/// A test whose compiler is that of LLVM's main branch.
+fn on_main(text: &str) -> Test {
+    static SHARED: LazyLock<Workspace> =
+        LazyLock::new(|| workspace_of("WAVECHECK_TEST_LLVM_MAIN_BIN"));
     test_in(&SHARED, text)
 }
 

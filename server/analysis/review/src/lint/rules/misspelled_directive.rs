@@ -1,5 +1,5 @@
-//! A comment is nearly a directive: its colon is missing, its suffix is wrong, or its prefix is one typo away from an
-//! enabled one.
+//! A comment is nearly a directive: its colon is missing, its suffix is wrong or does not come last, it has a space
+//! inside, or its prefix is one typo away from an enabled one.
 //!
 //! FileCheck passes over such a line without a word. This is a warning, given once for a series of the same typo.
 //!
@@ -8,7 +8,7 @@
 use bstr::ByteSlice;
 use wavecheck_check::count;
 use wavecheck_script::Edit;
-use wavecheck_testfile::{Comment, Suffix, TestFile};
+use wavecheck_testfile::{Comment, Suffix, TestFile, is_prefix_byte};
 
 use crate::lint::disabled::{intended_prefix, is_check};
 use crate::lint::spelling::nearest;
@@ -59,6 +59,65 @@ fn find(subject: &Subject) -> Vec<Finding> {
 
 /// The correction of a comment that opens with an enabled prefix and yet is no directive.
 pub(in crate::lint) fn typo(file: &TestFile, comment: &Comment) -> Option<Edit> {
+    misarranged(file, comment).or_else(|| misspelt(file, comment))
+}
+
+/// The right words with a space among them, as in `GCN- NEXT:`, or with the suffix too early, as in `GCN-LABEL-GFX9:`.
+fn misarranged(file: &TestFile, comment: &Comment) -> Option<Edit> {
+    let start = comment.first_word.start;
+    let (head, _) = file.text()[start..comment.range.end].split_once_str(":")?;
+    let is_in_head = |&byte: &u8| is_prefix_byte(byte) || byte == b' ' || byte == b'\t';
+    let head = head.to_str().ok().filter(|_| head.iter().all(is_in_head))?;
+    let is_enabled = |name: &String| file.prefixes().iter().any(|known| known == name.as_bytes());
+    let parts: Vec<&str> = head
+        .split(['-', ' ', '\t'])
+        .filter(|part| !part.is_empty())
+        .collect();
+    let has_space = head.trim_end().contains([' ', '\t']);
+    let meant = if has_space {
+        // Without a suffix or a hyphen, as in `GFX9 GISEL:`, it may be prose.
+        let is_directive = |word: &String| {
+            let (prefix, suffix) = Suffix::split(word.as_bytes());
+            is_enabled(&prefix.to_str_lossy().into())
+                && (suffix != Suffix::Plain || head.contains('-'))
+        };
+        [parts.join("-"), head.replace([' ', '\t'], "")]
+            .into_iter()
+            .find(is_directive)?
+    } else {
+        let is_suffix = |part: &&str| {
+            Suffix::SPELLINGS
+                .iter()
+                .any(|(spelling, _)| spelling[1..] == **part)
+        };
+        let at = parts[..parts.len().checked_sub(1)?]
+            .iter()
+            .position(is_suffix)?;
+        let (before, after) = (&parts[..at], &parts[at + 1..]);
+        // `NOT-HSA:` is a likely name for a prefix, and turning it into `HSA-NOT:` would check something else.
+        if before.is_empty() && parts[at] == "NOT" {
+            return None;
+        }
+        let prefixes = [
+            &[before, after].concat(),
+            &[after, before].concat(),
+            after,
+            before,
+        ];
+        format!(
+            "{}-{}",
+            prefixes
+                .map(|parts| parts.join("-"))
+                .into_iter()
+                .find(is_enabled)?,
+            parts[at]
+        )
+    };
+    Some(Edit::replace(start..start + head.len() + 1, meant + ":"))
+}
+
+/// One word that is wrong in its case, its suffix or its colon.
+fn misspelt(file: &TestFile, comment: &Comment) -> Option<Edit> {
     let text = file.text();
     let word = text[comment.first_word.clone()].to_str().ok()?;
     let enabled = file

@@ -1,6 +1,7 @@
 //! The lints. The comment that opens each one's file is its section of docs/lints.md.
 
 mod dead_prefix;
+mod deprecated_triple;
 mod duplicate_flag;
 mod duplicate_run;
 mod explicit_datalayout;
@@ -23,8 +24,9 @@ use super::Lint;
 
 pub(super) const UNCHECKED_FUNCTION: &str = unchecked_function::LINT.code;
 
-pub const LINTS: [Lint; 18] = [
+pub const LINTS: [Lint; 19] = [
     dead_prefix::LINT,
+    deprecated_triple::LINT,
     duplicate_flag::LINT,
     duplicate_run::LINT,
     explicit_datalayout::LINT,

@@ -26,7 +26,7 @@ pub use command::{
 pub use compiler::{CompilerCommand, Passes, Selector, is_compiler};
 pub use condition::{Condition, Features};
 pub use definition::Definition;
-pub use edit::{Edit, apply};
+pub use edit::{Edit, OffsetMap, apply, compose};
 pub use error::{ErrorKind, ScriptError};
 pub use keyword::{Keyword, KeywordLine};
 pub use run::{Run, RunIndex, RunLines};

@@ -32,7 +32,7 @@ pub(crate) struct Place {
 }
 
 impl<'a> Check<'a> {
-    /// The scripts misread the plain directives of a prefix such as `ASM-DAG`; `as_script` does too.
+    /// With `as_script`, the plain directives of a prefix such as `ASM-DAG` are overlooked, as the scripts overlook them.
     pub fn parse(line: &'a [u8], prefixes: &[String], as_script: bool) -> Option<Check<'a>> {
         let comment = comment_text(line)?;
         let colon = memchr::memchr(b':', comment)?;

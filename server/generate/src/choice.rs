@@ -3,14 +3,14 @@
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::{
+    args::UtcArgs,
     flags::{Flag, Flags},
     frame::Mode,
-    note::{self, Generator, Note},
+    generator::Generator,
+    note::{self, Note},
+    options::Options,
     outcome::Refusal,
-    plan::Options,
-    release::Release,
-    runs::Piped,
-    settings::Settings,
+    piped::Piped,
 };
 
 /// Those that the notes name, or for a test without one, those that suit its RUN lines.
@@ -31,8 +31,11 @@ pub(crate) fn generators(
             let mut generators = Vec::new();
             for line in lines {
                 let generator = line.natural_generator();
-                let settings = Settings::new(&options.flags.known_to(generator), generator)?;
-                if line.belongs_to(generator, &settings, file.text()) {
+                let args = UtcArgs::new(
+                    &options.flags.known_to(generator.row().flags),
+                    generator.script(),
+                )?;
+                if line.belongs_to(generator, &args, file.text()) {
                     let is_taken = |prefix: String| {
                         claims
                             .iter()
@@ -47,7 +50,7 @@ pub(crate) fn generators(
             generators
         }
     };
-    if options.force {
+    if !options.dialect().reads_every_note {
         // Of a test's two scripts, only the one on the first line agrees to run.
         generators.truncate(1);
     }
@@ -61,32 +64,33 @@ pub(crate) fn mode(
     generator: Generator,
     options: &Options,
 ) -> Result<Mode, Refusal> {
-    let release = Release::of(options.llvm_major);
-    let given = options.flags.known_to(generator);
+    let dialect = options.dialect();
+    let given = options.flags.known_to(generator.row().flags);
     // The scripts see a note only on the first line.
     let is_own = |note: &&Note| {
-        note.generator() == Ok(generator) && (note.line.start == 0 || !options.force)
+        note.generator() == Ok(generator) && (note.line.start == 0 || dialect.reads_every_note)
     };
     let flags = match notes.iter().find(is_own) {
         Some(note) => given.then(&note::flags_on(note.line.text, generator)?),
-        None if notes.first().is_some_and(|note| note.line.start == 0) && options.force => {
+        None if notes.first().is_some_and(|note| note.line.start == 0)
+            && !dialect.reads_every_note =>
+        {
             given.clone()
         }
-        None => Flags::version(release.default_version).then(&given),
+        None => Flags::version(dialect.default_version).then(&given),
     };
     // The scripts record --function in the note, which would then overrule a later choice.
-    let flags = if options.force {
-        flags
-    } else {
-        flags.then(&given.only(Flag::Function))
+    let flags = match dialect.keeps_other_text {
+        true => flags.then(&given.among(&[Flag::Function])),
+        false => flags,
     };
-    let settings = Settings::new(&flags, generator)?;
+    let args = UtcArgs::new(&flags, generator.script())?;
     Ok(Mode {
         generator,
         flags,
-        settings,
+        args,
         is_mir: file.language() == Language::Mir,
-        force: options.force,
-        release,
+        dialect,
+        is_guarded: options.is_guarded(),
     })
 }

@@ -29,23 +29,23 @@ pub(crate) fn any_name(line: &[u8]) -> Option<&[u8]> {
     (!name.is_empty() && rest.trim_ascii_start().starts_with(b"(")).then_some(name)
 }
 
-/// The same, but with `force` only a name that the llc and opt scripts can read.
+/// The same, but only a name that the dialect can read.
 pub(crate) fn name<'a>(input: &Input, line: &'a [u8]) -> Option<&'a [u8]> {
     let readable =
         |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.$-".contains(byte);
-    any_name(line).filter(|name| !input.force || name.iter().all(readable))
+    any_name(line).filter(|name| input.dialect.finds_every_function || name.iter().all(readable))
 }
 
-/// The first function at or after `from` that the settings ask to regenerate.
+/// The first function at or after `from` that the flags ask to regenerate.
 pub(crate) fn next<'a>(input: &Input<'a>, from: usize) -> Option<Definition<'a>> {
     lines_with(input.text, from..input.range.end, "define").find_map(|line| {
-        let settings = input.settings_at(line.start);
+        let args = input.args_at(line.start);
         let name = name(input, line.text)?;
-        let wanted = settings
+        let wanted = args
             .function
             .as_ref()
             .is_none_or(|function| function.as_bytes() == name);
-        (wanted && !settings.disabled).then(|| Definition {
+        (wanted && !args.disabled).then(|| Definition {
             name,
             range: line.start..end(input, line),
         })
@@ -55,13 +55,12 @@ pub(crate) fn next<'a>(input: &Input<'a>, from: usize) -> Option<Definition<'a>>
 /// The end of the function that `first` opens.
 ///
 /// The scripts read on to a line that holds only `}`, and so take a function that closes in any other
-/// way to include the next, whose checks they delete. Without `force`, the next `define` ends it too.
+/// way to include the next, whose checks they delete. Where that is mended, the next `define` ends it too.
 pub(crate) fn end(input: &Input, first: Line) -> usize {
-    let closes = |line: &Line| {
-        line.text.trim_ascii_start() == b"}" && !input.settings_at(line.start).disabled
-    };
+    let closes =
+        |line: &Line| line.text.trim_ascii_start() == b"}" && !input.args_at(line.start).disabled;
     let mut openings = lines_with(input.text, first.end..input.range.end, "define");
-    let next = (!input.force)
+    let next = (input.dialect.finds_every_function)
         .then(|| openings.find(|line| any_name(line.text).is_some()))
         .flatten();
     let limit = next.map_or(input.range.end, |line| line.start);

@@ -13,7 +13,7 @@ use crate::{input::Input, line::push_line, outcome::Reason, prefixes::Coverage};
 pub(crate) struct Draft {
     /// In order, and covering the input's `range` without gaps.
     pub sections: Vec<Section>,
-    /// Where and why the script would give up on the whole test.
+    /// Where and why the generator gives up on the whole test.
     pub stop: Option<(Range<usize>, Reason)>,
 }
 

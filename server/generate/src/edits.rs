@@ -57,17 +57,6 @@ pub(crate) fn between(old: &[u8], new: &[u8]) -> Vec<Edit> {
     of_lines(old, new, line_ending(old).as_bytes())
 }
 
-/// Where `offset` lies after the edits, which are in order. Within an edit, that is at its start.
-pub(crate) fn moved(offset: usize, edits: &[Edit]) -> usize {
-    let earlier = edits
-        .iter()
-        .take_while(|edit| edit.range.start < offset || edit.range.end == offset);
-    earlier.fold(offset, |moved, edit| match edit.range.end <= offset {
-        true => moved + edit.text.len() - edit.range.len(),
-        false => moved - (offset - edit.range.start),
-    })
-}
-
 fn shifted(range: &Range<usize>, offset: usize) -> Range<usize> {
     range.start + offset..range.end + offset
 }
@@ -158,15 +147,12 @@ pub(crate) fn by_function(file: &TestFile, edits: Vec<Edit>, prefixes: &[String]
         let whole = item.map_or(edited.clone(), |item| item.range());
         let range = whole.start.max(covered).min(edited.start)..whole.end.max(edited.end);
         covered = range.end;
-        let relative = |edit: &Edit| {
-            Edit::replace(
-                edit.range.start - range.start..edit.range.end - range.start,
-                edit.text.clone(),
-            )
-        };
         Change::new(
             &text[range.clone()],
-            group.iter().map(relative).collect(),
+            group
+                .iter()
+                .map(|edit| edit.relative_to(range.start))
+                .collect(),
             prefixes,
         )
         .at(range.start, item.map(|item| item.name().as_ref().into()))

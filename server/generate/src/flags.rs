@@ -1,8 +1,6 @@
-//! The flags of the three update scripts, as given on a command line or after `UTC_ARGS:`.
+//! The flags of the update scripts, as given on a command line or after `UTC_ARGS:`.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-
-use crate::note::Generator;
 
 /// The scripts' flags in the order given. Flatten it into a clap command to accept them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,54 +56,52 @@ struct Spec {
     flag: Flag,
     name: &'static str,
     takes: Takes,
-    /// The scripts that know the flag.
-    generators: &'static [Generator],
+
     /// Empty for a flag that changes nothing in an AMDGPU test, and is left out of `--help`.
     help: &'static str,
 }
 
 #[rustfmt::skip]
 const SPECS: &[Spec] = {
-    use {Flag::*, Generator::{Asm, Ir, Mir}, Takes::*};
-    const ALL: &[Generator] = &[Asm, Mir, Ir];
-    const fn spec(flag: Flag, name: &'static str, takes: Takes, generators: &'static [Generator], help: &'static str) -> Spec {
-        Spec { flag, name, takes, generators, help }
+    use {Flag::*, Takes::*};
+    const fn spec(flag: Flag, name: &'static str, takes: Takes, help: &'static str) -> Spec {
+        Spec { flag, name, takes, help }
     }
     &[
-        spec(Function, "function", One("NAME"), &[Asm, Ir], "Regenerate only this function"),
-        spec(Version, "version", One("N"), ALL, "The format of the checks, unless the note names one"),
-        spec(Tool, "tool", One("NAME"), &[Asm, Ir], "Take RUN lines of this tool as those of llc or opt"),
-        spec(LlcBinary, "llc-binary", One("PATH"), &[Asm, Mir], "The llc to run"),
-        spec(ToolBinary, "tool-binary", One("PATH"), &[Ir], "The opt to run"),
-        spec(DefaultMarch, "default-march", One("ARCH"), &[Asm], "The target of RUN lines that name none"),
-        spec(ExtraScrub, "extra_scrub", Nothing, &[Asm], ""),
-        spec(X86ScrubSp, "x86_scrub_sp", Nothing, &[Asm], ""),
-        spec(NoX86ScrubSp, "no_x86_scrub_sp", Nothing, &[Asm], ""),
-        spec(X86ScrubRip, "x86_scrub_rip", Nothing, &[Asm], ""),
-        spec(NoX86ScrubRip, "no_x86_scrub_rip", Nothing, &[Asm], ""),
-        spec(NoX86ScrubMemShuffle, "no_x86_scrub_mem_shuffle", Nothing, &[Asm], ""),
-        spec(PrintFixedStack, "print-fixed-stack", Nothing, &[Mir], "MIR: check the fixed stack objects too"),
-        spec(PreserveNames, "preserve-names", Nothing, &[Ir], "IR: match names literally"),
-        spec(FunctionSignature, "function-signature", Nothing, &[Ir], "IR: check each function's signature"),
-        spec(ScrubAttributes, "scrub-attributes", Nothing, &[Ir], "IR: leave out attribute groups at the ends of lines"),
-        spec(CheckAttributes, "check-attributes", Nothing, &[Ir], "IR: check each function's attributes"),
-        spec(CheckGlobals, "check-globals", GlobalsMode, &[Ir], "IR: check globals, attribute groups and metadata"),
-        spec(CheckInstComments, "check-inst-comments", Nothing, &[Ir], "IR: check the comments on instructions"),
-        spec(ResetVariableNames, "reset-variable-names", Nothing, &[Ir], "IR: name variables afresh"),
-        spec(Filter, "filter", One("REGEX"), ALL, "Check only lines that match"),
-        spec(FilterOut, "filter-out", One("REGEX"), ALL, "Do not check lines that match"),
-        spec(FilterOutAfter, "filter-out-after", One("REGEX"), ALL, "In each function, check nothing after a line that matches"),
-        spec(IncludeGeneratedFuncs, "include-generated-funcs", Nothing, ALL, "Check every function of the output, at the end of the test"),
-        spec(Verbose, "verbose", Nothing, ALL, ""),
-        spec(UpdateOnly, "update-only", Nothing, ALL, "Skip tests that have no generator's note"),
-        spec(ForceUpdate, "force-update", Nothing, ALL, "Choose the generator from the RUN lines, whatever the note says"),
-        spec(Enable, "enable", Nothing, ALL, "End a region that --disable began"),
-        spec(Disable, "disable", Nothing, ALL, "Generate nothing until `UTC_ARGS: --enable`"),
-        spec(ReplaceValueRegex, "replace-value-regex", Several, ALL, "IR: match these names by their regex"),
-        spec(PrefixIrName, "prefix-filecheck-ir-name", One("PREFIX"), ALL, "IR: prefix variables that would clash with generated names"),
-        spec(GlobalValueRegex, "global-value-regex", Several, ALL, "IR: check only globals with such a name"),
-        spec(GlobalHexValueRegex, "global-hex-value-regex", Several, ALL, "IR: write the integers of such globals in hexadecimal"),
-        spec(NoBodyForUnusedPrefixes, "no-generate-body-for-unused-prefixes", Nothing, ALL, "Do not list unused prefixes at the end"),
+        spec(Function, "function", One("NAME"), "Regenerate only this function"),
+        spec(Version, "version", One("N"), "The format of the checks, unless the note names one"),
+        spec(Tool, "tool", One("NAME"), "Take RUN lines of this tool as those of llc or opt"),
+        spec(LlcBinary, "llc-binary", One("PATH"), "The llc to run"),
+        spec(ToolBinary, "tool-binary", One("PATH"), "The opt to run"),
+        spec(DefaultMarch, "default-march", One("ARCH"), "The target of RUN lines that name none"),
+        spec(ExtraScrub, "extra_scrub", Nothing, ""),
+        spec(X86ScrubSp, "x86_scrub_sp", Nothing, ""),
+        spec(NoX86ScrubSp, "no_x86_scrub_sp", Nothing, ""),
+        spec(X86ScrubRip, "x86_scrub_rip", Nothing, ""),
+        spec(NoX86ScrubRip, "no_x86_scrub_rip", Nothing, ""),
+        spec(NoX86ScrubMemShuffle, "no_x86_scrub_mem_shuffle", Nothing, ""),
+        spec(PrintFixedStack, "print-fixed-stack", Nothing, "MIR: check the fixed stack objects too"),
+        spec(PreserveNames, "preserve-names", Nothing, "IR: match names literally"),
+        spec(FunctionSignature, "function-signature", Nothing, "IR: check each function's signature"),
+        spec(ScrubAttributes, "scrub-attributes", Nothing, "IR: leave out attribute groups at the ends of lines"),
+        spec(CheckAttributes, "check-attributes", Nothing, "IR: check each function's attributes"),
+        spec(CheckGlobals, "check-globals", GlobalsMode, "IR: check globals, attribute groups and metadata"),
+        spec(CheckInstComments, "check-inst-comments", Nothing, "IR: check the comments on instructions"),
+        spec(ResetVariableNames, "reset-variable-names", Nothing, "IR: name variables afresh"),
+        spec(Filter, "filter", One("REGEX"), "Check only lines that match"),
+        spec(FilterOut, "filter-out", One("REGEX"), "Do not check lines that match"),
+        spec(FilterOutAfter, "filter-out-after", One("REGEX"), "In each function, check nothing after a line that matches"),
+        spec(IncludeGeneratedFuncs, "include-generated-funcs", Nothing, "Check every function of the output, at the end of the test"),
+        spec(Verbose, "verbose", Nothing, ""),
+        spec(UpdateOnly, "update-only", Nothing, "Skip tests that have no generator's note"),
+        spec(ForceUpdate, "force-update", Nothing, "Choose the generator from the RUN lines, whatever the note says"),
+        spec(Enable, "enable", Nothing, "End a region that --disable began"),
+        spec(Disable, "disable", Nothing, "Generate nothing until `UTC_ARGS: --enable`"),
+        spec(ReplaceValueRegex, "replace-value-regex", Several, "IR: match these names by their regex"),
+        spec(PrefixIrName, "prefix-filecheck-ir-name", One("PREFIX"), "IR: prefix variables that would clash with generated names"),
+        spec(GlobalValueRegex, "global-value-regex", Several, "IR: check only globals with such a name"),
+        spec(GlobalHexValueRegex, "global-hex-value-regex", Several, "IR: write the integers of such globals in hexadecimal"),
+        spec(NoBodyForUnusedPrefixes, "no-generate-body-for-unused-prefixes", Nothing, "Do not list unused prefixes at the end"),
     ]
 };
 
@@ -139,6 +135,14 @@ impl Spec {
 }
 
 impl Flag {
+    /// The flags of every script, in the order in which a note lists them.
+    #[rustfmt::skip]
+    pub const COMMON: &[Flag] = {
+        use Flag::*;
+        &[Filter, FilterOut, FilterOutAfter, IncludeGeneratedFuncs, Verbose, UpdateOnly, ForceUpdate, Enable, Disable,
+          ReplaceValueRegex, PrefixIrName, GlobalValueRegex, GlobalHexValueRegex, NoBodyForUnusedPrefixes, Version]
+    };
+
     fn spec(self) -> &'static Spec {
         &SPECS[self as usize]
     }
@@ -166,13 +170,11 @@ impl Flags {
         self.has(Flag::Function)
     }
 
-    /// Parses the flags of one script.
-    pub(crate) fn parse_for(generator: Generator, words: &[String]) -> Result<Flags, String> {
+    /// Parses the flags of a script that has the `own` flags besides the common ones.
+    pub(crate) fn parse_for(own: &[Flag], words: &[String]) -> Result<Flags, String> {
         Flags::parse_among(
             words,
-            SPECS
-                .iter()
-                .filter(|spec| spec.generators.contains(&generator)),
+            own.iter().chain(Flag::COMMON).map(|flag| flag.spec()),
         )
     }
 
@@ -232,26 +234,14 @@ impl Flags {
         Flags(vec![(Flag::Version, vec![version.to_string()])])
     }
 
-    /// Those that the generator's script knows.
-    pub(crate) fn known_to(&self, generator: Generator) -> Flags {
-        Flags(
-            self.0
-                .iter()
-                .filter(|(flag, _)| flag.spec().generators.contains(&generator))
-                .cloned()
-                .collect(),
-        )
+    /// Those that are common, or among a script's `own`.
+    pub(crate) fn known_to(&self, own: &[Flag]) -> Flags {
+        self.among(&[own, Flag::COMMON].concat())
     }
 
-    /// The occurrences of one flag.
-    pub(crate) fn only(&self, flag: Flag) -> Flags {
-        Flags(
-            self.0
-                .iter()
-                .filter(|(given, _)| *given == flag)
-                .cloned()
-                .collect(),
-        )
+    pub(crate) fn among(&self, flags: &[Flag]) -> Flags {
+        let given = self.0.iter().filter(|(flag, _)| flags.contains(flag));
+        Flags(given.cloned().collect())
     }
 
     /// These, overridden by `later`.

@@ -1,16 +1,16 @@
-//! All that a generator works from: the test's lines, its settings, and each run's output.
+//! All that a generator works from: the test's lines, its flags, and each run's output.
 
 use std::ops::Range;
 
 use bytes::Bytes;
 
 use crate::{
+    args::UtcArgs,
     check::Check,
+    dialect::Dialect,
     line::{Line, lines},
-    memo::{Key, Memo},
-    release::Release,
-    runs::Run,
-    settings::Settings,
+    memo::{Digest, Memo},
+    run::Run,
 };
 
 pub(crate) struct Input<'a> {
@@ -18,13 +18,11 @@ pub(crate) struct Input<'a> {
     /// The part of `text` between the notes at the top and the list of unused prefixes.
     pub range: Range<usize>,
     pub is_mir: bool,
-    /// Write the script's bytes, even where they do harm.
-    pub force: bool,
-    pub release: Release,
-    /// The settings at the top of the test.
-    pub settings: &'a Settings,
-    /// Each line of flags below the note, by its start, with the settings that hold from there on.
-    pub regions: &'a [(usize, Settings)],
+    pub dialect: Dialect,
+    /// The flags at the top of the test.
+    pub args: &'a UtcArgs,
+    /// Each line of flags below the note, by its start, with all the flags that hold from there on.
+    pub regions: &'a [(usize, UtcArgs)],
     /// The starts of lines within `range` that the script discards, such as an old note.
     pub discarded: &'a [usize],
     /// Every prefix of `runs`, once. Elsewhere a prefix is an index into this.
@@ -35,32 +33,32 @@ pub(crate) struct Input<'a> {
     /// One for each of `runs`.
     pub outputs: &'a [Bytes],
     pub memo: &'a Memo,
-    /// Stands for all of the above but `text`, `outputs` and offsets.
-    pub key: Key,
+    /// A digest of all of the above but `text`, `outputs` and offsets, for keys in `memo`.
+    pub key: Digest,
 }
 
 impl<'a> Input<'a> {
-    /// The lines in `range` that the script reads. Where `settings_at(line.start).disabled`, it copies them.
+    /// The lines in `range` that the script reads. Where `args_at(line.start).disabled`, it copies them.
     pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = Line<'a>> + use<'a> {
         let discarded = self.discarded;
         lines(self.text, range).filter(move |line| !discarded.contains(&line.start))
     }
 
-    pub fn settings_at(&self, offset: usize) -> &'a Settings {
+    pub fn args_at(&self, offset: usize) -> &'a UtcArgs {
         self.regions[..self.regions_begun(offset)]
             .last()
-            .map_or(self.settings, |(_, settings)| settings)
+            .map_or(self.args, |(_, args)| args)
     }
 
     /// The check on this line, if the generator owns its prefix.
     pub fn check<'line>(&self, line: &'line [u8]) -> Option<Check<'line>> {
-        Check::parse(line, self.prefixes, self.force)
+        Check::parse(line, self.prefixes, !self.dialect.reads_suffixed_prefixes)
     }
 
     /// A key for work on the lines in `range`, wherever they lie in the test.
-    pub fn key_of(&self, range: Range<usize>) -> Key {
-        let region = Key::hashed(&self.regions_begun(range.start));
-        self.key.and(region).and(Key::of(&self.text[range]))
+    pub fn key_of(&self, range: Range<usize>) -> Digest {
+        let region = Digest::hashed(&self.regions_begun(range.start));
+        self.key.and(region).and(Digest::of(&self.text[range]))
     }
 
     fn regions_begun(&self, offset: usize) -> usize {

@@ -3,17 +3,20 @@
 //! A [`Plan`] names the commands to run. Given their output, it has a generator draft the script's
 //! text for each function, keeps from the draft only what is safe, and returns minimal edits.
 
+mod args;
 mod asm;
 mod check;
 mod choice;
 mod conversion;
 mod definition;
+mod dialect;
 mod draft;
 mod edits;
 mod escape;
 mod filter;
 mod flags;
 mod frame;
+mod generator;
 mod input;
 mod ir;
 mod line;
@@ -21,20 +24,23 @@ mod memo;
 mod merge;
 mod mir;
 mod note;
+mod options;
 mod outcome;
 mod output;
 mod pass;
+mod piped;
 mod plan;
 mod prefixes;
-mod release;
 mod replace;
-mod runs;
+mod rewrite;
+mod run;
 mod safety;
-mod settings;
 
 pub use flags::Flags;
+pub use generator::Generator;
 pub use memo::Memo;
 pub use merge::resolve_conflicts;
-pub use note::Generator;
+pub use options::Options;
 pub use outcome::{Change, Conflict, Generated, LeftAlone, Reason, Refusal, Stale, name_runs};
-pub use plan::{Bodies, Options, Output, Plan, Request};
+pub use plan::{Bodies, Output, Plan, Request};
+pub use rewrite::Rewrite;

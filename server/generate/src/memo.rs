@@ -15,28 +15,28 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 pub struct Memo {
     /// Serves the self-check. Check the same document with it, and neither repeats the other's work.
     pub filecheck: wavecheck_filecheck::Memo,
-    results: Mutex<Generations<(TypeId, Key), Erased>>,
+    results: Mutex<Generations<(TypeId, Digest), Erased>>,
 }
 
 type Erased = Arc<dyn Any + Send + Sync>;
 
 /// A hash of everything that a result depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Key(u128);
+pub(crate) struct Digest(u128);
 
-impl Key {
-    pub fn of(bytes: &[u8]) -> Key {
-        Key(xxh3_128(bytes))
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Digest {
+        Digest(xxh3_128(bytes))
     }
 
-    pub fn hashed(value: &impl Hash) -> Key {
+    pub fn hashed(value: &impl Hash) -> Digest {
         let mut hasher = Xxh3Default::new();
         value.hash(&mut hasher);
-        Key(hasher.digest128())
+        Digest(hasher.digest128())
     }
 
-    pub fn and(self, other: Key) -> Key {
-        Key::of([self.0.to_le_bytes(), other.0.to_le_bytes()].as_flattened())
+    pub fn and(self, other: Digest) -> Digest {
+        Digest::of([self.0.to_le_bytes(), other.0.to_le_bytes()].as_flattened())
     }
 }
 
@@ -44,7 +44,7 @@ impl Memo {
     /// The `T` remembered under `key`, or else that of `compute`. Each type has its own keys.
     pub(crate) fn get<T: Any + Send + Sync>(
         &self,
-        key: Key,
+        key: Digest,
         compute: impl FnOnce() -> T,
     ) -> Arc<T> {
         let key = (TypeId::of::<T>(), key);
@@ -74,8 +74,8 @@ mod tests {
         let mut edited = Vec::new();
         for edit in 0..1_000 {
             memo.age();
-            assert_eq!(*memo.get(Key::default(), || edit), 0);
-            edited.push(Arc::downgrade(&memo.get(Key::hashed(&edit), || edit)));
+            assert_eq!(*memo.get(Digest::default(), || edit), 0);
+            edited.push(Arc::downgrade(&memo.get(Digest::hashed(&edit), || edit)));
         }
         let held = edited.iter().filter_map(|result| Some(*result.upgrade()?));
         assert_eq!(held.collect::<Vec<_>>(), [998, 999]);

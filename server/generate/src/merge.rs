@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use wavecheck_script::{Edit, apply};
+use wavecheck_script::{Edit, OffsetMap, apply};
 use wavecheck_testfile::TestFile;
 
 use crate::{
-    edits::moved,
     line::{lines, lines_with},
-    plan::{Options, Plan},
+    options::Options,
+    plan::Plan,
 };
 
 /// One conflict as git writes it.
@@ -78,6 +78,7 @@ fn conflicts(text: &[u8]) -> Vec<Marked> {
 struct Side {
     /// One for each conflict.
     edits: Vec<Edit>,
+    offsets: OffsetMap,
     file: TestFile,
     generated: BTreeSet<usize>,
 }
@@ -98,6 +99,7 @@ impl Side {
             .map(|plan| plan.generated_lines())
             .unwrap_or_default();
         Side {
+            offsets: OffsetMap::new(&edits),
             edits,
             file,
             generated,
@@ -107,7 +109,7 @@ impl Side {
     /// This side's lines in one conflict, without generated checks and their separators.
     fn written_by_hand(&self, conflict: usize) -> Vec<&[u8]> {
         let edit = &self.edits[conflict];
-        let start = moved(edit.range.start, &self.edits);
+        let start = self.offsets.forward(edit.range.start);
         let is_separator = |line: &[u8]| {
             !self.generated.is_empty() && matches!(line.trim_ascii_start(), b";" | b";.")
         };

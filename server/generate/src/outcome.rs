@@ -6,7 +6,7 @@ use bstr::BString;
 use thiserror::Error;
 use wavecheck_script::{Edit, RunIndex};
 
-use crate::{note::Generator, release::NEWEST_VERSION};
+use crate::dialect::NEWEST_VERSION;
 
 /// Ranges refer to the test as it was given.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -120,7 +120,7 @@ pub enum Reason {
     #[error(
         "this hand-written check would look generated among the regenerated ones, and the next update would delete it; move or remove it, or discard it with `update --force`"
     )]
-    Disguised,
+    LooksGenerated,
     #[error("this hand-written check is kept and still fails ({message}); correct or remove it")]
     StillFails { message: String },
     #[error("the regenerated checks would fail for {} ({message}); `update --force` writes them anyway", name_runs(&[*run]))]
@@ -160,11 +160,11 @@ pub enum Refusal {
         "--version {version} is unknown; wavecheck knows versions 1 to {NEWEST_VERSION}, so use LLVM's script or a newer wavecheck"
     )]
     UnknownVersion { version: String },
-    #[error("the flags for {} cannot be used: {cause}", generator.script())]
-    BadFlag { generator: Generator, cause: String },
+    #[error("the flags for {script} cannot be used: {cause}")]
+    BadFlag { script: &'static str, cause: String },
     #[error("{} compiles for {target}, and wavecheck generates checks for AMDGPU only; use LLVM's script", name_runs(&[*run]))]
     OtherTarget { run: RunIndex, target: String },
-    #[error("{} names no target; add -mtriple=amdgcn", name_runs(&[*run]))]
+    #[error("{} names no target; add -mtriple=TRIPLE", name_runs(&[*run]))]
     NoTarget { run: RunIndex },
     #[error("{} names the triple {triple}, which needs LLVM {major} or later; choose such a build with --llvm-bin or the llvmBin setting", name_runs(&[*run]))]
     NeedsNewerCompiler {
@@ -173,7 +173,7 @@ pub enum Refusal {
         major: u32,
     },
     #[error(
-        "no RUN line pipes llc or opt into FileCheck; add one, such as `RUN: llc -mtriple=amdgcn < %s | FileCheck %s`"
+        "no RUN line pipes llc or opt into FileCheck; add one, such as `RUN: llc -mtriple=TRIPLE < %s | FileCheck %s`"
     )]
     NoRuns,
     #[error("the test defines no function named {name}; check the name given to --function")]

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::memo::Key;
+use crate::memo::Digest;
 
 /// One function as a compiler printed it.
 #[derive(Clone, Copy, Debug)]
@@ -54,12 +54,12 @@ impl<'a> Functions<'a> {
     }
 
     /// A key for what all runs printed for the function.
-    pub fn key(&self, name: &[u8]) -> Key {
-        self.get(name).iter().fold(Key::of(name), |key, found| {
+    pub fn key(&self, name: &[u8]) -> Digest {
+        self.get(name).iter().fold(Digest::of(name), |key, found| {
             key.and(match found {
-                Found::Absent => Key::default(),
-                Found::Once(printed) => Key::of(printed.text),
-                Found::Ambiguous => Key::of(name),
+                Found::Absent => Digest::default(),
+                Found::Once(printed) => Digest::of(printed.text),
+                Found::Ambiguous => Digest::of(name),
             })
         })
     }

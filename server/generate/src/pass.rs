@@ -6,17 +6,12 @@ use bstr::BString;
 use bytes::Bytes;
 
 use crate::{
-    asm,
-    draft::Draft,
     frame::{Frame, Mode},
     input::Input,
-    ir,
     line::lines,
-    memo::{Key, Memo},
-    mir,
-    note::Generator,
-    runs::{Format, Run},
-    safety::{self, Step, Witness, authorship},
+    memo::{Digest, Memo},
+    run::Run,
+    safety::{self, FileCheckRun, Step, authorship},
 };
 
 pub(crate) struct Pass {
@@ -28,7 +23,7 @@ pub(crate) struct Pass {
     pub foreign_prefixes: Vec<String>,
     /// For each of `runs`, an index into the plan's requests.
     pub requests: Vec<usize>,
-    pub witnesses: Vec<Witness>,
+    pub filecheck_runs: Vec<FileCheckRun>,
     pub only: Option<BTreeSet<BString>>,
 }
 
@@ -41,22 +36,28 @@ impl Pass {
             .map(|&request| outputs[request].clone())
             .collect();
         let input = self.input(text, frame, &own, memo);
-        safety::settle(&input, self, frame, self.draft(&input), outputs)
+        let guard = safety::Guard {
+            mode: &self.mode,
+            frame,
+            only: self.only.as_ref(),
+            filecheck_runs: &self.filecheck_runs,
+            outputs,
+        };
+        safety::settle(&input, guard, (self.mode.generator.row().draft)(&input))
     }
 
     pub fn bodies(&self, run: &Run, output: &[u8]) -> Vec<(BString, Bytes)> {
-        match run.format {
-            Format::Assembly | Format::SelectionDag => asm::bodies(&self.mode, run, output),
-            Format::Mir => mir::bodies(&self.mode, output),
-            Format::Ir => ir::bodies(&self.mode.settings, output),
-        }
+        let mode = &self.mode;
+        (mode.generator.row().bodies)(&mode.args, mode.dialect, run.format, output)
     }
 
     /// The starts of the lines that the generator has put in the test, apart from its note.
     pub fn generated_lines(&self, text: &Bytes) -> Vec<usize> {
         let (outputs, memo) = (vec![Bytes::new(); self.runs.len()], Memo::default());
         let input = self.input(text, &self.frame, &outputs, &memo);
-        let sections = self.draft(&input).sections.into_iter();
+        let sections = (self.mode.generator.row().draft)(&input)
+            .sections
+            .into_iter();
         let old = sections.flat_map(|section| {
             let lines = input.lines(section.old.clone());
             authorship::read(&input, self.mode.generator, &section, lines, &[])
@@ -78,14 +79,13 @@ impl Pass {
         memo: &'a Memo,
     ) -> Input<'a> {
         let mode = &self.mode;
-        let regions: Vec<_> = frame.regions.iter().map(|(_, settings)| settings).collect();
+        let regions: Vec<_> = frame.regions.iter().map(|(_, args)| args).collect();
         Input {
             text,
             range: frame.range.clone(),
             is_mir: mode.is_mir,
-            force: mode.force,
-            release: mode.release,
-            settings: &mode.settings,
+            dialect: mode.dialect,
+            args: &mode.args,
             regions: &frame.regions,
             discarded: &frame.discarded,
             prefixes: &self.prefixes,
@@ -93,7 +93,7 @@ impl Pass {
             runs: &self.runs,
             outputs,
             memo,
-            key: Key::of(
+            key: Digest::of(
                 format!(
                     "{:?}",
                     (
@@ -106,14 +106,6 @@ impl Pass {
                 )
                 .as_bytes(),
             ),
-        }
-    }
-
-    fn draft(&self, input: &Input) -> Draft {
-        match self.mode.generator {
-            Generator::Asm => asm::draft(input),
-            Generator::Mir => mir::draft(input),
-            Generator::Ir => ir::draft(input),
         }
     }
 }

@@ -4,39 +4,26 @@ use std::{collections::BTreeSet, path::Path};
 
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
-use wavecheck_script::{Edit, RunIndex, apply};
+use wavecheck_script::{Edit, OffsetMap, RunIndex, apply};
 use wavecheck_testfile::TestFile;
 
 use crate::{
     choice,
     conversion::removal_of_checks,
     edits,
-    flags::{Flag, Flags},
+    flags::Flag,
     frame::{Frame, Mode},
+    generator::Generator,
     line::line_at,
     memo::Memo,
-    note::{self, Generator},
+    note,
+    options::Options,
     outcome::{Conflict, Generated, LeftAlone, Reason, Refusal},
     pass::Pass,
-    runs::{self, Piped, Stdin},
-    safety::{Step, Witness},
+    piped::{self, Piped, Stdin},
+    run::Format,
+    safety::{FileCheckRun, Step},
 };
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Write exactly what LLVM's script would, even where that loses checks or breaks the test.
-    pub force: bool,
-    /// Generate checks for a hand-written test, and remove its own.
-    pub convert: bool,
-    /// The scripts' flags from the command line. Those in a note override them.
-    pub flags: Flags,
-    /// Regenerate only these functions, and leave the note alone.
-    pub only: Option<BTreeSet<BString>>,
-    /// Use this generator, whatever the note and the RUN lines suggest.
-    pub generator: Option<Generator>,
-    /// The compiler's major version, whose scripts are followed. `None` follows the newest.
-    pub llvm_major: Option<u32>,
-}
 
 /// A command whose standard output is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,12 +84,14 @@ impl Plan {
         for generator in generators {
             let mode = choice::mode(file, &notes, generator, options)?;
             let suits = |line: &&Piped| {
-                !shares_llc || generator == Generator::Ir || line.natural_generator() == generator
+                !shares_llc
+                    || generator.row().tool != "llc"
+                    || line.natural_generator() == generator
             };
             let own: Vec<Piped> = lines
                 .iter()
                 .filter(suits)
-                .filter(|line| line.belongs_to(generator, &mode.settings, text))
+                .filter(|line| line.belongs_to(generator, &mode.args, text))
                 .copied()
                 .collect();
             // A note may outlive the RUN lines that it was for, and the scripts then find nothing to do.
@@ -114,7 +103,7 @@ impl Plan {
         if plan.passes.is_empty() {
             return Err(Refusal::NoRuns);
         }
-        if notes.is_empty() && (options.convert || !options.force) {
+        if notes.is_empty() && (options.convert || options.is_guarded()) {
             plan.converts = !removal_of_checks(file, &plan.prefixes()).is_empty();
             if plan.converts && !options.convert {
                 return Err(Refusal::HandWritten);
@@ -123,7 +112,7 @@ impl Plan {
         if let Some(name) = options
             .flags
             .value(Flag::Function)
-            .filter(|_| !options.force)
+            .filter(|_| options.is_guarded())
             && !file
                 .functions()
                 .any(|function| *function.name() == *name.as_bytes())
@@ -188,18 +177,14 @@ impl Plan {
                 (text, step) = next;
             }
             let mut step = step.generated;
-            let back = edits::between(&text, original);
+            let offsets = OffsetMap::new(&edits::between(original, &text));
             let ranges = step.left.iter_mut().map(|left| &mut left.range).chain(
                 step.conflicts
                     .iter_mut()
                     .map(|conflict| &mut conflict.range),
             );
             for range in ranges {
-                *range = line_at(
-                    original,
-                    edits::moved(range.start, &back).min(original.len()),
-                )
-                .range();
+                *range = line_at(original, offsets.back(range.start)).range();
             }
             text = step.apply(&text).into();
             generated.left.append(&mut step.left);
@@ -260,28 +245,21 @@ impl Plan {
         all: &[Piped],
         options: &Options,
     ) -> Result<(), Refusal> {
-        // The IR generator works the same for every target, so `force` may apply it to any.
-        if !(mode.force && mode.generator == Generator::Ir) {
-            own.iter().try_for_each(|line| {
-                line.check_target(
-                    mode.generator,
-                    &mode.settings,
-                    self.file.text(),
-                    mode.release,
-                )
-            })?;
+        let row = mode.generator.row();
+        // IR checks are the same for every target, so an unguarded update may write them for any.
+        if mode.is_guarded || row.format != Format::Ir {
+            own.iter()
+                .try_for_each(|line| line.check_target(&mode, &self.file))?;
         }
-        if !mode.force {
+        if mode.is_guarded {
             own.iter().try_for_each(Piped::check_prefixes)?;
         }
-        let (runs, prefixes) = runs::select(own, mode.generator, mode.release);
-        let stdin = mode
-            .force
-            .then_some(if mode.is_mir && mode.generator != Generator::Ir {
-                Stdin::Mir
-            } else {
-                Stdin::Ir
-            });
+        let (runs, prefixes) = piped::select(own, mode.generator, mode.dialect);
+        let stdin = (mode.dialect.feeds_stdin).then_some(if mode.is_mir && row.tool == "llc" {
+            Stdin::Mir
+        } else {
+            Stdin::Ir
+        });
         let binary = options
             .flags
             .binary()
@@ -289,16 +267,16 @@ impl Plan {
         let binary = binary.filter(|name| !name.starts_with("llc") && !name.starts_with("opt"));
 
         let mut requests = vec![0; runs.len()];
-        let mut witnesses = Vec::new();
+        let mut filecheck_runs = Vec::new();
         for line in all {
             let position = runs.iter().position(|run| run.index == line.run.index);
             let reads_checks =
-                !mode.force && line.prefixes().any(|prefix| prefixes.contains(&prefix));
+                mode.is_guarded && line.prefixes().any(|prefix| prefixes.contains(&prefix));
             let filecheck = reads_checks
-                .then(|| Witness::options(line.filecheck, options.llvm_major))
+                .then(|| FileCheckRun::options(line.filecheck, options.llvm_major))
                 .flatten();
             // A conditional line may not run at all, so its failure must not stand in the way.
-            if position.is_none() && (filecheck.is_none() || line.run.text.starts_with("%if")) {
+            if position.is_none() && (filecheck.is_none() || line.is_conditional()) {
                 continue;
             }
             let command = line.command(
@@ -313,7 +291,7 @@ impl Plan {
             if let Some(position) = position {
                 requests[position] = request;
             }
-            witnesses.extend(filecheck.map(|options| Witness {
+            filecheck_runs.extend(filecheck.map(|options| FileCheckRun {
                 run: line.run.index,
                 options,
                 request,
@@ -323,17 +301,17 @@ impl Plan {
             let function = options
                 .flags
                 .value(Flag::Function)
-                .filter(|_| mode.generator == Generator::Mir)?;
+                .filter(|_| !row.flags.contains(&Flag::Function))?;
             Some(BTreeSet::from([function.into()]))
         });
         self.passes.push(Pass {
-            foreign_prefixes: runs::foreign_prefixes(self.file.script(), &prefixes),
+            foreign_prefixes: piped::foreign_prefixes(self.file.script(), &prefixes),
             mode,
             frame,
             runs,
             prefixes,
             requests,
-            witnesses,
+            filecheck_runs,
             only,
         });
         Ok(())

@@ -1,6 +1,6 @@
 //! Decides which of its prefixes each RUN line's checks for one function go under.
 
-use crate::runs::Run;
+use crate::{dialect::Dialect, run::Run};
 
 /// What the RUN lines that enable one prefix make of one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub(crate) fn would_double(runs: &[Run], written: &[usize], prefix: usize) -> bo
 /// has written that prefix. When `write` returns false, the run's next prefix is written as well.
 pub(crate) fn cover<Body>(
     runs: &[Run],
-    as_script: bool,
+    dialect: Dialect,
     agreements: &[Agreement<Body>],
     mut write: impl FnMut(&Run, usize, &Body) -> bool,
 ) -> Coverage {
@@ -85,7 +85,8 @@ pub(crate) fn cover<Body>(
             if written.contains(&prefix) {
                 break;
             }
-            let is_barred = barred[prefix] || !as_script && would_double(runs, &written, prefix);
+            let is_barred = barred[prefix]
+                || dialect.avoids_double_checks && would_double(runs, &written, prefix);
             if let (Agreement::Agreed(body), false) = (&agreements[prefix], is_barred) {
                 written.push(prefix);
                 if write(run, prefix, body) {

@@ -1,17 +1,14 @@
 //! Writes the check lines for one function's assembly.
 
-use std::borrow::Cow;
-
 use bstr::ByteSlice;
 
 use crate::{
-    escape::escape,
     filter::Filters,
     input::Input,
     line::push_line,
     output::{Found, Printed},
     prefixes::{self, Agreement},
-    runs::Run,
+    run::Run,
 };
 
 /// A function's assembly as checks match it.
@@ -86,7 +83,7 @@ pub(super) fn agreements<'a, 'b>(
 
 pub(super) fn bodies<'a>(input: &Input, found: &[Found<'a>]) -> Vec<Option<Body<'a>>> {
     let body = |found: &Found<'a>| match found {
-        Found::Once(function) => Some(Body::new(function, &input.settings.filters)),
+        Found::Once(function) => Some(Body::new(function, &input.args.filters)),
         _ => None,
     };
     found.iter().map(body).collect()
@@ -100,16 +97,13 @@ pub(super) fn marker(input: &Input) -> &'static [u8] {
 /// Writes one prefix's checks.
 pub(super) fn write(input: &Input, text: &mut Vec<u8>, prefix: usize, body: &Body) {
     let lead = [marker(input), b" ", input.prefixes[prefix].as_bytes()].concat();
-    let literal = |text| {
-        if input.force && !input.release.escapes_output {
-            Cow::Borrowed(text)
-        } else {
-            escape(text)
-        }
-    };
-    push_line(text, &[&lead, b"-LABEL: ", &literal(body.label), b":"]);
-    let has_gaps = input.settings.filters.leave_gaps();
-    for (index, line) in literal(&body.lines).lines().enumerate() {
+
+    push_line(
+        text,
+        &[&lead, b"-LABEL: ", &input.dialect.literal(body.label), b":"],
+    );
+    let has_gaps = input.args.filters.leave_gaps();
+    for (index, line) in input.dialect.literal(&body.lines).lines().enumerate() {
         let directive: &[u8] = match (index, has_gaps) {
             (0, false) => b":       ",
             _ if line.is_empty() => b"-EMPTY:",

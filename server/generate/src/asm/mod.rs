@@ -9,19 +9,20 @@ use bstr::BString;
 use bytes::Bytes;
 use rustc_hash::FxHashSet;
 
-use self::{checks::Body, split::Leniency};
+use self::checks::Body;
 use crate::{
+    args::UtcArgs,
     check::{Check, Place, Suffix},
     definition::{self, Definition},
+    dialect::Dialect,
     draft::{Draft, Section},
     escape::wildcards,
-    frame::Mode,
     input::Input,
     line::push_line,
     mir,
     output::{Functions, Printed},
     prefixes::{self, Agreement, Coverage},
-    runs::{Format, Run},
+    run::{Format, Run},
 };
 
 /// A function's lines without its generated checks, split where those go.
@@ -38,15 +39,14 @@ struct Block {
 }
 
 pub(crate) fn draft(input: &Input) -> Draft {
-    let leniency = Leniency::new(input.force, input.release);
     let outputs: Vec<Vec<Printed>> = input
         .runs
         .iter()
         .zip(input.outputs)
-        .map(|(run, output)| split(run, output, leniency))
+        .map(|(run, output)| split(run.format, output, input.dialect))
         .collect();
     let functions = Functions::new(&outputs);
-    if input.settings.include_generated_funcs {
+    if input.args.include_generated_funcs {
         return Draft {
             sections: vec![checks_at_end(input, &outputs, &functions)],
             stop: None,
@@ -73,7 +73,7 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
     }
     let fits = match check.suffix {
         Suffix::Label => check.pattern.ends_with(b":"),
-        Suffix::Plain if input.settings.filters.leave_gaps() => place.in_block,
+        Suffix::Plain if input.args.filters.leave_gaps() => place.in_block,
         // The one plain directive follows the label, and as a rule matches the first block's comment.
         Suffix::Plain => {
             place.previous == Some(Suffix::Label) || check.pattern.starts_with(b"; %bb.0:")
@@ -81,28 +81,33 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
         Suffix::Next | Suffix::Empty => true,
         Suffix::Same | Suffix::Not | Suffix::Dag | Suffix::Count(_) => false,
     };
-    fits && (place.in_function || input.settings.include_generated_funcs)
+    fits && (place.in_function || input.args.include_generated_funcs)
         && wildcards(check.pattern).next().is_none()
 }
 
-pub(crate) fn bodies(mode: &Mode, run: &Run, output: &[u8]) -> Vec<(BString, Bytes)> {
+pub(crate) fn bodies(
+    args: &UtcArgs,
+    dialect: Dialect,
+    format: Format,
+    output: &[u8],
+) -> Vec<(BString, Bytes)> {
+    if format == Format::Mir {
+        return mir::bodies(args, dialect, format, output);
+    }
     let body = |function: &Printed| {
         (
             function.name.into(),
-            Body::new(function, &mode.settings.filters).lines.into(),
+            Body::new(function, &args.filters).lines.into(),
         )
     };
-    split(run, output, Leniency::of(mode))
-        .iter()
-        .map(body)
-        .collect()
+    split(format, output, dialect).iter().map(body).collect()
 }
 
-fn split<'a>(run: &Run, output: &'a [u8], leniency: Leniency) -> Vec<Printed<'a>> {
-    match run.format {
+fn split(format: Format, output: &[u8], dialect: Dialect) -> Vec<Printed<'_>> {
+    match format {
         Format::SelectionDag => split::selection_dags(output),
-        Format::Mir => mir::documents(output, !leniency.any),
-        Format::Assembly | Format::Ir => split::assembly(output, leniency),
+        Format::Mir => mir::documents(output, dialect),
+        _ => split::assembly(output, dialect),
     }
 }
 
@@ -136,7 +141,7 @@ fn template(input: &Input, range: Range<usize>) -> Template {
     let mut head = Vec::new();
     let mut tail: Option<Vec<u8>> = None;
     for line in input.lines(range.clone()) {
-        let is_copied = line.start == range.start || input.settings_at(line.start).disabled;
+        let is_copied = line.start == range.start || input.args_at(line.start).disabled;
         if tail.is_none() && !is_copied {
             if line.text.is_empty() {
                 continue;
@@ -152,7 +157,7 @@ fn template(input: &Input, range: Range<usize>) -> Template {
         }
     }
     // A function on one line has nothing for its checks to stand before.
-    let appends = !input.force && !input.settings_at(range.end - 1).disabled;
+    let appends = input.dialect.finds_every_function && !input.args_at(range.end - 1).disabled;
     Template {
         head,
         tail: tail.or_else(|| appends.then(Vec::new)),
@@ -178,7 +183,7 @@ fn block(input: &Input, name: &[u8], functions: &Functions) -> Block {
         .iter()
         .for_each(|&prefix| agreements[prefix] = Agreement::Conflict);
     let mut text = Vec::new();
-    let mut coverage = prefixes::cover(runs, input.force, &agreements, |_, prefix, body| {
+    let mut coverage = prefixes::cover(runs, input.dialect, &agreements, |_, prefix, body| {
         if !text.is_empty() {
             push_line(&mut text, &[checks::marker(input)]);
         }
@@ -202,7 +207,7 @@ fn checks_at_end(input: &Input, outputs: &[Vec<Printed>], functions: &Functions)
     let mut text = Vec::new();
     for line in input.lines(input.range.clone()) {
         let is_comment = line.text.trim_ascii_start().starts_with(b";");
-        if input.settings_at(line.start).disabled || !(is_comment && is_dropped(input, line.text)) {
+        if input.args_at(line.start).disabled || !(is_comment && is_dropped(input, line.text)) {
             push_line(&mut text, &[line.text]);
         }
     }

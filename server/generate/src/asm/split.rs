@@ -4,34 +4,13 @@ use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use crate::{
-    frame::Mode,
+    dialect::Dialect,
     line::{Line, line_at, lines},
     output::{Printed, unquoted},
 };
 
-/// Which labels count as the start of a function.
-#[derive(Clone, Copy)]
-pub(crate) struct Leniency {
-    /// Also those that the script overlooks: quoted, or set apart from `.type` by other directives.
-    pub any: bool,
-    pub private: bool,
-}
-
-impl Leniency {
-    pub fn new(force: bool, release: crate::release::Release) -> Leniency {
-        Leniency {
-            any: !force,
-            private: !force || release.private_labels,
-        }
-    }
-
-    pub fn of(mode: &Mode) -> Leniency {
-        Leniency::new(mode.force, mode.release)
-    }
-}
-
 /// A body runs from the line after its label to the last line before `.Lfunc_end` or `.section`.
-pub(crate) fn assembly(output: &[u8], leniency: Leniency) -> Vec<Printed<'_>> {
+pub(crate) fn assembly(output: &[u8], dialect: Dialect) -> Vec<Printed<'_>> {
     let header = Finder::new(",@function");
     let (function_end, section) = (Finder::new(".Lfunc_end"), Finder::new(".section"));
     let mut functions = Vec::new();
@@ -39,7 +18,7 @@ pub(crate) fn assembly(output: &[u8], leniency: Leniency) -> Vec<Printed<'_>> {
     while let Some(found) = header.find(&output[from..]) {
         let line = line_at(output, from + found);
         from = line.end;
-        let Some((name, label, start)) = label_after(output, line, leniency) else {
+        let Some((name, label, start)) = label_after(output, line, dialect) else {
             continue;
         };
         let rest = &output[start..];
@@ -53,7 +32,7 @@ pub(crate) fn assembly(output: &[u8], leniency: Leniency) -> Vec<Printed<'_>> {
             let number = number
                 .strip_prefix(b".Lfunc_end")
                 .and_then(|rest| rest.strip_suffix(b":"));
-            (opens_line(at) || leniency.any && at == 0)
+            (opens_line(at) || dialect.finds_every_function && at == 0)
                 && number.is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
         };
         let end = function_end.find_iter(rest).find(closes);
@@ -78,7 +57,7 @@ pub(crate) fn assembly(output: &[u8], leniency: Leniency) -> Vec<Printed<'_>> {
 fn label_after<'a>(
     output: &'a [u8],
     header: Line<'a>,
-    leniency: Leniency,
+    dialect: Dialect,
 ) -> Option<(&'a [u8], &'a [u8], usize)> {
     let symbol = header
         .text
@@ -87,7 +66,7 @@ fn label_after<'a>(
         .1
         .trim_ascii_start();
     let mut below = lines(output, header.end..output.len());
-    let line = if leniency.any {
+    let line = if dialect.finds_every_function {
         let mut own = below.take_while(|line| !line.text.ends_with(b",@function"));
         own.find(|line| {
             line.text
@@ -104,8 +83,10 @@ fn label_after<'a>(
     };
     let comment = line.text.strip_prefix(symbol)?.strip_prefix(b":")?;
     let commented = comment.split_once_str("@").map(|(_, name)| unquoted(name));
-    let private = symbol.strip_prefix(b".L").filter(|_| leniency.private);
-    if leniency.any {
+    let private = symbol
+        .strip_prefix(b".L")
+        .filter(|_| dialect.private_labels);
+    if dialect.finds_every_function {
         let label = private
             .filter(|_| commented != Some(symbol))
             .unwrap_or(symbol);

@@ -4,20 +4,19 @@ use bstr::ByteSlice;
 
 use super::values::{is_word, local_name, run};
 use crate::{
+    args::CheckGlobals,
     check::{Check, Place, Suffix},
     escape::wildcards,
     input::Input,
-    settings::CheckGlobals,
 };
 
-/// Whether this generator, in any version, could have put `check` at `place`.
 pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
-    let (settings, pattern) = (input.settings, check.pattern);
+    let (args, pattern) = (input.args, check.pattern);
     let has_only = |regexes: &[&str]| {
         wildcards(pattern).all(|wildcard| match wildcard.strip_prefix(b"[[") {
             Some(variable) => is_generated_variable(variable),
             None => {
-                !settings.replacements.is_empty()
+                !args.replacements.is_empty()
                     || regexes.iter().any(|regex| regex.as_bytes() == wildcard)
             }
         })
@@ -35,14 +34,14 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
         Suffix::Next => place.in_block && has_only(&[]),
         Suffix::Empty => place.in_block,
         Suffix::Plain if pattern.starts_with(b"Function Attrs: ") => {
-            settings.check_attributes && has_only(&[])
+            args.check_attributes && has_only(&[])
         }
         Suffix::Plain
             if !place.in_function
                 && defines_global(pattern)
                 && (place.fenced || !place.in_block) =>
         {
-            let is_asked_for = match settings.check_globals {
+            let is_asked_for = match args.check_globals {
                 CheckGlobals::All => true,
                 CheckGlobals::Smart => pattern.starts_with(b"[["),
                 CheckGlobals::None => false,
@@ -51,7 +50,7 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
         }
         Suffix::Plain => {
             let follows_gap =
-                place.precedes_next || settings.filters.leave_gaps() || is_block_label(pattern);
+                place.precedes_next || args.filters.leave_gaps() || is_block_label(pattern);
             place.in_block && follows_gap && has_only(&[])
         }
         Suffix::Not | Suffix::Dag | Suffix::Count(_) => false,

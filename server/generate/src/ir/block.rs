@@ -7,14 +7,14 @@ use super::{
     variables::Variables,
 };
 use crate::{
+    args::{CheckGlobals, UtcArgs},
     line::push_line,
-    settings::{CheckGlobals, Settings},
 };
 
 pub(super) struct Block<'a> {
     pub prefix: &'a str,
     pub body: &'a Body,
-    pub settings: &'a Settings,
+    pub args: &'a UtcArgs,
     pub style: &'a Style<'a>,
     pub access_types: &'a AccessTypes,
 }
@@ -24,7 +24,7 @@ impl Block<'_> {
     /// `scope`.
     pub fn write(&self, old: &[&[u8]], scope: &mut Scope) -> Vec<u8> {
         let signature = scrub::before(&self.body.signature, ";");
-        let signature = match self.settings.check_globals {
+        let signature = match self.args.check_globals {
             CheckGlobals::None => scrub::attachments(signature),
             _ => signature.to_vec(),
         };
@@ -95,7 +95,7 @@ impl Block<'_> {
     }
 
     fn lines(&self, text: &mut Vec<u8>, patterns: &[Vec<u8>]) {
-        let adjacent = if self.settings.filters.leave_gaps() {
+        let adjacent = if self.args.filters.leave_gaps() {
             ":  "
         } else {
             "-NEXT:  "
@@ -111,7 +111,7 @@ impl Block<'_> {
                 self.check(text, suffix, &[pattern]);
             } else if self.style.version >= 7
                 && printed.is_empty()
-                && !(self.style.repair && after_gap)
+                && !(self.style.dialect.repairs_checks && after_gap)
             {
                 // After a skipped comment the script's `-EMPTY` would look at the wrong line.
                 self.check(text, "-EMPTY:", &[]);

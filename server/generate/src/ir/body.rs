@@ -11,13 +11,13 @@ use super::{
     style::Style,
     values::{Context, Scanner, Space},
 };
-use crate::{memo::Key, settings::Settings};
+use crate::{args::UtcArgs, memo::Digest};
 
 /// Parts that the flags leave unchecked are empty.
 #[derive(Clone, Debug)]
 pub(super) struct Body {
     /// Stands for the contents.
-    pub key: Key,
+    pub key: Digest,
     /// As the label spells it.
     pub name: BString,
     pub attributes: BString,
@@ -30,7 +30,7 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub fn key_of(printed: &Printed) -> Key {
+    pub fn key_of(printed: &Printed) -> Digest {
         let Printed {
             attributes,
             prelude,
@@ -38,30 +38,30 @@ impl Body {
             signature,
             body,
         } = *printed;
-        Key::of(&[attributes, prelude, name, signature].join(&b'\n')).and(Key::of(body))
+        Digest::of(&[attributes, prelude, name, signature].join(&b'\n')).and(Digest::of(body))
     }
 
-    pub fn new(printed: &Printed, settings: &Settings, style: &Style) -> Body {
-        let plain = scrubbed(&style.literal(printed.body), settings);
+    pub fn new(printed: &Printed, args: &UtcArgs, style: &Style) -> Body {
+        let plain = scrubbed(&style.dialect.literal(printed.body), args);
         // The script checks only the last line of the functions of stress tests.
         let last_line = plain
             .lines()
             .next_back()
             .filter(|_| printed.name.starts_with(b"stress"));
-        let (name, text) = settings
+        let (name, text) = args
             .replacements
             .apply(printed.name, last_line.unwrap_or(&plain));
-        let (prelude, signature) = match settings.function_signature {
+        let (prelude, signature) = match args.function_signature {
             true => (
                 printed.prelude,
-                scrub::spacing(&style.literal(printed.signature), false),
+                scrub::spacing(&style.dialect.literal(printed.signature), false),
             ),
             false => (&b""[..], b"(".to_vec()),
         };
         Body {
             key: Body::key_of(printed),
             name: name.into(),
-            attributes: if settings.check_attributes {
+            attributes: if args.check_attributes {
                 printed.attributes.into()
             } else {
                 BString::default()
@@ -104,8 +104,8 @@ impl Body {
 }
 
 /// The lines of a printed body that pass the filters, evenly spaced.
-pub(super) fn scrubbed(body: &[u8], settings: &Settings) -> Vec<u8> {
-    scrub::spacing(&settings.filters.apply(body), settings.scrub_attributes)
+pub(super) fn scrubbed(body: &[u8], args: &UtcArgs) -> Vec<u8> {
+    scrub::spacing(&args.filters.apply(body), args.scrub_attributes)
 }
 
 fn without_values(text: &[u8], names: &FxHashSet<&[u8]>, scanner: Scanner) -> Vec<u8> {

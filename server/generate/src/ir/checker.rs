@@ -16,12 +16,12 @@ use super::{
     tbaa::AccessTypes,
 };
 use crate::{
+    args::UtcArgs,
     input::Input,
     line::push_line,
-    memo::Key,
+    memo::Digest,
     output::unquoted,
     prefixes::{self, Agreement, Coverage},
-    settings::Settings,
 };
 
 pub(super) struct Checker<'a> {
@@ -43,18 +43,18 @@ struct Module {
 
 impl Module {
     fn read(output: &[u8], input: &Input) -> Module {
-        let style = Style::new(input, input.settings);
+        let style = Style::new(input, input.args);
         let access_types = AccessTypes::of(output, &style);
         let mut module = Module {
             order: Vec::new(),
             bodies: FxHashMap::default(),
             access_types,
         };
-        for printed in output::functions(output, input.force) {
+        for printed in output::functions(output, !input.dialect.finds_every_function) {
             let key = input.key.and(Body::key_of(&printed));
             let body = input
                 .memo
-                .get(key, || Body::new(&printed, input.settings, &style));
+                .get(key, || Body::new(&printed, input.args, &style));
             let name = BString::from(unquoted(&body.name));
             if let Some(earlier) = module.bodies.get_mut(&name) {
                 earlier.take_if(|earlier| !Body::merge(earlier, &body, style.scanner()));
@@ -87,13 +87,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The checks that go at the start of a function.
-    pub fn function(&mut self, name: &[u8], local: &Settings) -> (Vec<u8>, Coverage) {
+    pub fn function(&mut self, name: &[u8], local: &UtcArgs) -> (Vec<u8>, Coverage) {
         let style = Style::new(self.input, local);
         let mut text = Vec::new();
         let mut carried = (None, Defined::default());
         let coverage = prefixes::cover(
             self.input.runs,
-            self.input.force,
+            self.input.dialect,
             &self.agreements(name),
             |run, prefix, body| {
                 if carried.0.replace(run.index) != Some(run.index) {
@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The checks for every function in the output, prefix by prefix, for the end of the test.
-    pub fn all_functions(&mut self, local: &Settings) -> (Vec<u8>, Coverage) {
+    pub fn all_functions(&mut self, local: &UtcArgs) -> (Vec<u8>, Coverage) {
         let style = Style {
             preserve_names: false,
             ..Style::new(self.input, local)
@@ -170,7 +170,7 @@ impl<'a> Checker<'a> {
 
     fn agreements(&self, name: &[u8]) -> Vec<Agreement<Arc<Body>>> {
         let input = self.input;
-        let scanner = Style::new(input, input.settings).scanner();
+        let scanner = Style::new(input, input.args).scanner();
         let bodies: Vec<_> = self
             .modules
             .iter()
@@ -212,7 +212,7 @@ impl<'a> Checker<'a> {
         let block = Block {
             prefix: &input.prefixes[prefix],
             body,
-            settings: input.settings,
+            args: input.args,
             style,
             access_types: self.access_types(prefix),
         };
@@ -231,10 +231,12 @@ impl<'a> Checker<'a> {
             style.function_signature,
             style.keep_comments,
         );
-        let context = Key::hashed(&(prefix, old, flags, scope().digests(), block.access_types));
+        let context = Digest::hashed(&(prefix, old, flags, scope().digests(), block.access_types));
         input.memo.get(input.key.and(body.key).and(context), || {
             let first = write(old);
-            if input.force || Previous::read(input, &first.text).patterns(name, prefix) == old {
+            if !input.dialect.repairs_checks
+                || Previous::read(input, &first.text).patterns(name, prefix) == old
+            {
                 return first;
             }
             settle(first, |text| {

@@ -12,10 +12,10 @@ use super::{
     variables::Variables,
 };
 use crate::{
+    args::{CheckGlobals, UtcArgs},
     filter::Pattern,
     input::Input,
     line::{Line, lines_with, push_line},
-    settings::{CheckGlobals, Settings},
 };
 
 /// The line that opens and closes each group of these checks.
@@ -119,7 +119,7 @@ struct Selection {
 }
 
 impl Selection {
-    fn new(settings: &Settings) -> Selection {
+    fn new(args: &UtcArgs) -> Selection {
         let named = |sources: &[String], sigil: &str| {
             sources
                 .iter()
@@ -127,8 +127,8 @@ impl Selection {
                 .collect()
         };
         Selection {
-            checked: named(&settings.global_value_regex, "[@!]"),
-            hexadecimal: named(&settings.global_hex_value_regex, "@"),
+            checked: named(&args.global_value_regex, "[@!]"),
+            hexadecimal: named(&args.global_hex_value_regex, "@"),
         }
     }
 
@@ -149,8 +149,8 @@ fn flush(text: &mut Vec<u8>, group: &mut Group) {
 }
 
 impl Checker<'_> {
-    /// The fenced checks for globals of these kinds, under the settings `local`.
-    pub fn globals(&mut self, kinds: [Kind; 2], local: &Settings) -> Vec<u8> {
+    /// The fenced checks for globals of these kinds, under the flags `local`.
+    pub fn globals(&mut self, kinds: [Kind; 2], local: &UtcArgs) -> Vec<u8> {
         let input = self.input;
         let selection = Selection::new(local);
         let mut text = Vec::new();
@@ -215,7 +215,7 @@ impl Checker<'_> {
         visible: &[usize],
         definitions: &[Definition],
         selection: &Selection,
-        local: &Settings,
+        local: &UtcArgs,
     ) -> Group {
         let prefix = visible[visible.len() - 1];
         let style = Style::new(self.input, local);
@@ -229,7 +229,7 @@ impl Checker<'_> {
             .into_iter()
             .filter(|(_, line)| selection.checks(line))
         {
-            let mut literal = style.literal(line);
+            let mut literal = style.dialect.literal(line);
             if selection
                 .hexadecimal
                 .iter()

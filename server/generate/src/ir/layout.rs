@@ -9,12 +9,12 @@ use super::{
     values::number,
 };
 use crate::{
+    args::UtcArgs,
     definition,
     draft::Section,
     input::Input,
     line::{Line, line_at, push_line},
     prefixes::Coverage,
-    settings::Settings,
 };
 
 /// The usual layout: each function's checks at its start, and those of globals around the functions.
@@ -31,9 +31,9 @@ pub(super) fn within_functions(input: &Input) -> Vec<Section> {
         met_function: false,
         dropping: false,
     };
-    let mut last = input.settings;
+    let mut last = input.args;
     for line in input.lines(input.range.clone()) {
-        let local = input.settings_at(line.start);
+        let local = input.args_at(line.start);
         if local.disabled {
             push_line(&mut layout.open.text, &[line.text]);
         } else {
@@ -42,7 +42,7 @@ pub(super) fn within_functions(input: &Input) -> Vec<Section> {
         }
     }
     if layout.open.function.is_some() {
-        if !input.force {
+        if input.dialect.finds_every_function {
             layout.write_checks(last);
         }
         layout.close(input.range.end);
@@ -68,11 +68,11 @@ pub(super) fn at_end(input: &Input) -> Vec<Section> {
         let is_generated = trimmed == b";"
             || trimmed == FENCE
             || (trimmed.starts_with(b";") && input.check(trimmed).is_some());
-        if !is_generated || input.settings_at(line.start).disabled {
+        if !is_generated || input.args_at(line.start).disabled {
             push_line(&mut text, &[line.text]);
         }
     }
-    let local = input.settings_at(input.range.end);
+    let local = input.args_at(input.range.end);
     let mut checker = Checker::new(input);
     let before = checker.globals(BEFORE_FUNCTIONS, local);
     let (functions, coverage) = checker.all_functions(local);
@@ -90,7 +90,7 @@ pub(super) fn at_end(input: &Input) -> Vec<Section> {
 
 /// The script appends checks even to a region that `--disable` protects, and so adds a copy each time.
 fn can_append(input: &Input) -> bool {
-    input.force || !input.settings_at(input.range.end).disabled
+    !input.dialect.keeps_other_text || !input.args_at(input.range.end).disabled
 }
 
 struct Layout<'a> {
@@ -117,7 +117,7 @@ struct Open {
 }
 
 impl Layout<'_> {
-    fn take(&mut self, line: Line, local: &Settings) {
+    fn take(&mut self, line: Line, local: &UtcArgs) {
         let trimmed = line.text.trim_ascii_start();
         let is_check = self.input.check(trimmed).is_some();
         if self.open.is_unclosed && trimmed == FENCE {
@@ -156,7 +156,7 @@ impl Layout<'_> {
         }
     }
 
-    fn write_checks(&mut self, local: &Settings) {
+    fn write_checks(&mut self, local: &UtcArgs) {
         if let (Some(name), None) = (&self.open.function, &self.open.coverage) {
             let (checks, coverage) = self.checker.function(name, local);
             self.open.text.extend(checks);
@@ -164,10 +164,10 @@ impl Layout<'_> {
         }
     }
 
-    fn meet(&mut self, name: &[u8], line: Line, local: &Settings) {
+    fn meet(&mut self, name: &[u8], line: Line, local: &UtcArgs) {
         if self.open.function.is_some() {
             // The script sees no function until a `}` on a line of its own has ended the last.
-            if self.input.force {
+            if !self.input.dialect.finds_every_function {
                 return;
             }
             self.close(line.start);
@@ -185,13 +185,14 @@ impl Layout<'_> {
             self.close(line.start);
             self.open.function = Some(name.into());
             let last = line_at(self.input.text, definition::end(self.input, line) - 1);
-            self.open.is_unclosed = !self.input.force && last.text.trim_ascii_start() != b"}";
+            self.open.is_unclosed =
+                self.input.dialect.finds_every_function && last.text.trim_ascii_start() != b"}";
         }
     }
 
     fn indent(&self, code: &[u8]) -> &'static str {
-        let is_nested = code.starts_with(b"#dbg_")
-            || (self.input.settings.version >= 7 && is_switch_case(code));
+        let is_nested =
+            code.starts_with(b"#dbg_") || (self.input.args.version >= 7 && is_switch_case(code));
         if is_nested { "    " } else { "  " }
     }
 

@@ -26,10 +26,12 @@ use bstr::BString;
 use bytes::Bytes;
 
 pub(crate) use self::authorship::could_write;
-use crate::{draft::Draft, input::Input, output::unquoted, settings::Settings};
+use crate::{
+    args::UtcArgs, dialect::Dialect, draft::Draft, input::Input, output::unquoted, run::Format,
+};
 
 pub(crate) fn draft(input: &Input) -> Draft {
-    let layout = if input.settings.include_generated_funcs {
+    let layout = if input.args.include_generated_funcs {
         layout::at_end
     } else {
         layout::within_functions
@@ -40,13 +42,17 @@ pub(crate) fn draft(input: &Input) -> Draft {
     }
 }
 
-/// Each function in `output`, with the lines that its checks would cover.
-pub(crate) fn bodies(settings: &Settings, output: &[u8]) -> Vec<(BString, Bytes)> {
+pub(crate) fn bodies(
+    args: &UtcArgs,
+    _: Dialect,
+    _: Format,
+    output: &[u8],
+) -> Vec<(BString, Bytes)> {
     (output::functions(output, false).iter())
         .map(|function| {
             (
                 unquoted(function.name).into(),
-                body::scrubbed(function.body, settings).into(),
+                body::scrubbed(function.body, args).into(),
             )
         })
         .collect()

@@ -12,7 +12,7 @@ pub(super) struct Previous<'a>(FxHashMap<(&'a [u8], usize), Vec<&'a [u8]>>);
 
 impl<'a> Previous<'a> {
     pub fn of_test(input: &Input<'a>) -> Self {
-        if input.settings.reset_variable_names {
+        if input.args.reset_variable_names {
             return Previous::default();
         }
         Previous::read(input, &input.text[input.range.clone()])

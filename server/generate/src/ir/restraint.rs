@@ -9,12 +9,12 @@ use super::{
     values::local_name,
 };
 use crate::{
+    args::CheckGlobals,
     check::{Check, Suffix, is_code},
     draft::Section,
     input::Input,
     line::lines_with,
     outcome::Reason,
-    settings::CheckGlobals,
 };
 
 /// The reason is reported once.
@@ -22,7 +22,7 @@ pub(super) struct Restraint(Option<Reason>);
 
 impl Restraint {
     pub fn of(input: &Input) -> Option<Restraint> {
-        if input.force {
+        if !input.dialect.keeps_other_text {
             None
         } else if checks_other_functions(input) {
             Some(Restraint(None))
@@ -55,7 +55,7 @@ fn checks_with<'a>(
 
 /// With `--function`, the script deletes the checks of all other functions and of their globals.
 fn checks_other_functions(input: &Input) -> bool {
-    let Some(only) = &input.settings.function else {
+    let Some(only) = &input.args.function else {
         return false;
     };
     checks_with(input, input.range.clone(), "-LABEL:").any(|label| {
@@ -74,8 +74,8 @@ fn lost_variable_checks(input: &Input) -> bool {
     let range = || input.range.clone();
     let checks_definition =
         |check: Check| check.suffix == Suffix::Plain && check.pattern.starts_with(b"@");
-    if input.settings.check_globals != CheckGlobals::All
-        || !input.settings.global_value_regex.is_empty()
+    if input.args.check_globals != CheckGlobals::All
+        || !input.args.global_value_regex.is_empty()
         || !input.text[..input.range.start].contains_str("--check-globals")
         || checks_with(input, range(), ": @").any(checks_definition)
     {

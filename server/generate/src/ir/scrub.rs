@@ -117,10 +117,10 @@ pub(super) fn build_details(mut pattern: Vec<u8>, style: &Style) -> Vec<u8> {
         let hide = |found: &Captures| {
             // Older scripts hide all up to the line's last quote, and leave an empty directory be.
             let after = match found[3].find_byte(b'"') {
-                Some(end) if style.release.hides_directory_only => {
+                Some(end) if style.dialect.hides_directory_only => {
                     [&found[3][end + 1..], b"\""].concat()
                 }
-                None if found[3].is_empty() && !style.release.hides_directory_only => {
+                None if found[3].is_empty() && !style.dialect.hides_directory_only => {
                     return found[0].to_vec();
                 }
                 _ => Vec::new(),

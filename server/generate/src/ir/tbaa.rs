@@ -39,7 +39,7 @@ impl AccessTypes {
             let name = operand(operand(tag, 1)?, 0)?
                 .strip_prefix(b"!\"")?
                 .strip_suffix(b"\"")?;
-            Some((tag.to_vec(), prefix_for(name, style.repair)))
+            Some((tag.to_vec(), prefix_for(name, style.dialect.repairs_checks)))
         });
         AccessTypes(entries.collect::<Option<_>>().unwrap_or_default())
     }

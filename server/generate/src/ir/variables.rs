@@ -83,7 +83,7 @@ impl<'a, 's, 'o> Variables<'a, 's, 'o> {
         // Older scripts respell a leading dot after `%` only, so that a block's label and the
         // branches to it become two values.
         let respelled = space == Space::Local
-            && (self.style.release.keeps_dotted_text || !mention.lead.is_empty());
+            && (self.style.dialect.keeps_dotted_text || !mention.lead.is_empty());
         let key = match mention.name.strip_prefix(b".").filter(|_| respelled) {
             Some(rest) => (space, [b"dot", rest].concat()),
             None => (space, mention.name.to_vec()),
@@ -122,7 +122,7 @@ impl<'a, 's, 'o> Variables<'a, 's, 'o> {
 
     /// Gives the values that `lines` define their final names.
     fn name(&mut self, lines: &[Line], old: &[&[u8]]) {
-        let contested = if self.style.repair {
+        let contested = if self.style.dialect.repairs_checks {
             self.contested_names(lines)
         } else {
             Default::default()
@@ -153,7 +153,7 @@ impl<'a, 's, 'o> Variables<'a, 's, 'o> {
 
         let old: Vec<_> = old
             .iter()
-            .map(|line| Shape::of_pattern(line, self.style.release.keeps_label_names))
+            .map(|line| Shape::of_pattern(line, self.style.dialect.keeps_label_names))
             .collect();
         let new: Vec<_> = lines
             .iter()
@@ -249,7 +249,7 @@ impl<'a, 's, 'o> Variables<'a, 's, 'o> {
         let copy = |result: &mut Vec<u8>, range: Range<usize>| {
             let text = &line.text[range];
             // Older scripts respell `%.` even in strings and preserved names, which then match nothing.
-            if self.style.repair || self.style.release.keeps_dotted_text {
+            if self.style.dialect.repairs_checks || self.style.dialect.keeps_dotted_text {
                 result.extend_from_slice(text);
             } else {
                 text.replace_into("%.", "%dot", result);
@@ -283,13 +283,13 @@ fn suggested_name(role: Role, text: &[u8], style: &Style) -> Vec<u8> {
         Some((head, tail)) if head.eq_ignore_ascii_case(stem) && is_number(tail) => {
             [style.clash_prefix, text].concat()
         }
-        _ if style.release.keeps_dotted_text && text.starts_with(b".") => {
+        _ if style.dialect.keeps_dotted_text && text.starts_with(b".") => {
             [b"dot", &text[1..]].concat()
         }
         _ => text.to_vec(),
     };
     for byte in &mut name {
-        let replaced = if style.repair {
+        let replaced = if style.dialect.repairs_checks {
             !is_word(*byte)
         } else {
             b".-".contains(byte)
@@ -305,7 +305,7 @@ fn suggested_name(role: Role, text: &[u8], style: &Style) -> Vec<u8> {
         .foreign_prefixes
         .iter()
         .any(|prefix| prefix.as_bytes() == name);
-    if style.repair && (is_foreign || Keyword::ends(&name)) {
+    if style.dialect.repairs_checks && (is_foreign || Keyword::ends(&name)) {
         name.push(b'_');
     }
     name

@@ -6,14 +6,14 @@ use bstr::ByteSlice;
 
 use super::{split, variables};
 use crate::{
+    dialect::Dialect,
     escape::escape,
     filter::Filters,
     input::Input,
     line::push_line,
     output::{Found, Printed},
     prefixes::{Agreement, Coverage, would_double},
-    release::Release,
-    runs::Run,
+    run::Run,
 };
 
 /// Matches the address that llc prints for unnumbered metadata, which differs from run to run.
@@ -31,20 +31,15 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(
-        function: &Printed<'a>,
-        filters: &Filters,
-        force: bool,
-        release: Release,
-    ) -> Body<'a> {
+    pub fn new(function: &Printed<'a>, filters: &Filters, dialect: Dialect) -> Body<'a> {
         let (fixed_stack, text) = split::parts(function.text);
-        let text = if force {
-            Cow::Borrowed(text)
-        } else {
+        let text = if dialect.repairs_checks {
             without_addresses(escape(text))
+        } else {
+            Cow::Borrowed(text)
         };
-        let mut lines = variables::introduce(&text, release.all_mir_flags);
-        if !filters.0.is_empty() && (release.mir_filters || !force) {
+        let mut lines = variables::introduce(&text, dialect.all_mir_flags);
+        if !filters.0.is_empty() && dialect.mir_filters {
             lines = filtered(&lines, filters);
         }
         Body {
@@ -126,7 +121,7 @@ impl Block {
         filters: &Filters,
     ) -> Block {
         let bodies = found.iter().map(|found| match found {
-            Found::Once(function) => Some(Body::new(function, filters, input.force, input.release)),
+            Found::Once(function) => Some(Body::new(function, filters, input.dialect)),
             _ => None,
         });
         let bodies: Vec<Option<Body>> = bodies.collect();
@@ -154,8 +149,9 @@ impl Block {
             let mut usable = None;
             for &prefix in &run.prefixes {
                 match agreements[prefix] {
-                    Agreement::Agreed(_) if !input.force && would_double(runs, &chosen, prefix) => {
-                    }
+                    Agreement::Agreed(_)
+                        if input.dialect.avoids_double_checks
+                            && would_double(runs, &chosen, prefix) => {}
                     Agreement::Agreed(body) => usable = Some((prefix, body)),
                     Agreement::Absent => block.absent = block.absent.or(Some(position)),
                     Agreement::Conflict => {}
@@ -200,10 +196,7 @@ impl Block {
         ]
         .concat();
         push_line(text, &[&lead, b"-LABEL: name: ", body.label]);
-        if let Some(objects) = body
-            .fixed_stack
-            .filter(|_| input.settings.print_fixed_stack)
-        {
+        if let Some(objects) = body.fixed_stack.filter(|_| input.args.print_fixed_stack) {
             push_line(text, &[&lead, b": fixedStack:"]);
             for object in objects.lines() {
                 push_line(
@@ -211,10 +204,10 @@ impl Block {
                     &[
                         &lead,
                         b"-NEXT: ",
-                        if input.force {
-                            object
-                        } else {
+                        if input.dialect.repairs_checks {
                             object.trim_ascii_end()
+                        } else {
+                            object
                         },
                     ],
                 );

@@ -15,23 +15,25 @@ use wavecheck_testfile::line_ending;
 pub(crate) use self::{checks::Block, split::documents};
 use self::{checks::Body, template::Template};
 use crate::{
+    args::UtcArgs,
     check::{Check, Place, Suffix},
     definition,
+    dialect::Dialect,
     draft::{Draft, Section},
     escape::wildcards,
-    frame::Mode,
     input::Input,
     line::{Line, line_at, lines_with},
-    memo::Key,
+    memo::Digest,
     outcome::Reason,
     output::{Functions, Printed},
+    run::Format,
 };
 
 pub(crate) fn draft(input: &Input) -> Draft {
     let outputs: Vec<Vec<Printed>> = input
         .outputs
         .iter()
-        .map(|output| documents(output, input.force))
+        .map(|output| documents(output, input.dialect))
         .collect();
     let functions = Functions::new(&outputs);
     let mut draft = Draft::default();
@@ -52,8 +54,10 @@ pub(crate) fn draft(input: &Input) -> Draft {
             _ => None,
         };
         let last = line_at(input.text, range.end - 1);
-        unclosed =
-            input.is_mir && !input.force && template.name.is_some() && !closes_document(last.text);
+        unclosed = input.is_mir
+            && input.dialect.finds_every_function
+            && template.name.is_some()
+            && !closes_document(last.text);
 
         let untouched = Section {
             old: range.clone(),
@@ -61,7 +65,7 @@ pub(crate) fn draft(input: &Input) -> Draft {
             ..Section::default()
         };
         let section = match missing {
-            _ if input.settings_at(first.start).disabled => Section {
+            _ if input.args_at(first.start).disabled => Section {
                 function: None,
                 ..untouched
             },
@@ -89,13 +93,13 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
     let fits = match check.suffix {
         Suffix::Label => check.pattern.starts_with(b"name:"),
         Suffix::Plain => {
-            let settings = input.settings;
+            let args = input.args;
             let opens_block = place.previous == Some(Suffix::Label)
                 || place.previous.is_none() && place.precedes_next;
             // Before the script used -NEXT, all of a block's checks were plain.
             let is_old_style = !place.follows_next && !place.precedes_next;
-            let may_resume = settings.filters.leave_gaps()
-                || settings.print_fixed_stack && place.follows_fixed_stack && place.precedes_next;
+            let may_resume = args.filters.leave_gaps()
+                || args.print_fixed_stack && place.follows_fixed_stack && place.precedes_next;
             opens_block || place.in_block && (is_old_style || may_resume)
         }
         Suffix::Next => true,
@@ -113,9 +117,14 @@ pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
     fits && place.in_function && wildcards(check.pattern).all(is_own)
 }
 
-pub(crate) fn bodies(mode: &Mode, output: &[u8]) -> Vec<(BString, Bytes)> {
+pub(crate) fn bodies(
+    args: &UtcArgs,
+    dialect: Dialect,
+    _: Format,
+    output: &[u8],
+) -> Vec<(BString, Bytes)> {
     let body = |function: &Printed| {
-        let body = Body::new(function, &mode.settings.filters, mode.force, mode.release);
+        let body = Body::new(function, &args.filters, dialect);
         (
             function.name.into(),
             [body.fixed_stack.unwrap_or_default(), &body.lines]
@@ -123,7 +132,7 @@ pub(crate) fn bodies(mode: &Mode, output: &[u8]) -> Vec<(BString, Bytes)> {
                 .into(),
         )
     };
-    documents(output, mode.force).iter().map(body).collect()
+    documents(output, dialect).iter().map(body).collect()
 }
 
 fn opens_document(line: &[u8]) -> bool {
@@ -142,14 +151,14 @@ fn defined_on<'a>(input: &Input, line: &'a [u8]) -> Option<&'a [u8]> {
                 .iter()
                 .all(|byte| variables::is_in_word(byte) || *byte == b'.')
     };
-    definition::any_name(line).filter(|name| !input.force || is_plain(name))
+    definition::any_name(line).filter(|name| input.dialect.finds_every_function || is_plain(name))
 }
 
 /// Whether the line, outside any function or document, starts one.
 fn opens_unit(input: &Input, line: &Line) -> bool {
     opens_document(line.text)
         || defined_on(input, line.text).is_some()
-        || !input.force && input.is_mir && line.text.starts_with(b"name:")
+        || input.dialect.finds_every_function && input.is_mir && line.text.starts_with(b"name:")
 }
 
 /// The IR function or YAML document that starts at `first`.
@@ -162,7 +171,7 @@ fn unit(input: &Input, first: Line) -> (Range<usize>, Arc<Template>) {
         return (range, template);
     }
     let mut openings = lines_with(input.text, first.end..input.range.end, "---");
-    let next = (!input.force)
+    let next = (input.dialect.finds_every_function)
         .then(|| openings.find(|line| opens_document(line.text)))
         .flatten();
     let limit = next.map_or(input.range.end, |line| line.start);
@@ -175,7 +184,7 @@ fn unit(input: &Input, first: Line) -> (Range<usize>, Arc<Template>) {
         let template = input.memo.get(input.key_of(range.clone()), || {
             Template::of_document(input, range.clone())
         });
-        if !(input.force && template.runs_on && end < input.range.end) {
+        if input.dialect.finds_every_function || !template.runs_on || end == input.range.end {
             return (range, template);
         }
     }
@@ -195,7 +204,10 @@ fn function(
         };
     };
     let layout = template.layout;
-    let key = input.key.and(functions.key(name)).and(Key::hashed(&layout));
+    let key = input
+        .key
+        .and(functions.key(name))
+        .and(Digest::hashed(&layout));
     let block = input.memo.get(key, || {
         Block::new(
             input,
@@ -203,10 +215,10 @@ fn function(
             functions.get(name),
             &[],
             layout,
-            &input.settings.filters,
+            &input.args.filters,
         )
     });
-    if let Some(run) = block.absent.filter(|_| !input.release.mir_allows_absent) {
+    if let Some(run) = block.absent.filter(|_| !input.dialect.mir_allows_absent) {
         stop.get_or_insert_with(|| {
             (
                 range.clone(),

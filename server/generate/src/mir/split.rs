@@ -4,12 +4,14 @@ use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use crate::{
+    dialect::Dialect,
     line::{line_at, lines, lines_with},
     output::{Printed, unquoted},
 };
 
 /// Each text runs from the line after the name to the end of the body.
-pub(crate) fn documents(output: &[u8], as_script: bool) -> Vec<Printed<'_>> {
+pub(crate) fn documents(output: &[u8], dialect: Dialect) -> Vec<Printed<'_>> {
+    let as_script = !dialect.finds_every_function;
     let (opening, closing) = (Finder::new("---\n"), Finder::new("\n...\n"));
     let mut functions = Vec::new();
     let mut from = 0;

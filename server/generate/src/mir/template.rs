@@ -63,7 +63,7 @@ impl Template {
             let is_kept = template.keep(input, text);
             match part {
                 Part::BeforeName => {
-                    if let Some(name) = name_on(text, input.force) {
+                    if let Some(name) = name_on(text, !input.dialect.finds_every_function) {
                         template.name = Some(name.into());
                         template.layout.in_basic_block =
                             has_one_basic_block(input, line.end..range.end);
@@ -91,7 +91,8 @@ impl Template {
                 *indent == 1
             }
         };
-        template.layout.indent = body_indent.filter(|indent| !input.force && breaks_yaml(indent));
+        template.layout.indent =
+            body_indent.filter(|indent| input.dialect.repairs_checks && breaks_yaml(indent));
         template
     }
 

@@ -6,14 +6,11 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    asm,
     check::{Check, Place, Suffix, is_code},
     draft::Section,
+    generator::Generator,
     input::Input,
-    ir,
     line::Line,
-    mir,
-    note::Generator,
 };
 
 /// A line of the old test.
@@ -31,14 +28,14 @@ impl<'a> OldLine<'a> {
     }
 }
 
-/// Reads `lines`, which are the section's, now or after an update. The generator could write no check
-/// under one of the `barren` prefixes.
+/// Reads `lines`, which are the section's, now or after an update. The RUN lines of the
+/// `without_functions` prefixes print no function, so the generator wrote none of their checks.
 pub(crate) fn read<'a>(
     input: &Input,
     generator: Generator,
     section: &Section,
     lines: impl Iterator<Item = Line<'a>>,
-    barren: &[usize],
+    without_functions: &[usize],
 ) -> Vec<OldLine<'a>> {
     let line = |line: Line<'a>| OldLine {
         line,
@@ -56,11 +53,12 @@ pub(crate) fn read<'a>(
         let places = places(comments, input.prefixes.len(), section.function.is_some());
         for (old, place) in comments.iter_mut().zip(places) {
             old.is_hand_written = old.check.is_some_and(|check| {
-                barren.contains(&check.prefix) || !could_write(input, generator, &check, place)
+                without_functions.contains(&check.prefix)
+                    || !(generator.row().could_write)(input, &check, place)
             });
         }
-        // The -NEXT lines after a hand-written match are hand-written too, unless that match only
-        // stands in for a line of the function and they go on with the rest of it.
+        // The -NEXT lines after a hand-written check are hand-written too. The exception is a generated check
+        // that someone has edited: then some of the lines after it are still in the draft.
         for first in 0..comments.len() {
             let followers = followers(comments, first);
             if !followers.iter().any(|&at| {
@@ -77,16 +75,7 @@ pub(crate) fn read<'a>(
     lines
 }
 
-fn could_write(input: &Input, generator: Generator, check: &Check, place: Place) -> bool {
-    match generator {
-        _ if matches!(check.suffix, Suffix::Not | Suffix::Dag) => false,
-        Generator::Asm => asm::could_write(input, check, place),
-        Generator::Mir => mir::could_write(input, check, place),
-        Generator::Ir => ir::could_write(input, check, place),
-    }
-}
-
-/// If the line at `first` is a hand-written check that may match anywhere, those whose place it fixes.
+/// If the line at `first` is a hand-written check that may match anywhere, the -NEXT, -SAME and similar checks that follow it.
 fn followers(comments: &[OldLine], first: usize) -> Vec<usize> {
     let floats =
         |check: &Check| matches!(check.suffix, Suffix::Plain | Suffix::Dag | Suffix::Label);

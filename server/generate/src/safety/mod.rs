@@ -1,46 +1,49 @@
-//! Decides how much of a generator's draft is written: all of it with `force`, or else what does no harm.
+//! Decides how much of a generator's draft is written: what does no harm, or all of it if the update is unguarded.
 
 pub(crate) mod authorship;
 mod misreading;
+mod part;
 mod reasons;
 mod restore;
 mod revision;
 mod verify;
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use bytes::Bytes;
 
-pub(crate) use self::verify::Witness;
+pub(crate) use self::verify::FileCheckRun;
 use self::{
+    part::Part,
     reasons::{conflict, left_alone, loss},
     revision::Revision,
     verify::Verdict,
 };
 use crate::{
     draft::{Draft, Section},
-    frame::{self, Frame},
+    frame::{self, Frame, Mode},
     input::Input,
     line::{line_at, lines},
     outcome::{Conflict, Generated, LeftAlone, Reason},
-    pass::Pass,
-    runs::Format,
+    run::Format,
 };
 
-/// A section, and what is to become of it.
-struct Part {
-    section: Section,
-    /// `None` while it stays as it is.
-    revision: Option<Arc<Revision>>,
-    /// It stays although the draft differs.
-    is_withheld: bool,
+/// What a draft is judged by.
+pub(crate) struct Guard<'a> {
+    pub mode: &'a Mode,
+    pub frame: &'a Frame,
+    /// The functions to regenerate, if not all.
+    pub only: Option<&'a BTreeSet<BString>>,
+    pub filecheck_runs: &'a [FileCheckRun],
+    /// One for each of the plan's requests.
+    pub outputs: &'a [Bytes],
 }
 
 /// The parts of one test, from the notes to the list of unused prefixes, as they are being decided.
 struct Review<'a> {
     input: &'a Input<'a>,
-    pass: &'a Pass,
+    guard: Guard<'a>,
     parts: Vec<Part>,
     left: Vec<LeftAlone>,
     conflicts: Vec<Conflict>,
@@ -54,14 +57,14 @@ pub(crate) struct Step {
     pub may_go_on: bool,
 }
 
-/// `outputs` has one entry for each of the plan's requests.
-pub(crate) fn settle(
-    input: &Input,
-    pass: &Pass,
-    frame: &Frame,
-    draft: Draft,
-    outputs: &[Bytes],
-) -> Step {
+pub(crate) fn settle(input: &Input, guard: Guard, draft: Draft) -> Step {
+    let Guard {
+        mode,
+        frame,
+        only,
+        filecheck_runs,
+        outputs,
+    } = guard;
     let conflicts = draft
         .sections
         .iter()
@@ -69,12 +72,12 @@ pub(crate) fn settle(
         .collect();
     let mut review = Review {
         input,
-        pass,
+        guard,
         parts: Vec::new(),
         left: Vec::new(),
         conflicts,
     };
-    if let Some((range, reason)) = draft.stop.filter(|_| input.force) {
+    if let Some((range, reason)) = draft.stop {
         let section = draft
             .sections
             .iter()
@@ -85,25 +88,22 @@ pub(crate) fn settle(
         return review.without_changes();
     }
 
-    review.push_plain(
-        0..frame.range.start,
-        pass.only.is_none().then_some(&frame.notes),
-    );
-    let barren = barren_prefixes(input, &draft.sections);
+    review.push_plain(0..frame.range.start, only.is_none().then_some(&frame.notes));
+    let without_functions = prefixes_without_functions(input, &draft.sections);
     draft
         .sections
         .into_iter()
-        .for_each(|section| review.push_drafted(section, &barren));
+        .for_each(|section| review.push_drafted(section, &without_functions));
 
     // Prefixes that FileCheck has found unused, although the script would not list them.
     let mut rejected: Vec<usize> = Vec::new();
     let unused = loop {
         let unused = review.unused_prefixes(&rejected);
         review.push_unused_list(frame.range.end, &unused);
-        if input.force || review.parts.iter().all(|part| part.revision.is_none()) {
+        if !mode.is_guarded || review.parts.iter().all(|part| part.revision.is_none()) {
             return review.finish();
         }
-        match verify::verify(input, &review.parts, &pass.witnesses, outputs) {
+        match verify::verify(input, &review.parts, filecheck_runs, outputs) {
             Verdict::Unused(prefixes)
                 if !prefixes.iter().all(|prefix| rejected.contains(prefix)) =>
             {
@@ -130,7 +130,7 @@ pub(crate) fn settle(
         }
         review.parts.pop();
     };
-    if review.checks_nothing() || review.disarms_a_run(&unused) {
+    if review.checks_nothing() || review.lets_an_unchecked_run_pass(&unused) {
         review.abandon()
     } else {
         review.finish()
@@ -154,33 +154,47 @@ impl Review<'_> {
         });
     }
 
-    fn push_drafted(&mut self, mut section: Section, barren: &[usize]) {
-        let is_wanted = self.pass.only.as_ref().is_none_or(|only| {
+    fn push_drafted(&mut self, mut section: Section, without_functions: &[usize]) {
+        let is_wanted = self.guard.only.is_none_or(|only| {
             section
                 .function
                 .as_ref()
                 .is_some_and(|name| only.contains(name))
         });
         let obstacle = section.obstacle.take().filter(|_| is_wanted);
-        let revision =
-            section.new.as_ref().filter(|_| is_wanted).map(|new| {
-                Revision::of(self.input, self.pass.mode.generator, &section, new, barren)
-            });
-        let deprived = revision
+        let revision = section.new.as_ref().filter(|_| is_wanted).map(|new| {
+            match self.guard.mode.is_guarded {
+                true => Revision::guarded(
+                    self.input,
+                    self.guard.mode.generator,
+                    &section,
+                    new,
+                    without_functions,
+                ),
+                false => Arc::new(Revision::plain(
+                    self.input,
+                    &self.input.text[section.old.clone()],
+                    new,
+                )),
+            }
+        });
+        let losing = revision
             .as_ref()
-            .filter(|revision| !revision.deprived.is_empty());
+            .filter(|revision| !revision.runs_losing_checks.is_empty());
         let misread = revision
             .as_ref()
             .and_then(|revision| revision.misread.clone());
-        let disguised = revision.as_ref().and_then(|revision| {
+        let looks_generated = revision.as_ref().and_then(|revision| {
             let text = revision
-                .disguised
+                .looks_generated
                 .as_ref()
                 .filter(|_| !revision.change.edits.is_empty())?;
             lines(self.input.text, section.old.clone()).find(|line| line.text == text)
         });
         let reason = obstacle
-            .or_else(|| deprived.map(|revision| loss(self.input, &section, &revision.deprived)))
+            .or_else(|| {
+                losing.map(|revision| loss(self.input, &section, &revision.runs_losing_checks))
+            })
             .or(misread.map(|word| Reason::Misread { word }));
         let is_withheld = section.new.is_some() && !is_wanted;
         self.parts.push(Part {
@@ -190,8 +204,12 @@ impl Review<'_> {
         });
         if let Some(reason) = reason {
             self.withhold(self.parts.len() - 1, None, reason);
-        } else if let Some(line) = disguised {
-            self.withhold(self.parts.len() - 1, Some(line.range()), Reason::Disguised);
+        } else if let Some(line) = looks_generated {
+            self.withhold(
+                self.parts.len() - 1,
+                Some(line.range()),
+                Reason::LooksGenerated,
+            );
         }
     }
 
@@ -210,8 +228,7 @@ impl Review<'_> {
     fn unused_prefixes(&self, rejected: &[usize]) -> Vec<usize> {
         let input = self.input;
         let mut is_listed = vec![false; input.prefixes.len()];
-        if self.pass.mode.owns_unused_list()
-            && input.settings_at(input.range.end).list_unused_prefixes
+        if self.guard.mode.owns_unused_list() && input.args_at(input.range.end).list_unused_prefixes
         {
             let runs = input.runs.iter().filter(|run| run.format != Format::Mir);
             runs.flat_map(|run| &run.prefixes)
@@ -237,7 +254,7 @@ impl Review<'_> {
     }
 
     fn push_unused_list(&mut self, start: usize, unused: &[usize]) {
-        let (mode, text) = (&self.pass.mode, self.input.text);
+        let (mode, text) = (self.guard.mode, self.input.text);
         let extends_a_list =
             !unused.is_empty() && !mode.owns_unused_list() && text.contains_str(frame::UNUSED);
         let names = unused
@@ -273,8 +290,8 @@ impl Review<'_> {
         !self.parts.iter().any(has_checks)
     }
 
-    /// Whether the new list of unused prefixes would let a run pass that conflicts have left with no checks.
-    fn disarms_a_run(&self, unused: &[usize]) -> bool {
+    /// Whether conflicts leave some run with no checks at all, which the new list of unused prefixes would hide.
+    fn lets_an_unchecked_run_pass(&self, unused: &[usize]) -> bool {
         let listed: &[_] = self
             .parts
             .last()
@@ -323,7 +340,7 @@ impl Review<'_> {
 
     fn finish(mut self) -> Step {
         let mut revisions = self.parts.iter().filter_map(|part| part.revision.as_ref());
-        let may_go_on = !self.input.force
+        let may_go_on = self.guard.mode.is_guarded
             && revisions.any(|revision| !self.left.is_empty() || !revision.hand_written.is_empty());
         self.left.sort_by_key(|left| left.range.start);
         let change = |part: Part| {
@@ -347,9 +364,9 @@ impl Review<'_> {
 }
 
 /// The prefixes of runs that print no function, such as one that tests a diagnostic.
-fn barren_prefixes(input: &Input, sections: &[Section]) -> Vec<usize> {
-    let mut is_fertile = vec![false; input.prefixes.len()];
-    let mut is_written = is_fertile.clone();
+fn prefixes_without_functions(input: &Input, sections: &[Section]) -> Vec<usize> {
+    let mut prints_functions = vec![false; input.prefixes.len()];
+    let mut is_written = prints_functions.clone();
     let mut is_unchecked = vec![false; input.runs.len()];
     for coverage in sections.iter().map(|section| &section.coverage) {
         coverage
@@ -365,11 +382,11 @@ fn barren_prefixes(input: &Input, sections: &[Section]) -> Vec<usize> {
         if is_unchecked || run.prefixes.iter().any(|&prefix| is_written[prefix]) {
             run.prefixes
                 .iter()
-                .for_each(|&prefix| is_fertile[prefix] = true);
+                .for_each(|&prefix| prints_functions[prefix] = true);
         }
     }
-    // When no run prints a function, the functions are missing and their checks are as generated as ever.
-    (0..is_fertile.len())
-        .filter(|&prefix| !is_fertile[prefix] && is_fertile.contains(&true))
+    // If no run prints any, the functions have gone missing, and their checks were generated all the same.
+    (0..prints_functions.len())
+        .filter(|&prefix| !prints_functions[prefix] && prints_functions.contains(&true))
         .collect()
 }

@@ -46,9 +46,9 @@ pub(super) fn conflict(input: &Input, section: &Section) -> Option<Conflict> {
     })
 }
 
-/// Why the `deprived` runs would lose their checks.
-pub(super) fn loss(input: &Input, section: &Section, deprived: &[usize]) -> Reason {
-    let conflicting: Vec<usize> = deprived
+/// Why these runs would lose their checks.
+pub(super) fn loss(input: &Input, section: &Section, runs: &[usize]) -> Reason {
+    let conflicting: Vec<usize> = runs
         .iter()
         .copied()
         .filter(|run| section.coverage.unchecked.contains(run))
@@ -63,13 +63,13 @@ pub(super) fn loss(input: &Input, section: &Section, deprived: &[usize]) -> Reas
         Reason::PrefixConflict {
             runs: with_rivals(input, &conflicting),
         }
-    } else if deprived.iter().copied().all(prints_it) {
+    } else if runs.iter().copied().all(prints_it) {
         Reason::ChecksWouldBeLost {
-            runs: indices(input, deprived),
+            runs: indices(input, runs),
         }
     } else {
         Reason::NotInOutput {
-            runs: indices(input, deprived),
+            runs: indices(input, runs),
         }
     }
 }

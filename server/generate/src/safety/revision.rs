@@ -15,10 +15,10 @@ use crate::{
     check::{Check, Suffix},
     draft::Section,
     edits,
+    generator::Generator,
     input::Input,
     line::lines,
-    memo::Key,
-    note::Generator,
+    memo::Digest,
     outcome::Change,
 };
 
@@ -28,15 +28,15 @@ pub(crate) struct Revision {
     /// The hand-written checks among the new lines.
     pub hand_written: Vec<BString>,
     /// The runs, as indices into the generator's, that would lose their checks.
-    pub deprived: Vec<usize>,
+    pub runs_losing_checks: Vec<usize>,
     /// A word in one of the new checks that would be read as a directive of its own.
     pub misread: Option<String>,
     /// A hand-written check that would pass for a generated one among the new lines, and so be deleted next time.
-    pub disguised: Option<BString>,
+    pub looks_generated: Option<BString>,
 }
 
 impl Revision {
-    /// The revision of text that holds no function's checks.
+    /// The `new` lines as they are, whatever that loses.
     pub fn plain(input: &Input, old: &[u8], new: &[u8]) -> Revision {
         let edits = if old == new {
             Vec::new()
@@ -46,55 +46,54 @@ impl Revision {
         Revision {
             change: Change::new(old, edits, input.prefixes),
             hand_written: Vec::new(),
-            deprived: Vec::new(),
+            runs_losing_checks: Vec::new(),
             misread: None,
-            disguised: None,
+            looks_generated: None,
         }
     }
 
-    pub fn of(
+    /// The `new` lines with the hand-written checks of the section put back.
+    pub fn guarded(
         input: &Input,
         generator: Generator,
         section: &Section,
         new: &[u8],
-        barren: &[usize],
+        without_functions: &[usize],
     ) -> Arc<Revision> {
         let context = (
-            barren,
+            without_functions,
             &section.coverage,
             section.function.is_some(),
             line_ending(input.text).as_bytes(),
         );
         let key = input
             .key_of(section.old.clone())
-            .and(Key::of(new))
-            .and(Key::hashed(&context));
+            .and(Digest::of(new))
+            .and(Digest::hashed(&context));
         input.memo.get(key, || {
             let old = &input.text[section.old.clone()];
-            if input.force {
-                return Revision::plain(input, old, new);
-            }
+
             let before = input.lines(section.old.clone());
-            let before = authorship::read(input, generator, section, before, barren);
+            let before = authorship::read(input, generator, section, before, without_functions);
             let hand_written: Vec<BString> = before
                 .iter()
                 .filter(|old| old.is_hand_written)
                 .map(|old| old.line.text.into())
                 .collect();
             let restored = (!hand_written.is_empty()).then(|| restore(input, &before, new));
-            let disguised = restored.as_deref().and_then(|restored| {
+            let looks_generated = restored.as_deref().and_then(|restored| {
                 let after = lines(restored, 0..restored.len());
-                let after = authorship::read(input, generator, section, after, barren);
+                let after = authorship::read(input, generator, section, after, without_functions);
                 first_lost(&hand_written, &after, &restore(input, &after, new))
             });
             let generated: Vec<Check> = before.iter().filter_map(|old| old.generated()).collect();
-            let deprived = (0..input.runs.len())
-                .filter(|&run| is_deprived(input, section, run, &generated, new))
+            let runs_losing_checks = (0..input.runs.len())
+                .filter(|&run| loses_checks(input, section, run, &generated, new))
                 .collect();
             Revision {
                 hand_written,
-                deprived,
-                disguised,
+                runs_losing_checks,
+                looks_generated,
                 misread: misread_word(input, old, new),
                 ..Revision::plain(input, old, restored.as_deref().unwrap_or(new))
             }
@@ -116,7 +115,7 @@ fn first_lost(hand_written: &[BString], after: &[OldLine], next: &[u8]) -> Optio
     hand_written.iter().find(is_lost).cloned()
 }
 
-fn is_deprived(input: &Input, section: &Section, run: usize, old: &[Check], new: &[u8]) -> bool {
+fn loses_checks(input: &Input, section: &Section, run: usize, old: &[Check], new: &[u8]) -> bool {
     let prefixes = &input.runs[run].prefixes;
     let is_own = |check: &Check| prefixes.contains(&check.prefix);
     if section.function.is_some() {

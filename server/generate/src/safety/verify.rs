@@ -6,7 +6,7 @@ use bytes::Bytes;
 use wavecheck_filecheck::{self as filecheck, DirectiveKind, ErrorKind, Report};
 use wavecheck_script::{Command, RunIndex, apply};
 
-use super::Part;
+use super::part::Part;
 use crate::{
     input::Input,
     line::{line_at, lines},
@@ -14,14 +14,14 @@ use crate::{
 };
 
 /// A RUN line that reads the generator's checks, whether or not they are generated from it.
-pub(crate) struct Witness {
+pub(crate) struct FileCheckRun {
     pub run: RunIndex,
     pub options: filecheck::Options,
     /// An index into the plan's requests.
     pub request: usize,
 }
 
-impl Witness {
+impl FileCheckRun {
     /// The options of a FileCheck command that matches the test against its standard input.
     pub fn options(command: &Command, llvm_major: Option<u32>) -> Option<filecheck::Options> {
         let args: Vec<&str> = command.args().iter().map(|word| word.as_str()).collect();
@@ -43,7 +43,7 @@ impl Witness {
 }
 
 pub(super) enum Verdict {
-    /// Nothing fails that the regeneration is the cause of. These hand-written checks failed before, too.
+    /// The regeneration causes no failure. These hand-written checks failed before, too.
     Sound(Vec<LeftAlone>),
     /// These prefixes have no directive, so FileCheck would match nothing.
     Unused(Vec<usize>),
@@ -125,21 +125,21 @@ impl Before {
 pub(super) fn verify(
     input: &Input,
     parts: &[Part],
-    witnesses: &[Witness],
+    filecheck_runs: &[FileCheckRun],
     outputs: &[Bytes],
 ) -> Verdict {
     let (old, new) = (input.text, regenerated(input.text, parts));
-    let check = |witness: &Witness, text| {
+    let check = |run: &FileCheckRun, text| {
         filecheck::check(
-            &witness.options,
+            &run.options,
             text,
-            &outputs[witness.request],
+            &outputs[run.request],
             &input.memo.filecheck,
         )
     };
-    let reports: Vec<Report> = witnesses
+    let reports: Vec<Report> = filecheck_runs
         .iter()
-        .map(|witness| check(witness, &new.text))
+        .map(|run| check(run, &new.text))
         .collect();
 
     let unused = reports
@@ -158,15 +158,15 @@ pub(super) fn verify(
 
     let (mut direct, mut indirect): (Vec<Blame>, Vec<Blame>) = Default::default();
     let mut still_failing: Vec<LeftAlone> = Vec::new();
-    for (witness, report) in witnesses.iter().zip(&reports) {
-        let before = LazyCell::new(|| Before::new(&check(witness, old)));
+    for (run, report) in filecheck_runs.iter().zip(&reports) {
+        let before = LazyCell::new(|| Before::new(&check(run, old)));
         for (range, fault) in faults(report) {
             let index = new.starts.partition_point(|&start| start <= range.start) - 1;
             let Part {
                 section, revision, ..
             } = &parts[index];
             let would_fail = || Reason::WouldFail {
-                run: witness.run,
+                run: run.run,
                 message: fault.message(),
             };
             let Some(revision) = revision else {

@@ -377,7 +377,7 @@ fn a_hand_written_check_is_not_put_where_it_would_look_generated() {
         let printed = [printed];
         let (new, left) = update(&test, &options, &printed);
         assert!(new.contains(line) && !new.contains("LABEL"), "{new}");
-        assert_eq!(left, [Reason::Disguised]);
+        assert_eq!(left, [Reason::LooksGenerated]);
         let range = generate(&test, &options, &printed).left[0].range.clone();
         assert_eq!(&test[range], line);
         assert!(

@@ -1,34 +1,20 @@
 //! Picks the RUN lines that a generator works from, and the commands that yield their output.
 
-use bstr::ByteSlice;
-use wavecheck_script::{self as script, Command, RunIndex, Script, Word};
-use wavecheck_testfile::is_prefix_byte;
+use wavecheck_script::{
+    self as script, Architecture, Command, CompilerCommand, Script, Triple, Word,
+};
+use wavecheck_testfile::{TestFile, is_prefix_byte};
 
 use crate::{
-    line::{line_at, lines_with},
-    note::{self, Generator},
+    args::UtcArgs,
+    dialect::{Dialect, FIRST_WITH_AMDGPU_TRIPLES},
+    frame::Mode,
+    generator::Generator,
+    line::line_at,
+    note,
     outcome::Refusal,
-    release::{FIRST_WITH_AMDGPU_TRIPLES, Release},
-    settings::Settings,
+    run::{Format, Run},
 };
-
-/// A RUN line whose checks the generator writes.
-#[derive(Clone, Debug)]
-pub(crate) struct Run {
-    pub index: RunIndex,
-    /// Indices into the generator's prefixes, in order of preference.
-    pub prefixes: Vec<usize>,
-    pub format: Format,
-}
-
-/// What a RUN line prints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
-    Assembly,
-    SelectionDag,
-    Mir,
-    Ir,
-}
 
 /// A RUN line that ends in `tool | FileCheck`.
 #[derive(Clone, Copy)]
@@ -58,9 +44,12 @@ impl<'a> Piped<'a> {
     }
 
     /// Whether the generator's script takes this line.
-    pub fn belongs_to(&self, generator: Generator, settings: &Settings, text: &[u8]) -> bool {
-        let tool = program(self.tool);
-        let named = settings.tool.as_deref();
+    pub fn belongs_to(&self, generator: Generator, args: &UtcArgs, text: &[u8]) -> bool {
+        let (tool, row) = (program(self.tool), generator.row());
+        let is_own_tool = match &args.tool {
+            Some(named) => tool == named || tool == row.tool && !row.tool_is_replaced,
+            None => tool == row.tool,
+        };
         let start = self.run.range.start;
         let in_plain_comment = matches!(
             text[line_at(text, start).start..start].trim_ascii(),
@@ -71,14 +60,22 @@ impl<'a> Piped<'a> {
             .commands()
             .next()
             .is_some_and(|first| program(first) == tool);
-        let conditional = self.run.text.starts_with("%if");
         in_plain_comment
-            && (stands_first || self.preprocessed)
-            && match generator {
-                Generator::Asm => !conditional && (tool == "llc" || Some(tool) == named),
-                Generator::Mir => !conditional && !self.preprocessed && tool == "llc",
-                Generator::Ir => tool == named.unwrap_or("opt"),
+            && is_own_tool
+            && if self.preprocessed {
+                row.takes_piped_input
+            } else {
+                stands_first
             }
+            && (row.takes_conditional || !self.is_conditional())
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        self.run.text.starts_with("%if")
+    }
+
+    fn compiler(&self) -> CompilerCommand<'a> {
+        CompilerCommand::new(program(self.tool), self.tool.args())
     }
 
     /// The generator that suits what this line prints.
@@ -87,29 +84,19 @@ impl<'a> Piped<'a> {
         // Of the tools that `--tool` can name, those that print IR take `-S` as opt does.
         if program(self.tool) == "opt" || has("S") {
             Generator::Ir
-        } else if !has("debug-only")
-            && ["run-pass", "passes", "stop-before", "stop-after"]
-                .into_iter()
-                .any(has)
-        {
+        } else if !has("debug-only") && !self.compiler().passes.runs_to_end() {
             Generator::Mir
         } else {
             Generator::Asm
         }
     }
 
-    fn format(&self, generator: Generator, release: Release) -> Format {
-        let stops = || {
-            ["stop-before", "stop-after"]
-                .iter()
-                .any(|name| self.tool.flag(name).is_some())
-        };
-        match (generator, self.tool.flag("debug-only")) {
-            (Generator::Ir, _) => Format::Ir,
-            (Generator::Mir, _) => Format::Mir,
-            (Generator::Asm, Some(flag)) if flag.value == Some("isel") => Format::SelectionDag,
-            (Generator::Asm, None) if release.mir_in_llc_tests && stops() => Format::Mir,
-            (Generator::Asm, _) => Format::Assembly,
+    fn format(&self, generator: Generator, dialect: Dialect) -> Format {
+        let stops = || self.compiler().passes.stop.is_some();
+        match (generator.row().format, self.tool.flag("debug-only")) {
+            (Format::Assembly, Some(flag)) if flag.value == Some("isel") => Format::SelectionDag,
+            (Format::Assembly, None) if dialect.mir_in_llc_tests && stops() => Format::Mir,
+            (format, _) => format,
         }
     }
 
@@ -140,44 +127,27 @@ impl<'a> Piped<'a> {
     }
 
     /// Refuses any target but AMDGPU. `opt` needs none.
-    pub fn check_target(
-        &self,
-        generator: Generator,
-        settings: &Settings,
-        text: &[u8],
-        release: Release,
-    ) -> Result<(), Refusal> {
+    pub fn check_target(&self, mode: &Mode, file: &TestFile) -> Result<(), Refusal> {
         let run = self.run.index;
-        let flag = |name| {
-            self.tool
-                .flag(name)
-                .and_then(|flag| flag.value)
-                .map(str::to_owned)
-        };
-        // llc lets -march replace the triple's architecture.
-        let target = flag("march")
-            .or_else(|| flag("mtriple"))
-            .or_else(|| flag("triple"))
-            .or_else(|| module_triple(text))
-            .or_else(|| settings.default_march.clone());
-        match target {
-            None if generator == Generator::Ir => Ok(()),
+        let own = self.compiler().target.named();
+        let default = || mode.args.default_march.as_deref().map(Triple);
+        match own.or_else(|| file.triple()).or_else(default) {
+            None if mode.generator.row().tool == "opt" => Ok(()),
             None => Err(Refusal::NoTarget { run }),
-            Some(triple) if triple.starts_with("amdgpu") && !release.amdgpu_triples => {
+            Some(triple) if triple.is_amdgpu() && !mode.dialect.amdgpu_triples => {
                 Err(Refusal::NeedsNewerCompiler {
                     run,
-                    triple,
+                    triple: triple.0.to_owned(),
                     major: FIRST_WITH_AMDGPU_TRIPLES,
                 })
             }
-            Some(triple)
-                if ["amdgcn", "amdgpu", "r600"]
-                    .iter()
-                    .any(|arch| triple.starts_with(arch)) =>
-            {
-                Ok(())
+            Some(triple) if triple.architecture() == Architecture::Other => {
+                Err(Refusal::OtherTarget {
+                    run,
+                    target: triple.0.to_owned(),
+                })
             }
-            Some(target) => Err(Refusal::OtherTarget { run, target }),
+            Some(_) => Ok(()),
         }
     }
 
@@ -267,7 +237,7 @@ pub(crate) enum Stdin {
 pub(crate) fn select(
     lines: &[Piped],
     generator: Generator,
-    release: Release,
+    dialect: Dialect,
 ) -> (Vec<Run>, Vec<String>) {
     let mut names: Vec<String> = Vec::new();
     let mut uses: Vec<usize> = Vec::new();
@@ -289,17 +259,17 @@ pub(crate) fn select(
         runs.push(Run {
             index: line.run.index,
             prefixes,
-            format: line.format(generator, release),
+            format: line.format(generator, dialect),
         });
     }
-    match generator {
-        Generator::Mir => runs.iter_mut().for_each(|run| {
+    if generator.row().format == Format::Mir {
+        // The MIR script prefers the prefix that most RUN lines share, wherever it stands.
+        for run in &mut runs {
             run.prefixes
-                .sort_by_key(|&prefix| std::cmp::Reverse(uses[prefix]))
-        }),
-        Generator::Asm => runs.sort_by_key(|run| run.format == Format::Mir),
-        Generator::Ir => {}
+                .sort_by_key(|&prefix| std::cmp::Reverse(uses[prefix]));
+        }
     }
+    runs.sort_by_key(|run| run.format == Format::Mir);
     (runs, names)
 }
 
@@ -333,14 +303,4 @@ fn written(text: &script::Text, part: std::ops::Range<usize>) -> String {
         }
     }
     string
-}
-
-fn module_triple(text: &[u8]) -> Option<String> {
-    lines_with(text, 0..text.len(), "target triple").find_map(|line| {
-        let value = line
-            .text
-            .trim_ascii_start()
-            .strip_prefix(b"target triple")?;
-        Some(value.split_str("\"").nth(1)?.to_str_lossy().into_owned())
-    })
 }

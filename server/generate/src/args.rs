@@ -1,20 +1,19 @@
 //! The meaning of a list of the scripts' flags.
 
 use crate::{
+    dialect::NEWEST_VERSION,
     filter::{Action, Filters, Pattern},
     flags::{Flag, Flags},
-    note::Generator,
     outcome::Refusal,
-    release::NEWEST_VERSION,
     replace::Replacements,
 };
 
-/// Each `UTC_ARGS:` line has settings of its own, with the regexes of all lines above it compiled anew.
+/// Each `UTC_ARGS:` line has flags of its own, with the regexes of all lines above it compiled anew.
 const MOST_FLAGS: usize = 200;
 
 /// Regexes are without the quotes that a note puts around them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
+pub(crate) struct UtcArgs {
     pub version: u32,
     pub disabled: bool,
     pub function: Option<String>,
@@ -57,15 +56,14 @@ impl CheckGlobals {
     }
 }
 
-impl Settings {
-    pub fn new(flags: &Flags, generator: Generator) -> Result<Settings, Refusal> {
+impl UtcArgs {
+    pub fn new(flags: &Flags, script: &'static str) -> Result<UtcArgs, Refusal> {
         if flags.count() > MOST_FLAGS {
             let cause = format!("there are more than {MOST_FLAGS}; remove some, or split the test");
-            return Err(Refusal::BadFlag { generator, cause });
+            return Err(Refusal::BadFlag { script, cause });
         }
-        let pattern = |source: &str| {
-            Pattern::new(source).map_err(|cause| Refusal::BadFlag { generator, cause })
-        };
+        let pattern =
+            |source: &str| Pattern::new(source).map_err(|cause| Refusal::BadFlag { script, cause });
         let regexes = |flag| -> Result<Vec<String>, Refusal> {
             let sources = flags
                 .values(flag)
@@ -94,7 +92,7 @@ impl Settings {
             Ok((action, pattern(source)?))
         };
         let owned = |flag| flags.value(flag).map(str::to_owned);
-        Ok(Settings {
+        Ok(UtcArgs {
             version,
             disabled: flags.overrides(Flag::Disable, Flag::Enable),
             function: owned(Flag::Function),

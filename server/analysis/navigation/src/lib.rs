@@ -3,6 +3,7 @@
 //!
 //! [`TestFile`]: wavecheck_testfile::TestFile
 
+mod checked_name;
 mod completion;
 mod error;
 mod folding;

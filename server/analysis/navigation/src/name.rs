@@ -82,7 +82,7 @@ impl<'a> Name<'a> {
     }
 
     /// The IR function whose value or block this is.
-    fn function_name(&self) -> Cow<'a, [u8]> {
+    pub fn function_name(&self) -> Cow<'a, [u8]> {
         owner(self.file.text(), self.item, &self.symbol)
     }
 

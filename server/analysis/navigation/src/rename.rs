@@ -1,4 +1,4 @@
-//! Renaming. A rename keeps the test compiling, or is refused with the reason.
+//! Renaming. A rename keeps the test compiling and takes its checks along, or is refused with the reason.
 
 use std::ops::Range;
 
@@ -7,6 +7,7 @@ use wavecheck_testfile::{
     ItemKind, Suffix, Symbol, SymbolKind, TestFile, is_machine_namespace, is_name_byte,
 };
 
+use crate::checked_name::in_checks;
 use crate::error::RenameError;
 use crate::lossy;
 use crate::name::{Name, named};
@@ -164,9 +165,10 @@ fn rename_in_code(name: &Name, new: &str) -> Result<Vec<Edit>, RenameError> {
             place,
         });
     }
-    Ok(symbols
-        .into_iter()
-        .map(|symbol| Edit::replace(symbol.name_range, new))
+    let in_code = symbols.into_iter().map(|symbol| symbol.name_range);
+    Ok(in_code
+        .chain(in_checks(name))
+        .map(|range| Edit::replace(range, new))
         .collect())
 }
 

@@ -153,6 +153,67 @@ fn mir_names_that_would_break_the_test() {
     );
 }
 
+const CHECKED: &str = "\
+; RUN: opt -S < %s | FileCheck %s
+; CHECK-LABEL: @add(
+; CHECK: entry:
+; CHECK: %tmp = add i32 %tmp1, [[tmp:%.*]]
+; CHECK-NOT: %tmp
+; CHECK-LABEL: @add.1(
+; CHECK: call i32 @add(i32 %tmp)
+; ASM-LABEL: {{^}}add:
+; ASM: ; %entry
+; ASM: .set add.num_vgpr, max(add.1.num_vgpr)
+; ASM: s_add_u32 s4, s4, add@rel32@lo+4
+define i32 @add(i32 %tmp1) {
+entry:
+  %tmp = add i32 %tmp1, 1
+  ret i32 %tmp
+}
+define i32 @add.1(i32 %tmp) {
+; MIR: bb.0.entry:
+; MIR: (load (s32) from %ir.tmp)
+entry:
+  ret i32 %tmp
+}
+";
+
+#[test]
+fn a_name_takes_its_own_checks_along() {
+    let renames = [
+        ("  %$0tmp =", "sum"),
+        ("i32 @$0add(i32 %tmp1", "plus"),
+        ("add.1(i32 %$0tmp", "x"),
+        ("{\n$0entry", "top"),
+        ("tmp)\n$0entry", "top"),
+    ];
+    check(
+        CHECKED,
+        &renames,
+        expect![[r#"
+        ; CHECK: %sum = add i32 %tmp1, [[tmp:%.*]]
+        ; CHECK-NOT: %sum
+        %sum = add i32 %tmp1, 1
+        ret i32 %sum
+        ; CHECK-LABEL: @plus(
+        ; CHECK: call i32 @plus(i32 %tmp)
+        ; ASM-LABEL: {{^}}plus:
+        ; ASM: .set plus.num_vgpr, max(add.1.num_vgpr)
+        ; ASM: s_add_u32 s4, s4, plus@rel32@lo+4
+        define i32 @plus(i32 %tmp1) {
+        ; CHECK: call i32 @add(i32 %x)
+        define i32 @add.1(i32 %x) {
+        ; MIR: (load (s32) from %ir.x)
+        ret i32 %x
+        ; CHECK: top:
+        ; ASM: ; %top
+        top:
+        ; MIR: bb.0.top:
+        top:
+    "#]],
+    );
+}
+
 const PREFIXES: &str = "\
 ; DEFINE: %{check} = FileCheck --check-prefix BUF
 ; RUN: llc < %s | %{check} %s

@@ -33,7 +33,7 @@ pub struct Lint {
 enum Rule {
     /// Reads what is known anyway.
     Quick(fn(&Subject) -> Vec<Finding>),
-    /// Compiles variants of the test.
+    /// Compiles the test, or variants of it.
     Proof(fn(&Subject, &Prover) -> Result<Vec<Finding>, Unproved>),
 }
 

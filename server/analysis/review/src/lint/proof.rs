@@ -2,7 +2,7 @@
 //!
 //! Jobs go straight to the runner, so a document's incremental state never sees a variant.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::hash::Hash;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -10,9 +10,9 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wavecheck_check::{Checked, Test};
-use wavecheck_runner::{Job, Key, Output, Ticket};
-use wavecheck_script::RunIndex;
-use wavecheck_testfile::Item;
+use wavecheck_runner::{Dependency, Job, Key, Output, Ticket};
+use wavecheck_script::{RunIndex, Word};
+use wavecheck_testfile::{Item, TestFile};
 
 /// Another build of wavecheck may try other things.
 static THIS_BUILD: LazyLock<Key> = LazyLock::new(|| Key::of_metadata(["/proc/self/exe"]));
@@ -35,6 +35,8 @@ pub(super) struct Prover<'a> {
     given: Option<&'a Checked>,
     checked: OnceCell<Option<Checked>>,
     code: OnceCell<Key>,
+    /// A compile was killed or ran short of something, so what follows from it holds only for now.
+    has_seen_accident: Cell<bool>,
     effort: Effort,
     ticket: &'a Ticket,
 }
@@ -58,12 +60,14 @@ impl<'a> Prover<'a> {
             given,
             checked: OnceCell::new(),
             code: OnceCell::new(),
+            has_seen_accident: Cell::new(false),
             effort,
             ticket,
         }
     }
 
-    /// The result of `prove`, which depends on the test's code and RUN lines, the compiler, and `question`.
+    /// The result of `prove`, which depends on the test's code and RUN lines, the files and tools that those use,
+    /// and `question`.
     pub fn remembered<T: Serialize + DeserializeOwned>(
         &self,
         question: impl Hash,
@@ -71,20 +75,31 @@ impl<'a> Prover<'a> {
     ) -> Result<T, Unproved> {
         let (file, runner) = (self.test.file(), self.test.runner());
         let code = self.code.get_or_init(|| {
-            let runs = file.script().run_lines();
-            let items: Vec<u128> = file.items().iter().map(Item::fingerprint).collect();
+            let code = match only_compilers_read(file) {
+                true => Key::of(
+                    &file
+                        .items()
+                        .iter()
+                        .map(Item::fingerprint)
+                        .collect::<Vec<_>>(),
+                ),
+                // A tool such as `sed` can turn a comment into code.
+                false => Key::of_bytes(file.text()),
+            };
+            let tools = (runner.identity(), &runner.config().tools);
             Key::of(&(
                 *THIS_BUILD,
-                runner.identity(),
+                tools,
                 self.test.path(),
-                runs,
-                items,
+                file.script().run_lines(),
+                code,
             ))
         });
         let (key, cache) = (Key::of(&("proof", code, question)), &runner.config().cache);
-        if let Some(known) = cache
-            .get(key)
-            .and_then(|record| serde_json::from_slice(&record).ok())
+        let record = cache.get(key);
+        if let Some((known, dependencies)) =
+            record.and_then(|record| serde_json::from_slice::<(T, Vec<Dependency>)>(&record).ok())
+            && dependencies.iter().all(Dependency::is_current)
         {
             return Ok(known);
         }
@@ -92,8 +107,35 @@ impl<'a> Prover<'a> {
             return Err(Unproved);
         }
         let result = prove()?;
-        cache.put(key, serde_json::to_vec(&result).map_err(|_| Unproved)?);
+        let outcome = self
+            .given
+            .or_else(|| self.checked.get()?.as_ref())
+            .map(|checked| &checked.outcome);
+        if !self.has_seen_accident.get() && outcome.is_none_or(|outcome| outcome.is_repeatable) {
+            let dependencies = outcome.map_or(&[][..], |outcome| &outcome.dependencies);
+            cache.put(
+                key,
+                serde_json::to_vec(&(&result, dependencies)).map_err(|_| Unproved)?,
+            );
+        }
         Ok(result)
+    }
+
+    /// What came of running the test, provided that every RUN line ran and no compiler failed unexpectedly.
+    /// Otherwise anything in it may be needed, or be the very thing that shows a fault.
+    pub fn compiled(&self) -> Result<&Checked, Unproved> {
+        let own = || {
+            let check = || {
+                (self.effort != Effort::Remembered).then(|| self.test.check(self.ticket).ok())?
+            };
+            self.checked.get_or_init(check).as_ref()
+        };
+        let checked = self.given.or_else(own).ok_or(Unproved)?;
+        let all_ran = checked.outcome.runs.iter().all(|run| run.result.is_ok());
+        let all_passed = checked.compiles().all(|(_, stage)| stage.passed);
+        (all_ran && all_passed && checked.compiled())
+            .then_some(checked)
+            .ok_or(Unproved)
     }
 
     /// The compiles that `is_wanted` picks, quickest first, if repeating each `repeats` times is affordable.
@@ -102,25 +144,12 @@ impl<'a> Prover<'a> {
         repeats: usize,
         is_wanted: impl Fn(RunIndex, &Job) -> bool,
     ) -> Result<Vec<Original>, Unproved> {
-        let own = || {
-            self.checked
-                .get_or_init(|| self.test.check(self.ticket).ok())
-                .as_ref()
-        };
-        let checked = self.given.or_else(own).ok_or(Unproved)?;
-        // What does not run here, or stops with an error, may need anything.
-        let is_conditional = self
-            .test
-            .file()
-            .script()
-            .runs()
-            .iter()
-            .any(|run| run.text.contains("%if"));
-        let all_compile = checked.outcome.runs.iter().all(|run| run.result.is_ok())
-            && checked
-                .compiles()
-                .all(|(_, stage)| stage.output.status.is_success());
-        if is_conditional || !all_compile || !checked.compiled() {
+        let checked = self.compiled()?;
+        // What does not run here, or is meant to stop with an error, may need anything.
+        let runs = self.test.file().script().runs();
+        if runs.iter().any(|run| run.text.contains("%if"))
+            || checked.compiles().any(|(_, stage)| stage.negated)
+        {
             return Err(Unproved);
         }
         let afford = |time: Duration| match self.effort {
@@ -164,11 +193,34 @@ impl<'a> Prover<'a> {
     }
 
     fn run(&self, job: &Job) -> Result<Output, Unproved> {
-        self.test
+        let output = self
+            .test
             .runner()
             .run(job, self.ticket)
-            .map_err(|_| Unproved)
+            .map_err(|_| Unproved)?;
+        if output.may_be_accident() {
+            self.has_seen_accident.set(true);
+        }
+        Ok(output)
     }
+}
+
+/// Whether the test's code reaches FileCheck only through `llc` and `opt`, whose jobs are the ones compared.
+pub(super) fn only_compilers_read(file: &TestFile) -> bool {
+    let commands = file.script().runs().iter().flat_map(|run| run.commands());
+    commands
+        .filter(|command| {
+            !["llc", "opt", "FileCheck"]
+                .iter()
+                .any(|tool| command.runs(tool))
+        })
+        .all(|command| {
+            let mut words = command
+                .words
+                .iter()
+                .chain(command.redirects.iter().map(|redirect| &redirect.target));
+            !words.any(|word: &Word| word.as_str().contains("%s"))
+        })
 }
 
 /// The candidates that can go, each alone and all together. If either of two can go but not both, the first goes.

@@ -282,6 +282,8 @@ fn the_verifier_is_unwanted_only_where_it_is_not_tested() {
         ),
         run("-O0", "A")
     );
+    let rejected = run("-verify-machineinstrs", "A") + "define void @f() {\n  ret i32 0\n}\n";
+    assert_eq!(marked("verify-machineinstrs", &rejected), NONE);
     assert_eq!(
         marked(
             "verify-machineinstrs",

@@ -28,8 +28,12 @@ fn workspace() -> Workspace {
 fn workspace_of(variable: &str) -> Workspace {
     let llvm_bin = std::env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} names LLVM's tools; scripts/test sets it"));
+    workspace_in(llvm_bin.into())
+}
+
+fn workspace_in(llvm_bin: std::path::PathBuf) -> Workspace {
     Workspace::for_command(Settings {
-        llvm_bin: Some(llvm_bin.into()),
+        llvm_bin: Some(llvm_bin),
         no_cache: true,
         ..Settings::default()
     })

@@ -163,6 +163,15 @@ fn merging_saves_the_lines_that_it_promises() {
     assert_eq!(prefixes(&merged), ["GFX9", "GFX9", "GFX11"]);
 }
 
+#[test]
+fn no_merge_is_offered_that_would_regenerate_failing_checks() {
+    let fresh = generated(&(run("-mcpu=gfx900", "GFX900") + &run("-mcpu=gfx906", "GFX906") + ADD));
+    assert_eq!(findings("mergeable-prefixes", &fresh).len(), 1);
+    let failing = fresh.variant(text(&fresh).replace("v_add_u32", "v_sub_u32"));
+    assert!(findings("mergeable-prefixes", &failing).is_empty());
+    assert!(Refactor::MergePrefixes.apply(&failing, &ticket()).is_err());
+}
+
 fn offered(test: &Test, title: &str) -> Refactor {
     let offers = refactors_at(test, &test.file().script().runs()[0].range, &ticket());
     offers

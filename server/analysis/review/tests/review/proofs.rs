@@ -112,3 +112,47 @@ fn what_a_pass_may_be_meant_to_remove_is_not_reported() {
     let text = "; RUN: opt -passes=globaldce -S < %s\ndeclare void @unused() nofree\ndefine internal void @f() nosync {\n  ret void\n}\n";
     assert_eq!(marked(ATTRIBUTE, text), ["nofree"]);
 }
+
+#[test]
+fn a_proof_is_made_again_when_a_file_that_is_compiled_changes() {
+    let directory = tempfile::tempdir().unwrap();
+    let (path, input) = (
+        directory.path().join("a.ll"),
+        directory.path().join("input.txt"),
+    );
+    let line =
+        "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 -amdgpu-enable-delay-alu=0 < %S/input.txt\n";
+    std::fs::write(&path, line).unwrap();
+    let workspace = workspace();
+    let count = |code: &str| {
+        std::fs::write(&input, code).unwrap();
+        findings("unneeded-flag", &workspace.load(&path).unwrap()).len()
+    };
+    let dependent = "define float @f(float %a) {\n  %b = fmul float %a, %a\n  %c = fmul float %b, %b\n  ret float %c\n}\n";
+    assert_eq!([count(NOTHING), count(dependent)], [1, 0]);
+}
+
+#[test]
+fn a_proof_in_which_the_compiler_was_killed_is_not_kept() {
+    use std::os::unix::fs::PermissionsExt;
+    let directory = tempfile::tempdir().unwrap();
+    let (llc, switch) = (
+        directory.path().join("llc"),
+        directory.path().join("is-killed"),
+    );
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in *vopd*|*version*) ;; *) [ -e {} ] && kill -9 $$ ;; esac\nexec {}/llc \"$@\"\n",
+        switch.display(),
+        std::env::var("WAVECHECK_TEST_LLVM_BIN").unwrap()
+    );
+    std::fs::write(&llc, script).unwrap();
+    std::fs::set_permissions(&llc, PermissionsExt::from_mode(0o755)).unwrap();
+    let test = test_in(
+        &workspace_in(directory.path().into()),
+        &(run("-mcpu=gfx900 -amdgpu-enable-vopd=0", "A") + ADD),
+    );
+    std::fs::write(&switch, "").unwrap();
+    assert!(findings("unneeded-flag", &test).is_empty());
+    std::fs::remove_file(&switch).unwrap();
+    assert_eq!(findings("unneeded-flag", &test).len(), 1);
+}

@@ -2,6 +2,7 @@
 //!
 //! A shared prefix makes the test shorter, and shows where targets really differ. This is a hint, given when the lines
 //! agree on every function or when sharing saves a quarter of the test. An editor offers smaller merges on any RUN line.
+//! None is offered while the test fails.
 //!
 //! Fix: a quick fix adds the prefix, removes those that it replaces, and regenerates. `--fix` does not.
 
@@ -26,15 +27,17 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
     }
     let checks: BTreeMap<&[u8], usize> = subject.survey.enabled().into_iter().collect();
     let first_line = &subject.text[wavecheck_testfile::line_at(subject.text, 0)];
-    let best = prover.remembered(
-        (LINT.code, checks, first_line),
-        || match Generator::of_notes(subject.text) {
-            Ok(generators) if !generators.is_empty() => {
-                merge::notable(subject.test, subject.ticket).map_err(|_| Unproved)
-            }
-            _ => Ok(None),
-        },
-    )?;
+    if !Generator::of_notes(subject.text).is_ok_and(|generators| !generators.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let best = prover.remembered((LINT.code, checks, first_line), || {
+        prover.compiled()?;
+        merge::notable(subject.test, subject.ticket).map_err(|_| Unproved)
+    })?;
+    // Merging regenerates the whole test, which would accept whatever makes it fail.
+    if best.is_some() && prover.compiled()?.verdict().is_failure() {
+        return Ok(Vec::new());
+    }
     let report = |merge: merge::Merge| {
         let runs = merge.runs();
         let extent = if merge.is_total {

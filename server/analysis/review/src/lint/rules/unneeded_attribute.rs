@@ -11,10 +11,10 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use bytes::Bytes;
-use wavecheck_script::{Edit, Word, apply};
+use wavecheck_script::{Edit, apply};
 use wavecheck_testfile::{Item, ItemKind, Reference, SymbolKind, TestFile, Token, TokenKind};
 
-use crate::lint::proof::{Prover, Unproved, removable};
+use crate::lint::proof::{Prover, Unproved, only_compilers_read, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
 use crate::run_line::{commands, removal};
 
@@ -86,24 +86,6 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
         each.collect(),
         ("all unneeded attributes", deletions(file, &unneeded)),
     )))
-}
-
-/// Whether the test's code reaches FileCheck only through `llc` and `opt`, whose jobs are the ones compared.
-fn only_compilers_read(file: &TestFile) -> bool {
-    let commands = file.script().runs().iter().flat_map(|run| run.commands());
-    commands
-        .filter(|command| {
-            !["llc", "opt", "FileCheck"]
-                .iter()
-                .any(|tool| command.runs(tool))
-        })
-        .all(|command| {
-            let mut words = command
-                .words
-                .iter()
-                .chain(command.redirects.iter().map(|redirect| &redirect.target));
-            !words.any(|word: &Word| word.as_str().contains("%s"))
-        })
 }
 
 fn candidates(file: &TestFile) -> Vec<Candidate> {

@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use wavecheck_runner::{Key, Output};
 use wavecheck_testfile::TestFile;
 
+use crate::WholeReason;
 use crate::guard::Guards;
-use crate::output::Layout;
+use crate::output::{Layout, messages};
 use crate::source::Code;
-use crate::{WholeReason, diagnostic};
 
 /// The text being typed, and one that earlier work may still be busy with.
 const VERSIONS: usize = 2;
@@ -53,7 +53,7 @@ pub(crate) struct Base {
 impl Base {
     /// It is cut into pieces only when an edit calls for them. `None` if `output` is no use to other versions.
     pub fn whole(code: &Arc<Code>, output: &Output) -> Option<Base> {
-        let names_a_line = diagnostic::names_a_line(&output.stderr);
+        let names_a_line = messages::names_a_line(&output.stderr);
         (output.status.is_success() && !names_a_line).then(|| Base {
             code: code.clone(),
             output: output.clone(),

@@ -12,9 +12,9 @@ use wavecheck_testfile::{ItemKind, Language};
 use crate::bases::Base;
 use crate::flags::Flags;
 use crate::guard::{Guard, Guards};
-use crate::output::{Layout, Place};
+use crate::output::{Layout, Place, messages};
 use crate::source::{Code, Plan};
-use crate::{Slice, WholeReason, diagnostic, function_bodies};
+use crate::{Slice, WholeReason, function_bodies};
 
 /// Why there is no spliced output.
 pub(crate) enum Stop {
@@ -69,7 +69,7 @@ pub(crate) fn run_whole(
     } else {
         &output.stderr
     };
-    match diagnostic::names_a_line(messages) {
+    match messages::names_a_line(messages) {
         true => runner.run(job, ticket),
         false => Ok(output),
     }
@@ -121,7 +121,7 @@ impl Compilation<'_> {
         }
         if !output.status.is_success() {
             if self.code.file.language() == Language::Mir
-                && diagnostic::depends_on_layout(&output.stderr)
+                && messages::depends_on_layout(&output.stderr)
             {
                 return Err(WholeReason::SignificantComments.into());
             }
@@ -138,6 +138,9 @@ impl Compilation<'_> {
         }
         let printed = plan.printed_in(&slice, self.flags.order)?;
         let new = Layout::of(&output, self.code, &places(self.code, plan, &printed))?;
+        if new.command_messages() != old.command_messages() {
+            return Err(WholeReason::Messages.into());
+        }
         let layout = old.splice(&[old, &new], &self.all_places(self.code, plan))?;
         Ok(Spliced::new(layout, functions, output.time))
     }
@@ -241,7 +244,7 @@ fn places<'a>(code: &'a Code, plan: &Plan, printed: &[usize]) -> Vec<Place<'a>> 
 /// A name that is missing from a slice may be defined inside a malformed item, so that error proves nothing.
 fn is_syntax_error(output: &Output) -> bool {
     !output.status.is_success()
-        && diagnostic::names_a_line(&output.stderr)
+        && messages::names_a_line(&output.stderr)
         && !["use of undefined", "use of unknown"]
             .iter()
             .any(|words| output.stderr.contains_str(words))

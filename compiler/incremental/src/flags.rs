@@ -1,7 +1,7 @@
 //! Decides from llc's arguments whether it treats each function alone.
 
 use wavecheck_runner::{Job, OwnText};
-use wavecheck_script::{Argument, arguments};
+use wavecheck_script::{Argument, CompilerCommand, arguments};
 
 use crate::WholeReason;
 use crate::source::Order;
@@ -101,10 +101,6 @@ impl Flags {
         if job.merge_stderr {
             return Err(WholeReason::NeedsWhole);
         }
-        let mut flags = Flags {
-            order: Order::CalleesFirst,
-            selects: true,
-        };
         for argument in arguments(&job.args) {
             let Argument::Option { name, value, .. } = argument else {
                 continue;
@@ -120,15 +116,18 @@ impl Flags {
             if !is_known || ACROSS_FUNCTIONS.iter().any(looks_across) {
                 return Err(WholeReason::Flag(name.to_owned()));
             }
-            match name {
-                "run-pass" | "passes" => (flags.order, flags.selects) = (Order::Source, false),
-                "start-before" | "start-after" => flags.selects = false,
-                _ => {}
-            }
         }
         // Given a file and no `-o`, llc writes a file beside it.
         let prints = job.own_text == Some(OwnText::Stdin)
             || arguments(&job.args).any(|it| matches!(it, Argument::Option { name: "o", .. }));
+        let passes = CompilerCommand::new(&job.tool, &job.args).passes;
+        let flags = Flags {
+            order: match passes.listed.is_empty() {
+                true => Order::CalleesFirst,
+                false => Order::Source,
+            },
+            selects: passes.runs_from_start(),
+        };
         prints.then_some(flags).ok_or(WholeReason::UnexpectedOutput)
     }
 }

@@ -6,7 +6,6 @@
 
 mod bases;
 mod compilation;
-mod diagnostic;
 mod flags;
 mod guard;
 mod incremental;
@@ -17,6 +16,6 @@ mod source;
 
 pub use incremental::{Compiled, Confirmation, Incremental, Route};
 pub use need::Need;
-pub use output::{OutputFunction, function_bodies, output_functions, without_label_numbers};
+pub use output::{function_bodies, without_label_numbers};
 pub use reason::WholeReason;
 pub use source::{Slice, reached_functions};

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use memchr::memmem;
+use wavecheck_output::Syntax;
 use wavecheck_testfile::is_name_byte;
 
-use super::split::Format;
 use crate::WholeReason;
 
 /// Where LLVM's assembly printer starts a comment.
@@ -81,17 +81,17 @@ pub(super) fn verify_mir(text: &[u8]) -> Result<(), WholeReason> {
 /// `@kernel..7`, and numbers those without a name. Only the names that the test itself has are safe from that.
 pub(super) fn verify_names(
     text: &[u8],
-    format: Format,
+    syntax: Syntax,
     is_in_test: &dyn Fn(&[u8]) -> bool,
 ) -> Result<(), WholeReason> {
     let is_other = |byte: &u8| !is_name_byte(*byte);
-    let mut names = memchr::memchr_iter(b'@', text).filter_map(|at| match format {
-        Format::Mir => match text[at + 1..].strip_prefix(b"\"") {
+    let mut names = memchr::memchr_iter(b'@', text).filter_map(|at| match syntax {
+        Syntax::Ir | Syntax::Mir => match text[at + 1..].strip_prefix(b"\"") {
             Some(quoted) => quoted.split(|&byte| byte == b'"').next(),
             None => text[at + 1..].split(is_other).next(),
         },
         // The `@` is that of a relocation.
-        Format::Assembly => match text[..at].strip_suffix(b"\"") {
+        Syntax::Assembly => match text[..at].strip_suffix(b"\"") {
             Some(quoted) => quoted.rsplit(|&byte| byte == b'"').next(),
             None => text[..at].rsplit(is_other).next(),
         },

@@ -6,12 +6,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
+use wavecheck_output::{Function, Syntax, functions};
 use wavecheck_runner::Output;
 
 use super::label::{self, Numbers};
-use super::split::{Format, preamble_start, split};
+use super::messages;
+use crate::WholeReason;
 use crate::source::{Code, Key};
-use crate::{WholeReason, diagnostic};
 
 /// A function that an output is expected to have.
 pub(crate) struct Place<'a> {
@@ -31,7 +32,7 @@ struct Piece {
 pub(crate) struct Layout {
     pub stdout: Bytes,
     pub stderr: Bytes,
-    format: Format,
+    syntax: Syntax,
     /// What lies between the head and the tail.
     bodies: Range<usize>,
     pieces: FxHashMap<Key, Piece>,
@@ -41,7 +42,8 @@ impl Layout {
     /// Succeeds only if the functions at `places` account for all of the output's order, labels and messages.
     pub fn of(output: &Output, code: &Code, places: &[Place]) -> Result<Layout, WholeReason> {
         let Output { stdout, stderr, .. } = output;
-        let (format, functions) = split(stdout);
+        let functions = functions(stdout);
+        let syntax = functions.first().map_or(Syntax::Mir, |first| first.syntax);
         let names = functions
             .iter()
             .map(|function| &stdout[function.name.clone()]);
@@ -49,16 +51,14 @@ impl Layout {
             return Err(WholeReason::UnexpectedOutput);
         }
         let start = (functions.first()).map_or(stdout.len(), |first| preamble_start(stdout, first));
-        let (mut end, mut said, mut long_branches) = (start, 0, 0);
+        let (mut end, mut said, mut long_branches) = (start, messages::about_command(stderr), 0);
         let mut pieces = FxHashMap::default();
         for (printed, (function, place)) in functions.iter().zip(places).enumerate() {
             if preamble_start(stdout, function) != end {
                 return Err(WholeReason::UnexpectedOutput);
             }
             let range = end..function.range.end;
-            let messages = (stderr[said..].lines_with_terminator())
-                .take_while(|line| diagnostic::subject(line) == Some(&place.name));
-            let messages = said..said + messages.map(<[u8]>::len).sum::<usize>();
+            let messages = said..said + messages::about_function(&stderr[said..], &place.name);
             // Remarks quote machine instructions.
             label::verify_mir(&stderr[messages.clone()])?;
             let numbers = Numbers {
@@ -66,9 +66,11 @@ impl Layout {
                 printed,
                 long_branches,
             };
-            let own_branches = match format {
-                Format::Assembly => label::verify_assembly(&stdout[range.clone()], numbers)?,
-                Format::Mir => label::verify_mir(&stdout[range.clone()]).map(|()| 0)?,
+            let own_branches = match syntax {
+                Syntax::Assembly => label::verify_assembly(&stdout[range.clone()], numbers)?,
+                Syntax::Ir | Syntax::Mir => {
+                    label::verify_mir(&stdout[range.clone()]).map(|()| 0)?
+                }
             };
             (end, said) = (range.end, messages.end);
             long_branches += own_branches;
@@ -80,8 +82,8 @@ impl Layout {
             };
             pieces.insert(place.key, piece);
         }
-        for (text, format) in [(&stdout[start..end], format), (stderr, Format::Mir)] {
-            label::verify_names(text, format, &|name| code.names(name))?;
+        for (text, syntax) in [(&stdout[start..end], syntax), (stderr, Syntax::Mir)] {
+            label::verify_names(text, syntax, &|name| code.names(name))?;
         }
         if said != stderr.len() {
             return Err(WholeReason::Messages);
@@ -89,10 +91,15 @@ impl Layout {
         Ok(Layout {
             stdout: stdout.clone(),
             stderr: stderr.clone(),
-            format,
+            syntax,
             bodies: start..end,
             pieces,
         })
+    }
+
+    /// The messages that come before those of the functions.
+    pub fn command_messages(&self) -> &[u8] {
+        &self.stderr[..messages::about_command(&self.stderr)]
     }
 
     /// The output that has the functions at `places`, each taken from the first of `sources` that has it.
@@ -102,7 +109,7 @@ impl Layout {
             return Err(WholeReason::EveryFunction);
         }
         let size = sources.iter().map(|source| source.stdout.len()).sum();
-        let (mut stdout, mut stderr) = (Vec::with_capacity(size), Vec::new());
+        let (mut stdout, mut stderr) = (Vec::with_capacity(size), self.command_messages().to_vec());
         let mut pieces = FxHashMap::with_capacity_and_hasher(places.len(), Default::default());
         let mut long_branches = 0;
         stdout.extend_from_slice(&self.stdout[..self.bodies.start]);
@@ -117,9 +124,9 @@ impl Layout {
             };
             let starts = (stdout.len(), stderr.len());
             let text = &source.stdout[old.stdout.clone()];
-            match self.format {
-                Format::Assembly => label::renumber(text, old.numbers, numbers, &mut stdout)?,
-                Format::Mir => stdout.extend_from_slice(text),
+            match self.syntax {
+                Syntax::Assembly => label::renumber(text, old.numbers, numbers, &mut stdout)?,
+                Syntax::Ir | Syntax::Mir => stdout.extend_from_slice(text),
             }
             stderr.extend_from_slice(&source.stderr[old.stderr.clone()]);
             long_branches += old.long_branches;
@@ -136,9 +143,32 @@ impl Layout {
         Ok(Layout {
             stdout: stdout.into(),
             stderr: stderr.into(),
-            format: self.format,
+            syntax: self.syntax,
             bodies,
             pieces,
         })
     }
+}
+
+/// The part of `output` that is exact under [`crate::Need::FunctionBodies`]: all but the module's head and tail.
+pub fn function_bodies(output: &[u8]) -> &[u8] {
+    let functions = functions(output);
+    match (functions.first(), functions.last()) {
+        (Some(first), Some(last)) => &output[preamble_start(output, first)..last.range.end],
+        _ => &[],
+    }
+}
+
+/// The start of the lines before `function` that choose its section and hold its register settings.
+fn preamble_start(output: &[u8], function: &Function) -> usize {
+    let is_preamble = |line: &&[u8]| {
+        let line = line.trim_ascii();
+        line == b".text"
+            || line.starts_with(b".long")
+            // Unique sections are numbered across the module.
+            || line.starts_with(b".section") && !line.contains_str(",unique,")
+    };
+    let before = output[..function.range.start].lines_with_terminator().rev();
+    let length: usize = before.take_while(is_preamble).map(<[u8]>::len).sum();
+    function.range.start - length
 }

@@ -2,8 +2,8 @@
 
 mod label;
 mod layout;
-mod split;
+pub(crate) mod messages;
 
 pub use label::without_label_numbers;
+pub use layout::function_bodies;
 pub(crate) use layout::{Layout, Place};
-pub use split::{OutputFunction, function_bodies, output_functions};

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use bytes::Bytes;
+use wavecheck_output::Position;
 use wavecheck_testfile::{Item, TestFile, line_at};
 
 use super::code::missing_marker;
 use super::graph::Graph;
-use crate::diagnostic::locations;
+use crate::output::messages::input_positions;
 
 /// Functions, all that they refer to, and the test's target, types and named metadata, without comments.
 ///
@@ -83,7 +84,12 @@ impl Slice {
             {
                 relocated.extend_from_slice(&original);
                 relocated.push(b'\n');
-            } else if let Some((digits, number)) = locations(line).next() {
+            } else if let Some(Position {
+                digits,
+                line: number,
+                ..
+            }) = input_positions(line).next()
+            {
                 let offset = self.source_offset(number).unwrap_or(self.source.len());
                 quoted = Some(&self.source[line_at(&self.source, offset)]);
                 relocated.extend_from_slice(&line[..digits.start]);

@@ -1,7 +1,8 @@
 //! A function cut out of a test, and an output cut into functions.
 
 use bstr::ByteSlice;
-use wavecheck_incremental::{Slice, output_functions};
+use wavecheck_incremental::Slice;
+use wavecheck_output::functions as output_functions;
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::document::{Document, HSA, loops};

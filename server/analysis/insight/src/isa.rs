@@ -1,5 +1,7 @@
 //! AMDGPU instructions in words: their unit and encoding, and what the waiting ones wait for.
 
+use wavecheck_output::Syntax;
+
 pub(crate) const PROGRAM_CONTROL: &str = "program control";
 
 /// How mnemonics begin, with their unit and, where the mnemonic settles it, their encoding. The first that fits counts.
@@ -93,7 +95,7 @@ const COUNTERS: &[(&str, &str)] = &[
 /// One line of assembly.
 pub(crate) struct Instruction<'a> {
     pub mnemonic: &'a str,
-    operands: &'a str,
+    parts: wavecheck_output::Instruction<'a>,
     pub unit: &'static str,
     family_format: Option<&'static str>,
 }
@@ -101,17 +103,14 @@ pub(crate) struct Instruction<'a> {
 impl<'a> Instruction<'a> {
     pub fn read(line: &'a str) -> Option<Instruction<'a>> {
         let line = line.trim_start();
-        let length = line
-            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .unwrap_or(line.len());
-        let (mnemonic, operands) = line.split_at(length);
+        let parts = wavecheck_output::Instruction::parse(line, Syntax::Assembly);
         let (_, unit, family_format) = FAMILIES
             .iter()
             .find(|(starts, ..)| starts.iter().any(|start| line.starts_with(start)))?;
         // A function may be named like an instruction.
-        (!operands.starts_with([':', '.', '@', '$'])).then_some(Instruction {
-            mnemonic,
-            operands,
+        (!line[parts.opcode.len()..].starts_with([':', '.', '@', '$'])).then_some(Instruction {
+            mnemonic: parts.opcode,
+            parts,
             unit,
             family_format: *family_format,
         })
@@ -182,13 +181,14 @@ impl<'a> Instruction<'a> {
             .or(self.mnemonic.strip_prefix("s_wait_"))
         {
             None if self.mnemonic == "s_waitcnt" => self
+                .parts
                 .fields()
                 .filter_map(|(counter, count)| Some((counter, number(count)?)))
                 .collect(),
             None => Vec::new(),
             Some(counters) => match (
                 counters.split_once('_'),
-                self.operands.rsplit(',').next().and_then(number),
+                self.parts.operand_list().last().and_then(number),
             ) {
                 (Some((high, low)), Some(both)) => {
                     vec![(high, both >> 8 & 0x3f), (low, both & 0x3f)]
@@ -209,7 +209,8 @@ impl<'a> Instruction<'a> {
 
     fn delays(&self) -> Vec<String> {
         let field = |name| {
-            self.fields()
+            self.parts
+                .fields()
                 .find(|(own, _)| *own == name)
                 .map(|(_, value)| value)
         };
@@ -242,15 +243,6 @@ impl<'a> Instruction<'a> {
             })
         });
         sentences.collect()
-    }
-
-    /// The operands of the form `name(value)`.
-    fn fields(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let fields = self
-            .operands
-            .split(')')
-            .filter_map(|field| field.split_once('('));
-        fields.map(|(name, value)| (name.trim_matches([' ', '\t', '|', '&', ',']), value))
     }
 }
 

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use wavecheck_generate::Generated;
+use wavecheck_output::Resources;
 use wavecheck_runner::RunOutcome;
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::line_at;
 
-use crate::resources::Resources;
 use crate::results::is_tested;
 use crate::{Results, Syntax};
 

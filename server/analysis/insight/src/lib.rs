@@ -9,9 +9,7 @@ mod hover;
 mod isa;
 mod lens;
 mod links;
-mod listing;
 mod probe;
-mod resources;
 mod results;
 mod shell;
 mod stores;
@@ -19,10 +17,10 @@ mod view;
 
 pub use hover::{has_output, prefix_hover, run_at, run_hover};
 pub use lens::{Action, Lens, lenses};
-pub use listing::Syntax;
 pub use probe::{Memo, Probes};
 pub use results::Results;
 pub use view::{Pane, View, ViewError, preview};
+pub use wavecheck_output::Syntax;
 
 use wavecheck_testfile::TestFile;
 

@@ -1,8 +1,8 @@
 //! Carries what a probe found about each instruction over to the real output, block by block where the two agree.
 
 use rustc_hash::FxHashSet;
+use wavecheck_output::{LineKind, Listing};
 
-use crate::listing::{Kind, Listing};
 use crate::probe::{Step, Trace};
 
 pub(crate) struct Links<'a> {
@@ -23,7 +23,9 @@ impl<'a> Links<'a> {
             uncertain: FxHashSet::default(),
         };
         for (lines, steps) in real.blocks().zip(&trace.blocks) {
-            let instructions = lines.iter().filter(|line| line.kind == Kind::Instruction);
+            let instructions = lines
+                .iter()
+                .filter(|line| line.kind == LineKind::Instruction);
             let opcodes = instructions.map(|line| Step::fingerprint(real.opcode(line)));
             let agrees = opcodes.eq(steps.iter().map(|step| step.opcode));
             if !agrees {
@@ -33,7 +35,7 @@ impl<'a> Links<'a> {
             }
             let mut steps = steps.iter();
             for line in lines {
-                let is_linked = agrees && line.kind == Kind::Instruction;
+                let is_linked = agrees && line.kind == LineKind::Instruction;
                 links.steps.push(is_linked.then(|| steps.next()).flatten());
             }
         }

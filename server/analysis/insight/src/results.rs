@@ -4,18 +4,17 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bstr::ByteSlice;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wavecheck_check::{Checked, Test, compiling_runs, describe_failure};
-use wavecheck_incremental::{Slice, output_functions};
+use wavecheck_incremental::Slice;
+use wavecheck_output::{Function, Listing, Syntax};
 use wavecheck_runner::{Blob, Job, Output};
 use wavecheck_script::RunIndex;
-use wavecheck_testfile::{Item, ItemKind, Language, TestFile};
+use wavecheck_testfile::{Item, Language, TestFile, unquote};
 
 use crate::counterpart;
-use crate::listing::{Listing, Syntax};
 
 /// A function that takes longer than this to compile is not probed unasked.
 const SLOW: Duration = Duration::from_secs(1);
@@ -221,29 +220,20 @@ impl Input {
     }
 }
 
-pub(crate) fn index(output: &Bytes) -> Functions {
-    let mut functions = FxHashMap::default();
-    for function in output_functions(output) {
-        let text = &output[function.range.clone()];
-        let syntax = match text.starts_with(b"---") {
-            // A pipeline that stops before instruction selection has its result in the embedded IR.
-            true if !text.contains_str("\n  bb.") => continue,
-            true => Syntax::Mir,
-            false => Syntax::Assembly,
-        };
-        functions.insert(output[function.name].to_vec(), (function.range, syntax));
-    }
-    if functions.is_empty() {
-        let is_mir = output.starts_with(b"---");
-        let module = TestFile::parse(
-            output.clone(),
-            if is_mir { Language::Mir } else { Language::Ir },
-        );
-        let definitions = module
-            .functions()
-            .filter(|item| item.kind() == ItemKind::Function);
-        functions
-            .extend(definitions.map(|item| (item.name().into_owned(), (item.range(), Syntax::Ir))));
-    }
+pub(crate) fn index(output: &[u8]) -> Functions {
+    let mut functions = wavecheck_output::functions(output);
+    // A pipeline that stops before instruction selection has its result in the embedded IR.
     functions
+        .retain(|it| it.syntax != Syntax::Mir || !output[it.body.clone()].trim_ascii().is_empty());
+    if functions.is_empty() {
+        functions = wavecheck_output::ir_functions(output);
+    }
+    let entry = |it: Function| {
+        let name = match it.syntax {
+            Syntax::Ir => unquote(&output[it.symbol]).into_owned(),
+            Syntax::Assembly | Syntax::Mir => output[it.name].to_vec(),
+        };
+        (name, (it.range, it.syntax))
+    };
+    functions.into_iter().map(entry).collect()
 }

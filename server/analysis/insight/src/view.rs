@@ -5,14 +5,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use wavecheck_check::{NotRegenerated, Test, describe_left, name_runs, printable};
 use wavecheck_generate::Generated;
+use wavecheck_output::{Line, LineKind, Resources};
 use wavecheck_runner::RunError;
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::{Item, Language, TestFile};
 
 use crate::links::Links;
-use crate::listing::Line;
 use crate::probe::{PassChange, variant};
-use crate::resources::Resources;
 use crate::results::{Compile, is_tested, written_text};
 use crate::shell::command_line;
 use crate::{Insight, Syntax, counterpart};
@@ -286,7 +285,7 @@ impl Subject<'_> {
                     run,
                 },
             })?;
-        let mut lines: Vec<String> = listing.lines.iter().map(Line::shown).collect();
+        let mut lines: Vec<String> = listing.lines.iter().map(shown).collect();
         let resources = compile
             .function(&name)
             .and_then(|(text, _)| Resources::read(text));
@@ -333,6 +332,23 @@ pub fn preview(test: &Test, generated: &Generated) -> Result<View, ViewError> {
             ),
         ],
     })
+}
+
+/// Indented by two spaces unless it is a label, and without the padding before a comment.
+pub(crate) fn shown(line: &Line) -> String {
+    let text = line.text.trim_ascii();
+    let is_outer = line.kind == LineKind::Label
+        || text.starts_with(b"define ")
+        || text == b"}" && line.kind == LineKind::Note;
+    let indent = if is_outer { "" } else { "  " };
+    match text.split_once_str("  ;") {
+        Some((code, comment)) => format!(
+            "{indent}{} ;{}",
+            printable(code.trim_ascii_end()),
+            printable(comment)
+        ),
+        None => format!("{indent}{}", printable(text)),
+    }
 }
 
 fn syntax_of(file: &TestFile) -> Syntax {

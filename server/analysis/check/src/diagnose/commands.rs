@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavecheck_output::{Failure, FailureKind, Position};
 use wavecheck_runner::{RunOutcome, Stage};
 use wavecheck_script::Command;
 use wavecheck_testfile::{Item, TestFile, is_name_byte, line_at};
 
-use super::complaint::{Complaint, Kind};
+use super::complaint::Complaint;
 use super::{ByRun, of_problem};
 use crate::{Checked, Diagnostic, Severity, Test};
 
@@ -40,36 +41,36 @@ fn of_stage(test: &Test, run: &RunOutcome, stage: &Stage) -> Diagnostic {
         );
     }
 
-    let complaint = Complaint::read(&stage.output);
+    let failure = Complaint::read(&stage.output);
     let command = test.file().script().run(run.index).and_then(|run| {
         run.commands()
             .find(|command| command.range.contains(&stage.range.start))
     });
     let argument = command
-        .zip(complaint.argument.as_ref())
+        .zip(failure.argument.as_ref())
         .and_then(|(command, argument)| find_argument(command, argument));
     let range = argument
-        .or_else(|| find_code(test, stage, &complaint))
+        .or_else(|| find_code(test, stage, &failure))
         .unwrap_or_else(|| stage.range.clone());
-    let message = complaint.message;
-    match complaint.kind {
-        Kind::Syntax => error("syntax-error", range, message),
-        Kind::Verifier => error("verifier-error", range, message),
-        Kind::Flag => error("invalid-flag", range, format!("`{tool}`: {message}")),
-        Kind::Crash => error(
+    let message = failure.message;
+    match failure.kind {
+        FailureKind::Syntax => error("syntax-error", range, message),
+        FailureKind::Verifier => error("verifier-error", range, message),
+        FailureKind::Flag => error("invalid-flag", range, format!("`{tool}`: {message}")),
+        FailureKind::Crash => error(
             "compiler-crash",
             range,
             format!("`{tool}` crashed: {message}"),
         ),
-        Kind::Other
-            if complaint
+        FailureKind::Other
+            if failure
                 .argument
                 .is_some_and(|triple| triple.starts_with("amdgpu")) =>
         {
             let advice = "this triple needs a newer LLVM; choose your own build with `--llvm-bin` or the setting `llvmBin`";
             error("needs-newer-llvm", range, advice.to_owned())
         }
-        Kind::Other => error(
+        FailureKind::Other => error(
             "command-failed",
             range,
             format!("`{tool}` failed: {message}"),
@@ -88,9 +89,15 @@ fn find_argument(command: &Command, argument: &str) -> Option<Range<usize>> {
     )
 }
 
-fn find_code(test: &Test, stage: &Stage, complaint: &Complaint) -> Option<Range<usize>> {
+fn find_code(test: &Test, stage: &Stage, failure: &Failure) -> Option<Range<usize>> {
     let file = test.file();
-    if let Some((name, line, column)) = &complaint.position {
+    if let Some(Position {
+        file: name,
+        line,
+        column,
+        ..
+    }) = &failure.position
+    {
         // `sed` keeps lines where they are, so their numbers hold in its output too.
         let input = if name == "<stdin>" {
             Some(&stage.job.stdin)
@@ -103,12 +110,12 @@ fn find_code(test: &Test, stage: &Stage, complaint: &Complaint) -> Option<Range<
         return is_this_test.then(|| word_at(file.text(), *line, *column));
     }
     // A MIR test may have both an IR function and a machine function of that name, and the latter comes last.
-    let function = complaint.function.as_ref().and_then(|name| {
+    let function = failure.function.as_ref().and_then(|name| {
         file.functions()
             .rfind(|function| *function.name() == *name.as_bytes())
     });
     let scope = function.map_or(file.items(), std::slice::from_ref);
-    let quoted = complaint
+    let quoted = failure
         .quoted
         .iter()
         .find_map(|code| find_quoted(file, scope, code));

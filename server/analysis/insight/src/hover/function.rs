@@ -1,10 +1,10 @@
 //! The hover of a function: its resources and its output, per RUN line.
 
+use wavecheck_output::{Resource, Resources};
 use wavecheck_testfile::Item;
 
 use super::page::{Page, Section, merge};
 use crate::Insight;
-use crate::resources::{Resource, Resources};
 
 impl Insight<'_> {
     pub(super) fn describe_function(&self, function: &Item, page: &mut Page) {

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use wavecheck_navigation::markdown::code_span;
+use wavecheck_output::{Line, Listing};
 use wavecheck_testfile::{Item, Language, SymbolKind, TokenKind, unquote};
 
 use super::page::{Page, Section, merge};
 use crate::links::Links;
-use crate::listing::{Line, Listing};
 use crate::results::{Compile, is_tested};
 use crate::{Insight, counterpart, stores};
 

@@ -1,9 +1,10 @@
 //! Builds a hover's Markdown, with RUN lines that agree merged under one heading.
 
 use wavecheck_navigation::markdown::{code_block, code_span, words};
+use wavecheck_output::{Line, Syntax};
 
-use crate::listing::{Line, Syntax};
 use crate::results::Compile;
+use crate::view;
 
 /// The most lines of code in one hover, and the fewest that each part of it gets.
 const MOST_LINES: usize = 60;
@@ -52,7 +53,7 @@ impl Page {
             } else {
                 lines.len()
             };
-            let mut code: Vec<String> = lines[..shown].iter().map(Line::shown).collect();
+            let mut code: Vec<String> = lines[..shown].iter().map(view::shown).collect();
             if code.iter().all(|line| line.starts_with("  ")) {
                 code.iter_mut().for_each(|line| line.replace_range(..2, ""));
             }

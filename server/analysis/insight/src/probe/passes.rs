@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use wavecheck_check::{describe_failure, printable};
-use wavecheck_testfile::{Item, Language, TestFile};
+use wavecheck_testfile::{Item, unquote};
 
 use super::{Probes, key_of, variant};
 use crate::results::Compile;
@@ -137,15 +137,10 @@ fn machine_dump(text: &[u8], function: &[u8]) -> Option<Dump> {
 }
 
 fn ir_dump(text: &[u8], function: &[u8]) -> Option<Dump> {
-    let module = TestFile::parse(text[text.find("define ")?..].to_vec().into(), Language::Ir);
-    let item = module.functions().find(|item| *item.name() == *function)?;
-    let text = item.text();
+    let mut defined = wavecheck_output::ir_functions(text).into_iter();
+    let found = defined.find(|it| *unquote(&text[it.symbol.clone()]) == *function)?;
     Some(Dump {
         syntax: Syntax::Ir,
-        text: printable(
-            text.find("\n}\n")
-                .map_or(text, |end| &text[..end + "\n}\n".len()]),
-        )
-        .into(),
+        text: printable(&text[found.range]).into(),
     })
 }

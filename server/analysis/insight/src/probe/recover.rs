@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_output::{Line, registers};
 use wavecheck_testfile::Instruction;
 
 use super::trace::Located;
 use crate::isa;
-use crate::listing::Line;
 
 /// With these, instructions stay in their blocks and keep their locations.
 pub(super) const WITHOUT_MOTION: &[&str] = &[
@@ -117,15 +117,13 @@ pub(super) fn merged(located: &mut [Located], text: &[u8], instructions: &[Instr
 /// An instruction's words but for its registers and its size. Waits and branches have none, as their
 /// surroundings make them.
 fn shape<'a>(line: &Line<'a>) -> Option<Vec<&'a [u8]>> {
-    let code = line.code();
-    isa::Instruction::read(code.to_str().ok()?)
-        .filter(|instruction| instruction.unit != isa::PROGRAM_CONTROL)?;
-    let is_register = |word: &[u8]| {
-        matches!(word, [b'v' | b's' | b'a', b'0'..=b'9' | b'[', ..]) || word.starts_with(b"vcc")
-    };
+    let code = line.code().to_str().ok()?;
+    isa::Instruction::read(code).filter(|instruction| instruction.unit != isa::PROGRAM_CONTROL)?;
+    let is_register = |word: &str| registers(word).next().is_some() || word.starts_with("vcc");
     let words = code
-        .split(|byte| b" \t,|-".contains(byte))
-        .filter(|word| !word.is_empty() && !is_register(word));
+        .split([' ', '\t', ',', '|', '-'])
+        .filter(|word| !word.is_empty() && !is_register(word))
+        .map(str::as_bytes);
     Some(
         words
             .map(|word| {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use wavecheck_output::{Line, LineKind, Listing, Syntax};
 use wavecheck_runner::{Job, RunError, Runner};
 use wavecheck_testfile::{Item, TestFile};
 
 use super::{Probes, annotate, key_of, recover, variant};
-use crate::listing::{Kind, Line, Listing, Syntax};
 use crate::results::{Compile, index};
 use crate::{Results, counterpart};
 
@@ -115,7 +115,7 @@ impl Probes<'_> {
         let sizes = listing.blocks().map(|lines| {
             lines
                 .iter()
-                .filter(|line| line.kind == Kind::Instruction)
+                .filter(|line| line.kind == LineKind::Instruction)
                 .count()
         });
         let blocks: Vec<Vec<Step>> = sizes
@@ -138,7 +138,7 @@ fn locate<'a>(output: &'a Bytes, name: &[u8]) -> Option<(Listing<'a>, Vec<Locate
     let instructions = listing
         .lines
         .iter()
-        .filter(|line| line.kind == Kind::Instruction);
+        .filter(|line| line.kind == LineKind::Instruction);
     let located = instructions.map(|&line| {
         let number = match syntax {
             Syntax::Assembly => line.location,

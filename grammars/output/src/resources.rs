@@ -5,7 +5,7 @@ use std::fmt;
 use bstr::ByteSlice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Resource {
+pub enum Resource {
     Sgprs,
     Vgprs,
     Agprs,
@@ -61,7 +61,7 @@ impl Resource {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Amount {
+pub enum Amount {
     Known(u64),
     /// An expression over functions that come later in the module or lie outside it.
     Symbolic,
@@ -77,7 +77,7 @@ impl fmt::Display for Amount {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Resources([Option<Amount>; Resource::ALL.len()]);
+pub struct Resources([Option<Amount>; Resource::ALL.len()]);
 
 impl Resources {
     /// `None` if `function`, one function's part of an output, states none.

@@ -1,39 +1,11 @@
 //! One function's part of a compiler's output, as the lines that a reader cares for.
 
 use bstr::ByteSlice;
-use wavecheck_check::printable;
+
+use crate::{Instruction, Syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    Assembly,
-    Ir,
-    Mir,
-}
-
-impl Syntax {
-    /// As editors call the language.
-    pub fn name(self) -> &'static str {
-        match self {
-            Syntax::Assembly => "asm",
-            Syntax::Ir => "llvm",
-            Syntax::Mir => "mir",
-        }
-    }
-
-    /// Of a whole output.
-    pub(crate) fn of_output(text: &[u8]) -> Syntax {
-        match text {
-            _ if text.starts_with(b"---") => Syntax::Mir,
-            _ if text.starts_with(b"; ModuleID") || text.starts_with(b"source_filename") => {
-                Syntax::Ir
-            }
-            _ => Syntax::Assembly,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum LineKind {
     /// Starts a basic block.
     Label,
     Instruction,
@@ -41,15 +13,15 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Line<'a> {
-    pub kind: Kind,
+pub struct Line<'a> {
+    pub kind: LineKind,
     /// Without its line ending.
     pub text: &'a [u8],
     /// In assembly, the line number of the `.loc` in force, or 0.
     pub location: u32,
 }
 
-pub(crate) struct Listing<'a> {
+pub struct Listing<'a> {
     pub syntax: Syntax,
     pub lines: Vec<Line<'a>>,
 }
@@ -66,7 +38,7 @@ impl<'a> Listing<'a> {
 
     /// The lines of each basic block, its label first.
     pub fn blocks(&self) -> impl Iterator<Item = &[Line<'a>]> {
-        self.lines.chunk_by(|_, next| next.kind != Kind::Label)
+        self.lines.chunk_by(|_, next| next.kind != LineKind::Label)
     }
 
     /// The blocks that were made from the IR block `name`.
@@ -89,21 +61,17 @@ impl<'a> Listing<'a> {
         };
         let named = self
             .blocks()
-            .filter(|block| block[0].kind == Kind::Label && is_named(block[0].text));
+            .filter(|block| block[0].kind == LineKind::Label && is_named(block[0].text));
         named.flatten().copied().collect()
     }
 
     pub fn opcode(&self, line: &Line<'a>) -> &'a [u8] {
-        let code = match line.text.split_once_str(" = ") {
-            Some((_, code)) if self.syntax != Syntax::Assembly => code,
-            _ => line.text,
-        };
-        let mut words = code
-            .split(|byte| b" \t,".contains(byte))
-            .filter(|word| !word.is_empty());
-        // In MIR, flags in lower case may come first.
-        let opcode = words.find(|word| self.syntax != Syntax::Mir || word[0].is_ascii_uppercase());
-        opcode.unwrap_or_default()
+        let text = line
+            .text
+            .utf8_chunks()
+            .next()
+            .map_or("", |chunk| chunk.valid());
+        Instruction::parse(text, self.syntax).opcode.as_bytes()
     }
 }
 
@@ -124,23 +92,6 @@ impl<'a> Line<'a> {
         code.split_once_str(".LBB")
             .map_or(code, |(code, _)| code)
             .trim_ascii()
-    }
-
-    /// Indented by two spaces unless it is a label, and without the padding before a comment.
-    pub fn shown(&self) -> String {
-        let text = self.text.trim_ascii();
-        let is_outer = self.kind == Kind::Label
-            || text.starts_with(b"define ")
-            || text == b"}" && self.kind == Kind::Note;
-        let indent = if is_outer { "" } else { "  " };
-        match text.split_once_str("  ;") {
-            Some((code, comment)) => format!(
-                "{indent}{} ;{}",
-                printable(code.trim_ascii_end()),
-                printable(comment)
-            ),
-            None => format!("{indent}{}", printable(text)),
-        }
     }
 }
 
@@ -186,11 +137,11 @@ fn assembly_lines(function: &[u8]) -> Vec<Line<'_>> {
             break;
         }
         let kind = match text[0] {
-            _ if is_block(text) => Kind::Label,
+            _ if is_block(text) => LineKind::Label,
             b'\t' if code[0] != b'.' && !MARKERS.iter().any(|marker| code.starts_with(marker)) => {
-                Kind::Instruction
+                LineKind::Instruction
             }
-            _ => Kind::Note,
+            _ => LineKind::Note,
         };
         lines.push(Line {
             kind,
@@ -207,31 +158,31 @@ fn mir_lines(function: &[u8]) -> Vec<Line<'_>> {
         .skip_while(|line| !line.starts_with(b"body:"))
         .skip(1);
     classify(body.take_while(|line| *line != b"..."), |code| match code {
-        _ if code.starts_with(b"bb.") => Kind::Label,
-        _ if code.starts_with(b"liveins:") || code.starts_with(b"successors:") => Kind::Note,
-        _ => Kind::Instruction,
+        _ if code.starts_with(b"bb.") => LineKind::Label,
+        _ if code.starts_with(b"liveins:") || code.starts_with(b"successors:") => LineKind::Note,
+        _ => LineKind::Instruction,
     })
 }
 
 fn ir_lines(function: &[u8]) -> Vec<Line<'_>> {
     classify(function.lines(), |code| match code {
         _ if code.starts_with(b"define ") || code.starts_with(b"#dbg_") || code == b"}" => {
-            Kind::Note
+            LineKind::Note
         }
         _ if code
             .fields()
             .next()
             .is_some_and(|word| word.ends_with(b":")) =>
         {
-            Kind::Label
+            LineKind::Label
         }
-        _ => Kind::Instruction,
+        _ => LineKind::Instruction,
     })
 }
 
 fn classify<'a>(
     lines: impl Iterator<Item = &'a [u8]>,
-    kind: impl Fn(&[u8]) -> Kind,
+    kind: impl Fn(&[u8]) -> LineKind,
 ) -> Vec<Line<'a>> {
     let lines = lines.filter(|text| !text.trim_ascii().is_empty());
     lines

@@ -1,22 +1,16 @@
-//! LLVM's `llc` and `opt` for AMDGPU, run in worker processes, and the confinement that every tool runs under.
+//! LLVM's `llc` and `opt` for AMDGPU, run in worker processes.
 //!
-//! The client side ([`Pool`], [`Confinement`]) is always built. The feature `embedded` links LLVM and adds
+//! The client side ([`Pool`]) is always built. The feature `embedded` links LLVM and adds
 //! `worker_main`, which the program that a [`Pool`] starts must call.
 
-mod capture;
-mod confine;
 mod job;
 mod pool;
-mod process;
 mod protocol;
-mod standby;
 #[cfg(feature = "embedded")]
 mod worker;
 
-pub use confine::Confinement;
-pub use job::{Control, Error, Limits, Reply, Request, Status, Tool};
+pub use job::{Error, Request, Tool};
 pub use pool::Pool;
-pub use standby::Standby;
 #[cfg(feature = "embedded")]
 pub use worker::worker_main;
 

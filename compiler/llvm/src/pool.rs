@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use parking_lot::Mutex;
+use wavecheck_process::{self as process, Confinement, Control, Process, Reply, Status};
 
-use crate::process::Process;
-use crate::{Confinement, Control, Error, Reply, Request, Status, protocol};
+use crate::{Error, Request, protocol};
 
 /// Workers for the embedded tools. Any worker serves any command line, from the same initial state.
 ///
@@ -81,7 +81,7 @@ impl Pool {
     /// The names of the `llvm.amdgcn.*` intrinsics.
     pub fn intrinsics(&self) -> Result<Vec<String>, Error> {
         let reply = self.exchange(&[protocol::INTRINSICS], &|| Control::Run)?;
-        if reply.status != Status::Exit(0) {
+        if reply.status != Status::SUCCESS {
             return Err(io::Error::other("the worker died while listing intrinsics").into());
         }
         let names = String::from_utf8_lossy(&reply.stdout);
@@ -90,13 +90,13 @@ impl Pool {
 
     fn exchange(&self, message: &[&[u8]], control: &dyn Fn() -> Control) -> Result<Reply, Error> {
         if control() == Control::Cancel {
-            return Err(Error::Cancelled);
+            return Err(process::Error::Cancelled.into());
         }
         let mut worker = loop {
             let idle = self.idle.lock().pop();
             let was_idle = idle.is_some();
             let mut worker = idle.map_or_else(|| self.start(), Ok)?;
-            match worker.submit(message) {
+            match worker.submit(message, &self.confinement) {
                 Ok(()) => break worker,
                 // It was killed while it had no job, which is no fault of this one.
                 Err(_) if was_idle => {}
@@ -107,7 +107,7 @@ impl Pool {
         match &result {
             Ok(_) | Err(Error::NotEmbedded(_)) if worker.alive => self.idle.lock().push(worker),
             // A job is cancelled because a newer one is coming.
-            Err(Error::Cancelled) => {
+            Err(Error::Process(process::Error::Cancelled)) => {
                 drop(worker);
                 self.warm();
             }
@@ -118,7 +118,7 @@ impl Pool {
 
     fn start(&self) -> io::Result<Worker> {
         let (socket, theirs) = UnixStream::pair()?;
-        socket.set_write_timeout(Some(self.confinement.limits().time))?;
+        socket.set_write_timeout(Some(self.confinement.limits.time))?;
         let mut command = Command::new(&self.program);
         command.args(&self.args).stdin(OwnedFd::from(theirs));
         // LLVM reads a few variables, and a result must not depend on the user's.
@@ -126,8 +126,13 @@ impl Pool {
         command
             .env_clear()
             .envs(libraries.map(|path| ("LD_LIBRARY_PATH", path)));
+        // It gives up reading once it has loaded, so that nobody has to know its libraries.
+        let loading = Confinement {
+            readable: None,
+            ..self.confinement.clone()
+        };
         Ok(Worker {
-            process: self.confinement.spawn(command, false)?,
+            process: loading.spawn(command, false)?,
             socket: BufReader::new(socket),
             ready: false,
             alive: true,
@@ -143,20 +148,23 @@ struct Worker {
 }
 
 impl Worker {
-    fn submit(&mut self, message: &[&[u8]]) -> Result<(), Error> {
+    fn submit(&mut self, message: &[&[u8]], confinement: &Confinement) -> Result<(), Error> {
         if !self.ready {
             let run = || Control::Run;
             self.process.watch(self.socket.get_ref().as_fd(), &run)?;
             if !protocol::receive(&mut self.socket).is_ok_and(|first| first == [protocol::READY]) {
                 let reply = self.process.watch_to_end(&run)?;
-                let ending = match reply.status {
-                    Status::Exit(code) => format!("exit code {code}"),
-                    Status::Signal(signal) => format!("signal {signal}"),
-                };
+                let ending = reply.status;
                 let said = String::from_utf8_lossy(reply.stderr.trim_ascii());
                 let cause =
                     format!("the compiler's worker ended with {ending} as it started: {said}");
                 return Err(io::Error::other(cause).into());
+            }
+            if let Some(readable) = &confinement.readable {
+                let paths = readable.iter().chain(&confinement.scratch);
+                let mut message = vec![protocol::READABLE];
+                message.extend(paths.map(|path| path.as_os_str().as_bytes()));
+                protocol::send(self.socket.get_ref(), &message)?;
             }
             self.ready = true;
         }
@@ -167,14 +175,14 @@ impl Worker {
         self.process.watch(self.socket.get_ref().as_fd(), control)?;
         let Ok(answer) = protocol::receive(&mut self.socket) else {
             self.alive = false;
-            return self.process.watch_to_end(control);
+            return Ok(self.process.watch_to_end(control)?);
         };
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         match protocol::fields(&answer)[..] {
-            [protocol::EXITED, &[code]] => self.process.reply(Status::Exit(code.into())),
+            [protocol::EXITED, &[code]] => Ok(self.process.reply(Status::Exited(code.into()))?),
             [protocol::NOT_EMBEDDED, what] => {
                 // What the job printed must not reach the next one.
-                self.process.reply(Status::Exit(1))?;
+                self.process.reply(Status::Exited(1))?;
                 Err(Error::NotEmbedded(text(what)))
             }
             [protocol::FAILED, why] => Err(io::Error::other(text(why)).into()),

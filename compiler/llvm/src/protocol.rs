@@ -7,6 +7,8 @@ use std::io::{self, BufWriter, Read, Write};
 /// The worker's first message. It shows that the program is a worker, and that it has started well.
 pub(crate) const READY: &[u8] = b"ready";
 
+/// `[READABLE, path...]`: from now on the worker may read only these. It is sent once, and has no answer.
+pub(crate) const READABLE: &[u8] = b"readable";
 /// `[TOOL, name, cwd, stderr, stdin, arguments, (path, text)...]`. Each argument ends with a NUL, and
 /// `stderr` is [`MERGED`] or empty.
 pub(crate) const TOOL: &[u8] = b"tool";

@@ -6,9 +6,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use memchr::memmem;
 
-use crate::{Key, path};
+use crate::{Key, include, path};
 
 /// What follows from the bytes is worked out on first use, and shared by all clones.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +19,7 @@ pub struct Blob {
 #[derive(Debug, Default)]
 struct Facts {
     key: OnceLock<Key>,
-    includes_files: OnceLock<bool>,
+    includes: OnceLock<Option<Vec<String>>>,
 }
 
 impl Blob {
@@ -32,19 +31,9 @@ impl Blob {
         *self.facts.key.get_or_init(|| Key::of_bytes(&self.bytes))
     }
 
-    /// Whether it has one of the assembler's directives that read a file, which work in inline assembly too.
-    pub(crate) fn includes_files(&self) -> bool {
-        let is_directive = |at: usize| {
-            let word = self[at + 1..].split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-            word.take(1).any(|word| {
-                word.eq_ignore_ascii_case(b"incbin") || word.eq_ignore_ascii_case(b"include")
-            })
-        };
-        *self.facts.includes_files.get_or_init(|| {
-            [".inc", ".Inc", ".INC"]
-                .iter()
-                .any(|start| memmem::find_iter(self, start).any(is_directive))
-        })
+    /// See [`include::paths`].
+    pub(crate) fn includes(&self) -> Option<&[String]> {
+        (self.facts.includes.get_or_init(|| include::paths(self))).as_deref()
     }
 }
 

@@ -1,11 +1,10 @@
 //! Why a job or a RUN line has no result.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use wavecheck_script::{ErrorKind, ScriptError};
-
-use crate::ToolchainError;
 
 /// Something that a RUN line asks for and that a stranger's test must not be able to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +31,10 @@ pub enum Refusal {
         "`{0}` is a device, a pipe or a view of a process; a test may read only ordinary files"
     )]
     SpecialFile(String),
+    #[error(
+        "`{0}` is outside the test's repository (its directory, if it has none), or is one of git's own files; copy it beside the test"
+    )]
+    OutsideRepository(String),
     #[error(
         "a test may not set `{0}`, which could change what a tool loads, runs or writes; remove it"
     )]
@@ -99,6 +102,20 @@ impl RunError {
         }
     }
 
+    pub(crate) fn of_launch(tool: &str, error: wavecheck_llvm::Error) -> RunError {
+        use wavecheck_llvm::Error::{NotEmbedded, Process};
+        use wavecheck_process::Error;
+        let tool = tool.to_owned();
+        match error {
+            NotEmbedded(what) => RunError::NotEmbedded(what),
+            Process(Error::Cancelled) => RunError::Cancelled,
+            Process(Error::Time(limit)) => RunError::TimeLimit { tool, limit },
+            Process(Error::Memory(limit)) => RunError::MemoryLimit { tool, limit },
+            Process(Error::Output(limit)) => RunError::OutputLimit { tool, limit },
+            Process(Error::Io(error)) => RunError::io(format!("run `{tool}`"), error),
+        }
+    }
+
     pub(crate) fn at(self, range: &Range<usize>) -> Problem {
         Problem {
             error: self,
@@ -127,3 +144,15 @@ impl From<ScriptError> for Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cancelled")]
 pub struct Cancelled;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ToolchainError {
+    #[error(
+        "this wavecheck was built without the embedded compiler; name an LLVM with `--llvm-bin`, the setting `llvmBin` or WAVECHECK_LLVM_BIN"
+    )]
+    NotEmbedded,
+    #[error("there is no `llc` in {}; name the `bin` directory of an LLVM build, or build `llc` there", .0.display())]
+    NoCompiler(PathBuf),
+    #[error("{} does not run ({cause}); if LLVM is being built, wait for the build to finish", path.display())]
+    Broken { path: PathBuf, cause: String },
+}

@@ -4,12 +4,8 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
-use bstr::ByteSlice;
 use bytes::Bytes;
-use wavecheck_llvm::Status;
-
-use crate::launch;
-use crate::toolchain::locate;
+use wavecheck_process::{Confinement, file};
 
 /// The roots of the repositories around the absolute `path`, the nearest first.
 ///
@@ -29,7 +25,7 @@ pub fn run(
     args: impl IntoIterator<Item = impl AsRef<OsStr>>,
     stdin: &[u8],
 ) -> Result<Bytes, String> {
-    let mut git = Command::new(locate::system_tool("git").ok_or("git is not installed")?);
+    let mut git = Command::new(file::system_tool("git").ok_or("git is not installed")?);
     git.env_clear()
         .env("GIT_ALLOW_PROTOCOL", "")
         .env("GIT_NO_LAZY_FETCH", "1")
@@ -41,10 +37,7 @@ pub fn run(
         .args(["--no-pager", "--literal-pathspecs"])
         .args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"])
         .args(args);
-    let reply = launch::run_query(git, stdin, false).map_err(|error| error.to_string())?;
-    if reply.status != Status::Exit(0) {
-        let complaint = reply.stderr.lines().next().unwrap_or(b"it failed");
-        return Err(complaint.as_bstr().to_string());
-    }
+    let reply = Confinement::query(git, stdin).map_err(|error| error.to_string())?;
+    reply.check()?;
     Ok(reply.stdout)
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use wavecheck_script::RunIndex;
 
-use crate::{Blob, RunError, SCRATCH};
+use crate::{Blob, SCRATCH, Status};
 
 /// A tool, its arguments and everything that it may read.
 #[derive(Clone, Debug, Hash)]
@@ -75,7 +75,7 @@ impl Job {
 
     /// Whether the tool is `llc` or `opt`.
     pub fn is_compiler(&self) -> bool {
-        matches!(self.tool.as_str(), "llc" | "opt")
+        wavecheck_script::is_compiler(&self.tool)
     }
 
     /// The test's own text, if that is what the job reads.
@@ -105,53 +105,6 @@ impl fmt::Display for Job {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Status {
-    Exited(i32),
-    /// Ended by this signal.
-    Crashed(i32),
-}
-
-impl Status {
-    pub const SUCCESS: Status = Status::Exited(0);
-
-    /// Tells a tool's own crash, which is a result, from an end that came from outside.
-    pub(crate) fn of_signal(tool: &str, signal: i32) -> Result<Status, RunError> {
-        use libc::{SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
-        match signal {
-            SIGABRT | SIGFPE | SIGILL | SIGSEGV | SIGTRAP => Ok(Status::Crashed(signal)),
-            _ => Err(RunError::Killed {
-                tool: tool.to_owned(),
-                signal,
-            }),
-        }
-    }
-
-    pub fn is_success(self) -> bool {
-        self == Status::SUCCESS
-    }
-}
-
-impl Default for Status {
-    fn default() -> Status {
-        Status::SUCCESS
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Status::Exited(code) => write!(f, "exit code {code}"),
-            Status::Crashed(libc::SIGABRT) => f.write_str("an abort (SIGABRT)"),
-            Status::Crashed(libc::SIGSEGV) => f.write_str("a segmentation fault (SIGSEGV)"),
-            Status::Crashed(libc::SIGILL) => f.write_str("an illegal instruction (SIGILL)"),
-            Status::Crashed(libc::SIGTRAP) => f.write_str("a trap (SIGTRAP)"),
-            Status::Crashed(libc::SIGFPE) => f.write_str("an arithmetic fault (SIGFPE)"),
-            Status::Crashed(signal) => write!(f, "signal {signal}"),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Output {
     pub status: Status,
@@ -170,6 +123,15 @@ impl Output {
             stdout: stdout.into(),
             stderr: stderr.into(),
             ..Output::default()
+        }
+    }
+
+    /// The stream that has the messages of `job`, whose output this is.
+    pub fn messages(&self, job: &Job) -> &Bytes {
+        if job.merge_stderr {
+            &self.stdout
+        } else {
+            &self.stderr
         }
     }
 

@@ -52,11 +52,21 @@ pub(crate) const SEPARATORS: [char; 6] = ['=', ',', ':', ';', '<', '>'];
 
 /// The offsets in an argument at which a tool might take a path to start.
 pub(crate) fn starts(argument: &str) -> impl Iterator<Item = usize> {
-    std::iter::once(0).chain(
-        argument
-            .match_indices(SEPARATORS)
-            .map(|(index, _)| index + 1),
-    )
+    let after_separators = argument
+        .match_indices(SEPARATORS)
+        .map(|(index, _)| index + 1);
+    // The text filters take a file attached to its option, as in `-if/path`.
+    let options = (argument.strip_prefix('-')).and_then(|rest| rest.split_once('f'));
+    let attached = options
+        .filter(|(letters, rest)| letters.chars().all(char::is_alphanumeric) && rest.contains('/'))
+        .map(|(letters, _)| letters.len() + "-f".len());
+    let mut starts: Vec<usize> = [0]
+        .into_iter()
+        .chain(attached)
+        .chain(after_separators)
+        .collect();
+    starts.dedup();
+    starts.into_iter()
 }
 
 /// Whether a path at the start of `text`, wherever it is taken to end, has more `..` than there are levels to go up.

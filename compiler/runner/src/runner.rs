@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use crate::cache::record;
-use crate::policy::{self, Kind};
-use crate::scheduler::Scheduler;
-use crate::toolchain::Executor;
+use crate::policy::{self, Kind, Permit};
+use crate::repository::Repository;
+use crate::scheduler::{Scheduler, Slot};
+use crate::tool::Tool;
 use crate::{
     Cache, Job, Key, Limits, Output, Priority, Refusal, RunError, RunningJob, Ticket, Toolchain,
 };
@@ -59,7 +60,7 @@ struct Shared {
 
 impl Runner {
     pub fn new(toolchain: Toolchain, config: Config) -> Runner {
-        let scheduler = Scheduler::new(config.jobs);
+        let scheduler = Scheduler::new(config.jobs.min(wavecheck_process::own::most_children()));
         Runner {
             toolchain,
             shared: Arc::new(Shared {
@@ -117,8 +118,7 @@ impl Runner {
 
     /// The job's output if it is in the cache. Runs nothing.
     pub fn cached(&self, job: &Job) -> Option<Output> {
-        let executor = self.executor(&job.tool).ok()?;
-        self.lookup(job_key(job, &executor))
+        self.lookup(job_key(job, &*self.tool(&job.tool).ok()?))
     }
 
     /// Runs a job, unless its output is cached or an identical one is under way.
@@ -127,50 +127,61 @@ impl Runner {
         if ticket.is_cancelled() {
             return Err(RunError::Cancelled);
         }
-        let kind = self.kind(&job.tool)?;
-        let executor = self.executor(&job.tool)?;
-        let key = job_key(job, &executor);
+        let tool = self.tool(&job.tool)?;
+        let key = job_key(job, &tool);
         if let Some(output) = self.lookup(key) {
+            tracing::debug!(test = job.origin.test.as_deref(), "cached: {job}");
             return Ok(output);
         }
-        let permit = policy::check(kind, job).map_err(|refused| refused.refusal)?;
+        let permit = policy::check(tool.kind, job).map_err(|refused| refused.refusal)?;
         self.shared.scheduler.run(key, job, ticket, |slot| {
             // An identical job may have finished since the first look.
             if let Some(output) = self.lookup(key) {
                 return Ok(output);
             }
-            let unchanged = || {
-                executor
-                    .is_current()
-                    .then_some(())
-                    .ok_or_else(|| RunError::ToolChanged {
-                        tool: job.tool.clone(),
-                    })
-            };
-            unchanged()?;
-            if let Some(priority) = slot.priority().filter(|_| job.is_compiler()) {
-                self.shared.started[priority as usize].fetch_add(1, Ordering::Relaxed);
-            }
-            let output = self.toolchain.launcher().run(
-                job,
-                kind,
-                &permit,
-                &executor,
-                self.config().limits,
-                slot,
+            let result = self.launch(job, &permit, &tool, slot);
+            let ending = result
+                .as_ref()
+                .map_or_else(RunError::to_string, |output| output.status.to_string());
+            let time = slot.elapsed();
+            tracing::info!(
+                test = job.origin.test.as_deref(),
+                "{time:.1?}, {ending}: {job}"
             );
-            unchanged()?;
-            let output = output?;
-            if !output.status.is_success() {
-                // A half-linked tool fails too, and that says nothing about the test.
-                self.toolchain.check_health(&executor, kind)?;
-                policy::check_failure(kind, job, &output)?;
-            }
+            let output = result?;
             if permit.is_repeatable && !output.may_be_accident() {
                 self.config().cache.put(key, record::encode(&output));
             }
             Ok(output)
         })
+    }
+
+    fn launch(
+        &self,
+        job: &Job,
+        permit: &Permit,
+        tool: &Tool,
+        slot: &Slot,
+    ) -> Result<Output, RunError> {
+        let check_unchanged = || match tool.is_current() {
+            true => Ok(()),
+            false => Err(RunError::ToolChanged {
+                tool: job.tool.clone(),
+            }),
+        };
+        check_unchanged()?;
+        if let Some(priority) = slot.priority().filter(|_| job.is_compiler()) {
+            self.shared.started[priority as usize].fetch_add(1, Ordering::Relaxed);
+        }
+        let output = (self.toolchain.launcher()).run(job, permit, tool, self.config().limits, slot);
+        check_unchanged()?;
+        let output = output?;
+        if !output.status.is_success() {
+            policy::check_failure(tool.kind, job, &output)?;
+            // A half-linked tool fails too, and that says nothing about the test.
+            self.toolchain.check_health(tool)?;
+        }
+        Ok(output)
     }
 
     /// Starts the user's compiler ahead for `jobs`, which are about to be run again on other text.
@@ -179,7 +190,7 @@ impl Runner {
             Some((
                 job,
                 policy::check(Kind::Llvm, job).ok()?,
-                self.executor(&job.tool).ok()?,
+                self.tool(&job.tool).ok()?,
             ))
         });
         self.toolchain
@@ -191,8 +202,8 @@ impl Runner {
         Kind::of(tool, &self.config().tools)
     }
 
-    pub(crate) fn executor(&self, tool: &str) -> Result<Executor, RunError> {
-        self.toolchain.executor(tool, self.kind(tool)?)
+    pub(crate) fn tool(&self, name: &str) -> Result<Arc<Tool>, RunError> {
+        self.toolchain.tool(name, self.kind(name)?)
     }
 
     fn lookup(&self, key: Key) -> Option<Output> {
@@ -200,6 +211,13 @@ impl Runner {
     }
 }
 
-fn job_key(job: &Job, executor: &Executor) -> Key {
-    Key::of(&("job", executor.identity(), job))
+fn job_key(job: &Job, tool: &Tool) -> Key {
+    // Such a job is never cached, but callers from two repositories must not share one run of it either.
+    let test = job.origin.test.as_ref().filter(|_| job.reads_unknown_files);
+    Key::of(&(
+        "job",
+        tool.identity(),
+        job,
+        test.map(|test| Repository::of(test)),
+    ))
 }

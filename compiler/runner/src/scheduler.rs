@@ -14,7 +14,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use wavecheck_llvm::Control;
+use wavecheck_process::Control;
 use wavecheck_script::RunIndex;
 
 use crate::ticket::Listener;

@@ -50,7 +50,7 @@ pub(crate) fn check_and_match(
         .and_then(|prelude| {
             let (program, entries) =
                 Program::read(&prelude, check_text, &chunks, &mut run_memo.summaries);
-            run_memo.summaries.finish_check();
+            run_memo.summaries.finish_round();
             let mut errors = program.errors(&options.rules);
             if errors.is_empty() && input.is_empty() && !options.rules.allow_empty {
                 let message = "the input is empty; if it is meant to be, pass --allow-empty".into();
@@ -75,7 +75,7 @@ pub(crate) fn check_and_match(
                 matches: Vec::new(),
             };
             let finished = checker.all(&program.blocks());
-            checker.memo.blocks.finish_check();
+            checker.memo.blocks.finish_round();
             match finished {
                 // A failure before the costly pattern has settled the verdict.
                 Err(error) if checker.failures.is_empty() => Err(vec![error]),

@@ -13,7 +13,6 @@ mod canonical;
 mod check;
 mod chunk;
 mod command_line;
-mod generations;
 mod label;
 mod limits;
 mod lines;
@@ -29,7 +28,7 @@ mod variables;
 
 pub use check::{check, matches};
 pub use command_line::{Outcome, command_line};
-pub use generations::Generations;
+
 pub use memo::Memo;
 pub use options::{Options, OptionsError};
 pub use report::{

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use wavecheck_memo::Generations;
 
 use crate::{
-    Generations,
     block::BlockResult,
     chunk::{self, Chunk, Summary},
     options::Rules,

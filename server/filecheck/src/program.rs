@@ -3,10 +3,11 @@
 use std::{ops::Range, sync::Arc};
 
 use bstr::ByteSlice;
+use wavecheck_memo::Generations;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
-    DirectiveKind, Error, ErrorKind, Generations,
+    DirectiveKind, Error, ErrorKind,
     chunk::{Chunk, ChunkParser, Entry, Part, Summary},
     label::Label,
     options::Rules,

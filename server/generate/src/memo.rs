@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use wavecheck_filecheck::Generations;
+use wavecheck_memo::Generations;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 /// Results keyed by content. What two regenerations in a row did not use is forgotten.

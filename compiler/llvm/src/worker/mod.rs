@@ -9,14 +9,15 @@ mod snapshot;
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::io::{self, BufReader, Write};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::{env, process};
 
-use crate::process::checked;
-use crate::{Tool, confine, protocol};
+use wavecheck_process::{forbid_exec, own, restrict_reads};
+
+use crate::{Tool, protocol};
 use shim::Llvm;
 
 /// Serves the [`Pool`](crate::Pool) that started this process, until that pool is gone.
@@ -45,8 +46,8 @@ impl Worker {
         let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
         let stderr = io::stderr().as_fd().try_clone_to_owned()?;
         // An option that names `-` as a file to read must not get the pool's messages.
-        redirect(libc::STDIN_FILENO, File::open("/dev/null")?)?;
-        confine::forbid_exec()?;
+        own::redirect_stdin(File::open("/dev/null")?)?;
+        forbid_exec()?;
         Ok(Worker {
             // SAFETY: `worker_main` never returns, so this happens once.
             llvm: unsafe { Llvm::start()? },
@@ -61,7 +62,12 @@ impl Worker {
         loop {
             self.llvm.reset(self.last);
             let message = protocol::receive(&mut self.socket)?;
-            match self.handle(&protocol::fields(&message)) {
+            let message = protocol::fields(&message);
+            if let [protocol::READABLE, ref paths @ ..] = message[..] {
+                restrict_reads(paths.iter().map(|bytes| path(bytes)))?;
+                continue;
+            }
+            match self.handle(&message) {
                 Ok(Ok(code)) => self.answer(&[protocol::EXITED, &[code]])?,
                 Ok(Err(what)) => self.answer(&[protocol::NOT_EMBEDDED, what.as_bytes()])?,
                 Err(error) => self.answer(&[protocol::FAILED, error.to_string().as_bytes()])?,
@@ -104,10 +110,13 @@ impl Worker {
                     io::Error::other(format!("cannot enter {}: {error}", path(cwd).display()))
                 })?;
                 if stderr == protocol::MERGED {
-                    redirect(libc::STDERR_FILENO, io::stdout())?;
+                    own::redirect_stderr(io::stdout())?;
                 }
                 let result = self.run(&args, &inputs(&args, path(cwd), stdin, overlays));
-                redirect(libc::STDERR_FILENO, &self.stderr)?;
+                own::redirect_stderr(&self.stderr)?;
+                // A job that ends early leaves its files open.
+                // SAFETY: `stderr` is the last descriptor that this process opened and kept.
+                unsafe { own::close_after(&self.stderr)? };
                 Ok(result)
             }
             _ => Err(unknown()),
@@ -118,11 +127,7 @@ impl Worker {
         if let Some(what) = coverage::missing(self.last, args, |name| self.llvm.is_foreign(name)) {
             return Err(what);
         }
-        let result = self.llvm.run(self.last, args, inputs);
-        // A job that ends early leaves its files open.
-        // SAFETY: `stderr` is the last descriptor that this process opened and kept.
-        unsafe { libc::syscall(libc::SYS_close_range, self.stderr.as_raw_fd() + 1, !0u32, 0) };
-        result
+        self.llvm.run(self.last, args, inputs)
     }
 }
 
@@ -150,9 +155,4 @@ fn inputs<'a>(
 
 fn path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
-}
-
-fn redirect(stream: RawFd, to: impl AsFd) -> io::Result<()> {
-    // SAFETY: a standard stream has no owner that would close it.
-    checked(unsafe { libc::dup2(to.as_fd().as_raw_fd(), stream) }).map(drop)
 }

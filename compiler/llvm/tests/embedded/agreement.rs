@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use wavecheck_llvm::Status;
+use wavecheck_process::Status;
 
 use crate::rig::{ADD, Rig};
 
@@ -103,7 +103,7 @@ pub fn one_worker_gives_the_real_bytes_in_any_order() {
     let expected: Vec<_> = (CASES.iter())
         .map(|&(line, input, code)| {
             let real = rig.real(line, input);
-            assert_eq!(real.status, Status::Exit(code), "{line}: {real:?}");
+            assert_eq!(real.status, Status::Exited(code), "{line}: {real:?}");
             (line, input, real)
         })
         .collect();

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use wavecheck_llvm::{Error, Reply, Status, embedded_version};
+use wavecheck_llvm::{Error, embedded_version};
+use wavecheck_process::{Reply, Status};
 
 use crate::rig::{ADD, Rig, text};
 
@@ -85,7 +86,7 @@ pub fn an_overlay_stands_in_for_its_file() {
     }
     fs::remove_file(&file).unwrap();
     let unsaved = rig.submit("opt -S test.ll", "", &[(&file, ADD.as_bytes())], &|| false);
-    assert_eq!(unsaved.unwrap().status, Status::Exit(0));
+    assert_eq!(unsaved.unwrap().status, Status::Exited(0));
 }
 
 pub fn the_tools_describe_themselves() {
@@ -99,7 +100,7 @@ pub fn the_tools_describe_themselves() {
         ("opt --print-passes", "instcombine"),
     ] {
         let reply = rig.embedded(line, "").unwrap();
-        assert_eq!(reply.status, Status::Exit(0));
+        assert_eq!(reply.status, Status::Exited(0));
         assert!(text(&reply.stdout).contains(wanted), "{line}");
     }
     let intrinsics = rig.pool.intrinsics().unwrap();

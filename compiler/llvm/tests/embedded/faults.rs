@@ -7,7 +7,8 @@ use std::process::{self, Command};
 use std::time::Duration;
 use std::{env, thread};
 
-use wavecheck_llvm::{Error, Limits, Pool, Status};
+use wavecheck_llvm::{Error, Pool};
+use wavecheck_process::{Error as Stopped, Limits, Status};
 
 use crate::rig::{ADD, Rig, WORKER, text};
 
@@ -29,7 +30,10 @@ fn fifo(rig: &Rig) -> PathBuf {
 
 fn assert_serves(rig: &Rig) {
     let reply = rig.embedded("opt -S", ADD).unwrap();
-    assert_eq!((reply.status, &*text(&reply.stderr)), (Status::Exit(0), ""));
+    assert_eq!(
+        (reply.status, &*text(&reply.stderr)),
+        (Status::Exited(0), "")
+    );
     assert!(text(&reply.stdout).starts_with("; ModuleID = '<stdin>'"));
 }
 
@@ -60,7 +64,7 @@ pub fn a_crash_names_the_pass_and_the_function() {
     let reply = rig
         .embedded("opt -passes=trigger-crash-function -disable-output", ADD)
         .unwrap();
-    assert_eq!(reply.status, Status::Signal(libc::SIGABRT));
+    assert_eq!(reply.status, Status::Crashed(libc::SIGABRT));
     let context = "Running pass \"trigger-crash-function\" on function \"add\"\n";
     assert!(text(&reply.stderr).ends_with(context), "{reply:?}");
 
@@ -68,7 +72,7 @@ pub fn a_crash_names_the_pass_and_the_function() {
     let reply = rig
         .embedded("llc -mtriple=amdgcn -mcpu=gfx600", flat)
         .unwrap();
-    assert_eq!(reply.status, Status::Signal(libc::SIGABRT));
+    assert_eq!(reply.status, Status::Crashed(libc::SIGABRT));
     assert!(
         text(&reply.stderr).ends_with("' on function '@flat'\n"),
         "{reply:?}"
@@ -83,7 +87,10 @@ pub fn each_limit_has_its_error() {
     });
     fifo(&rig);
     let hang = rig.embedded("opt fifo", "");
-    assert!(matches!(hang, Err(Error::Time(_))), "{hang:?}");
+    assert!(
+        matches!(hang, Err(Error::Process(Stopped::Time(_)))),
+        "{hang:?}"
+    );
     assert_serves(&rig);
 
     let rig = Rig::with(Limits {
@@ -98,13 +105,16 @@ pub fn each_limit_has_its_error() {
     ] {
         let flood = rig.embedded(line, ADD);
         assert!(
-            matches!(flood, Err(Error::Output(500))),
+            matches!(flood, Err(Error::Process(Stopped::Output(500)))),
             "{line}: {flood:?}"
         );
         assert_serves(&rig);
     }
     let growth = rig.embedded("opt /dev/zero", "");
-    assert!(matches!(growth, Err(Error::Memory(_))), "{growth:?}");
+    assert!(
+        matches!(growth, Err(Error::Process(Stopped::Memory(_)))),
+        "{growth:?}"
+    );
     assert_serves(&rig);
 }
 
@@ -114,7 +124,10 @@ pub fn a_job_can_be_cancelled() {
     // Opening returns when the job has opened the other end.
     let opener = thread::spawn(|| File::create(path).unwrap());
     let result = rig.submit("opt fifo", "", &[], &|| opener.is_finished());
-    assert!(matches!(result, Err(Error::Cancelled)), "{result:?}");
+    assert!(
+        matches!(result, Err(Error::Process(Stopped::Cancelled))),
+        "{result:?}"
+    );
     assert_reader_ends(&opener.join().unwrap());
     assert_serves(&rig);
 }
@@ -142,7 +155,7 @@ pub fn a_worker_killed_while_idle_is_replaced() {
     let first = worker();
     assert_eq!(
         rig.embedded("opt -nonsense", "").unwrap().status,
-        Status::Exit(1)
+        Status::Exited(1)
     );
     assert_serves(&rig);
     assert_eq!(worker(), first, "an error must not cost a worker");
@@ -187,7 +200,7 @@ pub fn a_worker_writes_only_in_the_scratch_directory() {
     let marker = outside.path().join("marker");
     for option in ["-o", "-pass-remarks-output"] {
         let line = format!("llc -mtriple=amdgcn {option}={}", marker.display());
-        assert_eq!(rig.embedded(&line, ADD).unwrap().status, Status::Exit(1));
+        assert_eq!(rig.embedded(&line, ADD).unwrap().status, Status::Exited(1));
         assert!(!marker.exists(), "this test needs a kernel with Landlock");
     }
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Tool};
+use wavecheck_llvm::{Error, Pool, Request, Tool};
+use wavecheck_process::{Confinement, Control, Limits, Reply};
 
 pub const WORKER: &str = "__worker";
 
@@ -31,7 +32,11 @@ impl Rig {
 
     pub fn with(limits: Limits) -> Rig {
         let scratch = tempfile::tempdir().unwrap();
-        let confinement = Confinement::new(scratch.path(), limits).unwrap();
+        let confinement = Confinement {
+            scratch: Some(scratch.path().to_owned()),
+            readable: None,
+            limits,
+        };
         let pool = Pool::new(
             env::current_exe().unwrap(),
             vec![WORKER.into()],

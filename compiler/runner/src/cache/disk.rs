@@ -3,13 +3,14 @@
 //! The checksum is all the coordination there is. A reader that meets a half-written entry, or two
 //! writers' bytes mixed, sees a miss, so a write needs no lock, no temporary file and no rename.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
+use wavecheck_memo::Digest;
+use wavecheck_process::file::create_private_directory;
 
 use crate::Key;
 
@@ -29,7 +30,7 @@ pub(super) struct Disk {
 }
 
 fn checksum(key: Key, value: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    Key::of(&(env!("CARGO_PKG_VERSION"), key, Key::of_bytes(value)))
+    Digest::of(&(env!("CARGO_PKG_VERSION"), key, Digest::of_bytes(value)))
         .0
         .to_le_bytes()
 }
@@ -44,7 +45,7 @@ impl Disk {
 
     fn shard(&self, key: Key) -> PathBuf {
         self.directory
-            .join(format!("entries-{:x}", key.0 as u64 % SHARDS))
+            .join(format!("entries-{:x}", u64::from(key.0[0]) % SHARDS))
     }
 
     pub(super) fn get(&self, key: Key) -> Option<Bytes> {
@@ -79,15 +80,12 @@ impl Disk {
             return fs::remove_file(path);
         }
         let mut file = File::create(&path).or_else(|_| {
-            DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(&shard)?;
+            create_private_directory(&shard)?;
             File::create(&path)
         })?;
         file.write_all(value)?;
         file.write_all(&checksum(key, value))?;
-        // Chance stands in for a count of bytes written, which short-lived processes would have to share.
+        // Trimming at random needs no count of the bytes written, which all processes would have to share.
         if fastrand::u64(..self.shard_bytes) < size * TRIMS_PER_TURNOVER {
             self.trim(&shard)?;
         }
@@ -99,7 +97,7 @@ impl Disk {
         let mut entries: Vec<(SystemTime, u64, PathBuf)> = fs::read_dir(shard)?
             .filter_map(|entry| {
                 let entry = entry.ok()?;
-                u128::from_str_radix(entry.file_name().to_str()?, 16).ok()?;
+                u128::from_str_radix(entry.file_name().to_str()?.get(..32)?, 16).ok()?;
                 let metadata = entry.metadata().ok()?;
                 Some((
                     metadata.modified().ok()?,
@@ -132,10 +130,10 @@ mod tests {
         let limit = 4 << 20;
         let disk = Disk::new(directory.path().to_owned(), limit);
         for index in 0..4_000 {
-            disk.put(Key(index), &[7; 8_000]).unwrap();
+            disk.put(Key::of(&index), &[7; 8_000]).unwrap();
         }
         let kept = (0..4_000)
-            .filter(|&index| disk.get(Key(index)).is_some())
+            .filter(|&index| disk.get(Key::of(&index)).is_some())
             .count() as u64;
         assert!(
             (limit / 2..limit * 5 / 4).contains(&(kept * 8_192)),

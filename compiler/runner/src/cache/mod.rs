@@ -1,7 +1,6 @@
 //! A bounded store of bytes by key, in memory and on disk.
 
 mod disk;
-mod memory;
 pub(crate) mod record;
 
 use std::path::PathBuf;
@@ -9,20 +8,23 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use wavecheck_memo::Generations;
 
 use crate::Key;
 use disk::Disk;
-use memory::Memory;
 
 const MEMORY_BYTES: usize = 16 << 20;
 /// Beside a disk, whose recent files the kernel keeps in memory anyway.
 const FRONT_BYTES: usize = 2 << 20;
+/// What an entry in memory costs besides its bytes.
+const ENTRY_BYTES: usize = 128;
 const DISK_BYTES: u64 = 1 << 30;
 
 /// Clones share their contents. An entry may vanish at any time, and a damaged one is a miss.
 #[derive(Clone)]
 pub struct Cache {
-    memory: Arc<Mutex<Memory>>,
+    recent: Arc<Mutex<Generations<Key, Option<Bytes>>>>,
+    generation_bytes: usize,
     disk: Option<Arc<Disk>>,
 }
 
@@ -30,7 +32,8 @@ impl Cache {
     /// A cache that neither reads nor writes the disk, for `--no-cache`.
     pub fn in_memory() -> Cache {
         Cache {
-            memory: Arc::new(Mutex::new(Memory::new(MEMORY_BYTES))),
+            recent: Arc::default(),
+            generation_bytes: MEMORY_BYTES / 2,
             disk: None,
         }
     }
@@ -38,7 +41,8 @@ impl Cache {
     /// A cache in `directory`, which is made on the first write.
     pub fn in_directory(directory: impl Into<PathBuf>) -> Cache {
         Cache {
-            memory: Arc::new(Mutex::new(Memory::new(FRONT_BYTES))),
+            recent: Arc::default(),
+            generation_bytes: FRONT_BYTES / 2,
             disk: Some(Arc::new(Disk::new(directory.into(), DISK_BYTES))),
         }
     }
@@ -58,11 +62,9 @@ impl Cache {
     }
 
     pub fn get(&self, key: Key) -> Option<Bytes> {
-        if let Some(value) = self.memory.lock().get(key) {
-            return Some(value);
-        }
-        let value = self.disk.as_ref()?.get(key)?;
-        self.memory.lock().put(key, value.clone());
+        let recent = self.recent.lock().get(&key).flatten();
+        let value = recent.or_else(|| self.disk.as_ref()?.get(key))?;
+        self.keep_in_memory(key, &value);
         Some(value)
     }
 
@@ -73,7 +75,16 @@ impl Cache {
             // A full or read-only disk costs speed, never a result.
             let _ = disk.put(key, &value);
         }
-        self.memory.lock().put(key, value);
+        self.keep_in_memory(key, &value);
+    }
+
+    fn keep_in_memory(&self, key: Key, value: &Bytes) {
+        // One that is too large to keep still takes the place of the key's old value.
+        let value = Some(value.clone()).filter(|value| value.len() <= self.generation_bytes);
+        let weight = ENTRY_BYTES + value.as_ref().map_or(0, Bytes::len);
+        let mut recent = self.recent.lock();
+        recent.insert_weighted(key, value, weight);
+        recent.age_beyond(self.generation_bytes);
     }
 }
 

@@ -1,8 +1,9 @@
 //! Finds the LLVM checkout around a file, and that checkout's builds.
 
 use std::cmp::Reverse;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+
+use wavecheck_process::file::has_trusted_owner;
 
 use super::cmake::CMakeCache;
 use super::tracking;
@@ -149,13 +150,8 @@ impl Build {
         let Ok(llc) = self.llc().metadata() else {
             return Some(Rejection::NoCompiler);
         };
-        // SAFETY: `geteuid` has no preconditions.
-        let trusted = [0, unsafe { libc::geteuid() }];
-        let directory_is_trusted = self
-            .directory
-            .symlink_metadata()
-            .is_ok_and(|directory| trusted.contains(&directory.uid()));
-        if !trusted.contains(&llc.uid()) || !directory_is_trusted {
+        let directory = self.directory.symlink_metadata();
+        if !has_trusted_owner(&llc) || !directory.is_ok_and(|entry| has_trusted_owner(&entry)) {
             return Some(Rejection::OtherOwner);
         }
         let parts =

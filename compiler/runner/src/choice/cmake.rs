@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::dependency::read_ordinary_file;
+use wavecheck_process::file::read_ordinary;
 
 pub(crate) struct CMakeCache(String);
 
@@ -10,7 +10,7 @@ impl CMakeCache {
     pub(crate) const FILE: &str = "CMakeCache.txt";
 
     pub(crate) fn read(build: &Path) -> Option<CMakeCache> {
-        let bytes = read_ordinary_file(&build.join(CMakeCache::FILE)).ok()?;
+        let bytes = read_ordinary(&build.join(CMakeCache::FILE)).ok()?;
         Some(CMakeCache(String::from_utf8_lossy(&bytes).into_owned()))
     }
 

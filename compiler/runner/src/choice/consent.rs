@@ -1,10 +1,10 @@
 //! The user's answers to "may this build be run?", kept outside every workspace.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::Key;
+use wavecheck_memo::Digest;
+
 use crate::cache::user_directory;
 
 /// One small file for each build, so that servers never write the same file. It names the build for the user.
@@ -30,7 +30,8 @@ impl Consent {
 
     /// The file that holds the answer for the build whose tools are in `bin`. Deleting it forgets the answer.
     pub fn file(&self, bin: &Path) -> Option<PathBuf> {
-        let name = Key::of_bytes(bin.as_os_str().as_bytes()).to_string();
+        // The name needs no cryptographic hash, since an answer counts only if the file spells out the same path.
+        let name = Digest::of_bytes(bin.as_os_str().as_encoded_bytes()).to_string();
         Some(self.directory.as_ref()?.join(name))
     }
 
@@ -55,7 +56,7 @@ impl Consent {
 fn record(bin: &Path, allowed: bool) -> Vec<u8> {
     [
         if allowed { &b"allow "[..] } else { b"deny " },
-        bin.as_os_str().as_bytes(),
+        bin.as_os_str().as_encoded_bytes(),
         b"\n",
     ]
     .concat()

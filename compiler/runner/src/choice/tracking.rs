@@ -1,9 +1,9 @@
 //! Whether git tracks a path, a file under it, or a link on the way to it.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
+
+use bstr::ByteSlice;
 
 use crate::{Cache, Key, git};
 
@@ -74,7 +74,7 @@ fn first_in_index(root: &Path, paths: &[&Path], cache: &Cache) -> Result<Option<
             first
         }
     };
-    Ok((!first.is_empty()).then(|| OsStr::from_bytes(&first).into()))
+    Ok((!first.is_empty()).then(|| first.to_path_lossy().into_owned()))
 }
 
 fn ask_git(root: &Path, paths: &[&Path]) -> Result<Vec<u8>, String> {

@@ -1,30 +1,27 @@
 //! Starts a job's tool: a worker of the embedded compiler, or a program.
 
-mod janitor;
 mod staging;
 mod standbys;
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
-use wavecheck_llvm::{Confinement, Control, Error, Limits, Pool, Reply, Request, Standby, Tool};
+use wavecheck_llvm::{self as llvm, Error, Pool, Request};
+use wavecheck_process::{
+    Confinement, Control, Limits, NOWHERE, Reply, ScratchRoot, Standby, command, loader, own,
+};
 
 use crate::policy::{self, Kind, Permit};
+use crate::repository::Repository;
 use crate::scheduler::Slot;
-use crate::toolchain::Executor;
-use crate::{Job, Output, OwnText, RunError, Status};
-pub use janitor::ScratchRoot;
+use crate::tool::{Form, Tool};
+use crate::{Job, Output, OwnText, RunError};
 use staging::Staging;
 use standbys::Standbys;
-
-/// The working directory of a tool that has no directory of its own. Not even root can write there.
-const NOWHERE: &str = "/proc/self/fdinfo";
 
 /// Has glibc's `malloc` take memory in large pages, as a short compile spends much of its time on page faults.
 const LARGE_PAGES: &str =
@@ -37,10 +34,20 @@ pub struct Worker {
     pub args: Vec<OsString>,
 }
 
+impl Worker {
+    /// The running program, which must become a worker when it is given `argument`.
+    pub fn this_program(argument: &str) -> Worker {
+        Worker {
+            program: own::EXECUTABLE.into(),
+            args: vec![argument.into()],
+        }
+    }
+}
+
 pub(crate) struct Launcher {
     worker: Option<Worker>,
-    /// A worker is confined when it starts, so there is a pool for each kind of confinement.
-    pools: Mutex<Vec<(Limits, bool, Arc<Pool>)>>,
+    /// A worker is confined when it starts, so there is a pool for each confinement.
+    pools: Mutex<Vec<(Confinement, Arc<Pool>)>>,
     root: Mutex<Option<ScratchRoot>>,
     pub(crate) standbys: Standbys,
 }
@@ -65,127 +72,122 @@ impl Launcher {
         if let Some(existing) = root.as_ref().filter(|root| root.path().is_dir()) {
             return Ok(existing.path().to_owned());
         }
-        self.pools.lock().retain(|(_, may_write, _)| !may_write);
+        (self.pools.lock()).retain(|(confinement, _)| confinement.scratch.is_none());
         Ok(root.insert(ScratchRoot::create()?).path().to_owned())
     }
 
-    pub(crate) fn pool(&self, limits: Limits, may_write: bool) -> io::Result<Arc<Pool>> {
-        let root = may_write.then(|| self.root()).transpose()?;
+    /// The pool for jobs that touch no file and have the usual limits.
+    pub(crate) fn default_pool(&self) -> io::Result<Arc<Pool>> {
+        self.pool(Confinement {
+            readable: Some(Vec::new()),
+            ..Confinement::default()
+        })
+    }
+
+    fn pool(&self, confinement: Confinement) -> io::Result<Arc<Pool>> {
         let mut pools = self.pools.lock();
-        if let Some((.., pool)) = pools
-            .iter()
-            .find(|pool| (pool.0, pool.1) == (limits, may_write))
-        {
+        if let Some((_, pool)) = pools.iter().find(|(known, _)| *known == confinement) {
             return Ok(pool.clone());
         }
-        let Worker { program, args } = self
-            .worker
-            .clone()
+        let Worker { program, args } = (self.worker.clone())
             .ok_or_else(|| io::Error::other("the compiler is not the embedded one"))?;
-        let pool = Arc::new(Pool::new(
-            program,
-            args,
-            Confinement::new(root.as_deref(), limits)?,
-        ));
-        pools.push((limits, may_write, pool.clone()));
+        let pool = Arc::new(Pool::new(program, args, confinement.clone()));
+        // A worker that may read a repository is seldom needed again.
+        if confinement.readable.as_ref().is_some_and(Vec::is_empty) {
+            pools.push((confinement, pool.clone()));
+        }
         Ok(pool)
     }
 
     pub(crate) fn run(
         &self,
         job: &Job,
-        kind: Kind,
         permit: &Permit,
-        executor: &Executor,
+        tool: &Tool,
         limits: Limits,
         slot: &Slot,
     ) -> Result<Output, RunError> {
-        let failed = |error| convert(&job.tool, error);
-        let is_embedded = matches!(executor, Executor::Embedded(_));
-        let staging = staging::is_needed(job, kind, permit, is_embedded)
-            .then(|| Staging::create(&self.root()?, job, kind))
+        let failed = |error| RunError::of_launch(&job.tool, error);
+        let staging = staging::is_needed(job, tool, permit)
+            .then(|| Staging::create(&self.root()?, job, tool.kind))
             .transpose()
             .map_err(|error| RunError::io("write the test's scratch files", error))?;
-        let cwd = staging
-            .as_ref()
-            .map_or(Path::new(NOWHERE), |staging| &staging.cwd);
-        let args = staging.as_ref().map_or(&job.args, |staging| &staging.args);
-
-        let control = || slot.control();
-        let reply = match executor {
-            Executor::Embedded(_) => {
-                let overlays = job.files.iter().filter(|_| staging.is_none());
-                let request = Request {
-                    tool: if job.tool == "opt" {
-                        Tool::Opt
-                    } else {
-                        Tool::Llc
-                    },
-                    args: &args.iter().map(OsString::from).collect::<Vec<_>>(),
-                    stdin: &job.stdin,
-                    overlays: &overlays
-                        .map(|(path, text)| (Path::new(path), &**text))
-                        .collect::<Vec<_>>(),
-                    cwd,
-                    merge_stderr: job.merge_stderr,
-                };
-                self.pool(limits, staging.is_some())
-                    .map_err(Error::Io)
-                    .and_then(|pool| pool.run(&request, &control))
-            }
-            Executor::Program(program) => {
-                let standby = staging.is_none().then(|| self.standbys.take(job));
-                let reply = standby
-                    .flatten()
-                    .and_then(|standby| standby.run(&job.stdin, &control));
-                reply.unwrap_or_else(|| {
-                    let command = job_command(program.path(), job, staging.as_ref());
-                    let confinement =
-                        Confinement::new(staging.as_ref().map(Staging::path), limits)?;
-                    confinement.run(command, &job.stdin, job.merge_stderr, &control)
-                })
-            }
+        let mut confinement = Confinement {
+            scratch: staging.as_ref().map(|staging| staging.path().to_owned()),
+            readable: readable(job, permit, tool),
+            limits,
         };
-        let Reply {
-            status,
-            stdout,
-            stderr,
-        } = reply.map_err(failed)?;
+        let control = || slot.control();
+        let reply = if tool.form == Form::Embedded {
+            // A worker outlives the job's directory, so it gets the one above.
+            confinement.scratch.as_mut().map(PathBuf::pop);
+            self.run_embedded(job, staging.as_ref(), confinement, &control)
+        } else {
+            let standby =
+                (staging.is_none() && permit.is_repeatable).then(|| self.standbys.take(job));
+            let reply = (standby.flatten()).and_then(|standby| standby.run(&job.stdin, &control));
+            let run = || {
+                let command = job_command(tool, job, staging.as_ref());
+                confinement.run(command, &job.stdin, job.merge_stderr, &control)
+            };
+            reply.unwrap_or_else(run).map_err(Error::from)
+        };
+        let reply = reply.map_err(failed)?;
+        let files = staging.map(|staging| staging.written_files(job, limits.output));
         Ok(Output {
             time: slot.elapsed(),
-            status: convert_status(&job.tool, status)?,
-            stdout: staging::restore_paths(stdout),
-            stderr: staging::restore_paths(stderr),
-            files: staging
-                .map_or(Ok(Vec::new()), |staging| {
-                    staging.written_files(job, limits.output)
-                })
-                .map_err(failed)?,
+            status: reply.status,
+            stdout: staging::restore_paths(reply.stdout),
+            stderr: staging::restore_paths(reply.stderr),
+            files: (files.unwrap_or(Ok(Vec::new()))).map_err(|error| failed(error.into()))?,
         })
+    }
+
+    fn run_embedded(
+        &self,
+        job: &Job,
+        staging: Option<&Staging>,
+        confinement: Confinement,
+        control: &dyn Fn() -> Control,
+    ) -> Result<Reply, Error> {
+        let args = staging.map_or(&job.args, |staging| &staging.args);
+        let overlays = (job.files.iter().filter(|_| staging.is_none()))
+            .map(|(path, text)| (Path::new(path), &**text));
+        let request = Request {
+            tool: if job.tool == "opt" {
+                llvm::Tool::Opt
+            } else {
+                llvm::Tool::Llc
+            },
+            args: &args.iter().map(OsString::from).collect::<Vec<_>>(),
+            stdin: &job.stdin,
+            overlays: &overlays.collect::<Vec<_>>(),
+            cwd: staging.map_or(Path::new(NOWHERE), |staging| &staging.cwd),
+            merge_stderr: job.merge_stderr,
+        };
+        self.pool(confinement)?.run(&request, control)
     }
 
     /// Starts the compilers of `jobs` that will need nothing but other standard input.
     pub(crate) fn stand_by<'a>(
         &self,
-        jobs: impl Iterator<Item = (&'a Job, Permit, Executor)>,
+        jobs: impl Iterator<Item = (&'a Job, Permit, Arc<Tool>)>,
         limits: Limits,
     ) {
-        for (job, permit, executor) in jobs.take(standbys::MOST) {
+        for (job, permit, tool) in jobs.take(standbys::MOST) {
             // A script may do anything before it reads its input.
-            if let Executor::Program(program) = &executor
-                && executor.is_lasting()
+            if matches!(tool.form, Form::Executable | Form::Wrapper)
+                && permit.is_repeatable
                 && job.own_text == Some(OwnText::Stdin)
-                && !staging::is_needed(job, Kind::Llvm, &permit, false)
+                && !staging::is_needed(job, &tool, &permit)
             {
-                let start = || {
-                    let command = job_command(program.path(), job, None);
-                    Standby::start(
-                        &Confinement::new(None, limits).ok()?,
-                        command,
-                        job.merge_stderr,
-                    )
-                    .ok()
+                let confinement = Confinement {
+                    scratch: None,
+                    readable: readable(job, &permit, &tool),
+                    limits,
                 };
+                let command = job_command(&tool, job, None);
+                let start = || Standby::start(&confinement, command, job.merge_stderr).ok();
                 // A failure to start is reported by the job that needs the tool.
                 if let Some(standby) = self.standbys.take(job).or_else(start) {
                     self.standbys.put(job, standby);
@@ -195,92 +197,56 @@ impl Launcher {
     }
 
     /// Asks a tool about itself. This takes no slot.
-    pub(crate) fn ask_version(&self, executor: &Executor) -> Result<Reply, Error> {
-        let Executor::Program(program) = executor else {
-            let request = Request {
-                tool: Tool::Llc,
-                args: &["--version".into()],
-                stdin: b"",
-                overlays: &[],
-                cwd: Path::new(NOWHERE),
-                merge_stderr: true,
-            };
-            return self
-                .pool(Limits::default(), false)?
-                .run(&request, &|| Control::Run);
+    pub(crate) fn ask_version(&self, tool: &Tool) -> Result<Reply, Error> {
+        if tool.form != Form::Embedded {
+            return Ok(loader::ask_version(tool.path(), &[])?);
+        }
+        let request = Request {
+            tool: llvm::Tool::Llc,
+            args: &["--version".into()],
+            stdin: b"",
+            overlays: &[],
+            cwd: Path::new(NOWHERE),
+            merge_stderr: true,
         };
-        probe(program.path(), None)
+        self.default_pool()?.run(&request, &|| Control::Run)
     }
 }
 
-/// Runs `program --version`, with this variable and value in its environment.
-pub(crate) fn probe(program: &Path, variable: Option<(&str, &str)>) -> Result<Reply, Error> {
-    let name = program.file_name().unwrap_or_default().to_string_lossy();
-    let mut command = command(
-        program,
-        &name,
-        variable.map(|(name, value)| (name.to_owned(), value.to_owned())),
-    );
-    command.arg("--version").current_dir(NOWHERE);
-    run_query(command, b"", true)
+/// What the job may read besides the copies of its inputs. `None` is everything.
+///
+/// A job whose output is cached gets nothing but its tool, so the sandbox also proves that its key is complete.
+fn readable(job: &Job, permit: &Permit, tool: &Tool) -> Option<Vec<PathBuf>> {
+    // There is no telling what a program of the user's own needs. A wrapper must do without it only when the test
+    // could make the tool behind it open files.
+    if tool.kind == Kind::User || tool.is_indirect() && permit.is_repeatable {
+        return None;
+    }
+    let mut readable = Vec::new();
+    if tool.form != Form::Embedded {
+        readable.extend(tool.files().cloned());
+    }
+    if matches!(tool.form, Form::Wrapper | Form::Script) {
+        readable.extend(tool.path().parent().map(Path::to_owned));
+    }
+    if let Some(test) = job.origin.test.as_ref().filter(|_| !permit.is_repeatable) {
+        readable.extend(Repository::of(test).entries());
+    }
+    Some(readable)
 }
 
-/// Runs a quick command of our own that writes nothing.
-pub(crate) fn run_query(
-    command: Command,
-    stdin: &[u8],
-    merge_stderr: bool,
-) -> Result<Reply, Error> {
-    let limits = Limits {
-        time: Duration::from_secs(60),
-        ..Limits::default()
-    };
-    Confinement::new(None, limits)?.run(command, stdin, merge_stderr, &|| Control::Run)
-}
-
-fn job_command(program: &Path, job: &Job, staging: Option<&Staging>) -> Command {
-    let mut command = command(program, &job.tool, job.env.iter().cloned());
+fn job_command(tool: &Tool, job: &Job, staging: Option<&Staging>) -> Command {
+    let mut command = command(tool.path(), &job.tool);
     command.args(policy::imposed_arguments(&job.tool));
+    command.envs(job.env.iter().cloned());
     if job.is_compiler() {
         command.env("GLIBC_TUNABLES", LARGE_PAGES);
     }
     match staging {
-        Some(staging) => command
-            .args(&staging.args)
+        Some(staging) => (command.args(&staging.args))
             .current_dir(&staging.cwd)
             .env("TMPDIR", staging.path()),
-        None => command.args(&job.args).current_dir(NOWHERE),
+        None => command.args(&job.args),
     };
     command
-}
-
-/// A command whose messages and behaviour depend neither on where the tool lies nor on the user's environment.
-fn command(program: &Path, name: &str, env: impl IntoIterator<Item = (String, String)>) -> Command {
-    let mut command = Command::new(program);
-    command.arg0(name).env_clear().envs(env);
-    for name in ["PATH", "LD_LIBRARY_PATH"] {
-        command.envs(std::env::var_os(name).map(|value| (name, value)));
-    }
-    // A crashing tool would otherwise start llvm-symbolizer, which takes seconds on a debug build.
-    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-    command
-}
-
-fn convert_status(tool: &str, status: wavecheck_llvm::Status) -> Result<Status, RunError> {
-    match status {
-        wavecheck_llvm::Status::Exit(code) => Ok(Status::Exited(code)),
-        wavecheck_llvm::Status::Signal(signal) => Status::of_signal(tool, signal),
-    }
-}
-
-pub(crate) fn convert(tool: &str, error: Error) -> RunError {
-    let tool = tool.to_owned();
-    match error {
-        Error::Cancelled => RunError::Cancelled,
-        Error::Time(limit) => RunError::TimeLimit { tool, limit },
-        Error::Memory(limit) => RunError::MemoryLimit { tool, limit },
-        Error::Output(limit) => RunError::OutputLimit { tool, limit },
-        Error::NotEmbedded(what) => RunError::NotEmbedded(what),
-        Error::Io(error) => RunError::io(format!("run `{tool}`"), error),
-    }
 }

@@ -11,19 +11,20 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use memchr::{memchr, memmem};
 use tempfile::TempDir;
-use wavecheck_llvm::Error;
+use wavecheck_process::Error;
 
 use crate::policy::{Kind, Permit};
+use crate::tool::{Form, Tool};
 use crate::{Job, path};
 
 /// With one `/..` for each level of the working directory, this leads to the job's directory.
 /// Unlike that directory's name it never varies, so it can be removed even when it resurfaces from bitcode.
 const MARKER: &str = "/proc/self/cwd/././.";
 
-pub(super) fn is_needed(job: &Job, kind: Kind, permit: &Permit, is_embedded: bool) -> bool {
+pub(super) fn is_needed(job: &Job, tool: &Tool, permit: &Permit) -> bool {
     // A worker takes its input from memory.
     let overlaid = match job.files.as_slice() {
-        [(path, _)] if is_embedded && job.args.contains(path) => Some(path),
+        [(path, _)] if tool.form == Form::Embedded && job.args.contains(path) => Some(path),
         [] => None,
         _ => return true,
     };
@@ -32,7 +33,7 @@ pub(super) fn is_needed(job: &Job, kind: Kind, permit: &Permit, is_embedded: boo
             .split_once('=')
             .filter(|(name, _)| !name.contains('/'))
             .map_or(argument.as_str(), |(_, value)| value);
-        match kind {
+        match tool.kind {
             Kind::Llvm => {
                 Some(argument) != overlaid
                     && !path::is_stream(value)

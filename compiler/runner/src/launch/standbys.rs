@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use wavecheck_llvm::Standby;
+use wavecheck_process::Standby;
 
 use crate::{Job, Key};
 

@@ -51,9 +51,8 @@ const WRITES_UNNAMED: [&str; 3] = ["time-trace", "save-stats", "save-temps"];
 
 pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
     let mut permit = Permit {
-        writes: false,
         is_repeatable: !job.reads_unknown_files,
-        outputs: Vec::new(),
+        ..Permit::default()
     };
     let mut names_output = false;
     for (index, argument) in job.args.iter().enumerate() {
@@ -63,6 +62,9 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
         };
         check_option(argument, name, value).map_err(|refusal| refusal.of_argument(index))?;
         let next = job.args.get(index + 1).map(String::as_str);
+        // Debug information names the source files, and another machine may share the cache.
+        let shows_source = job.tool == "llvm-objdump" && (name == "source" || name.contains('S'));
+        permit.is_repeatable &= !shows_source && value.or(next) != Some("native");
         if matches!(name, "passes" | "run-pass") || name.starts_with("passes-ep") || may_be_p(name)
         {
             let passes = value

@@ -65,11 +65,14 @@ impl Kind {
 }
 
 /// What is known of a job that may run.
+#[derive(Default)]
 pub(crate) struct Permit {
     /// It may create or change a file.
     pub(crate) writes: bool,
     /// Its output depends on nothing outside the job.
     pub(crate) is_repeatable: bool,
+    /// It reads all the files in a directory that it is given.
+    pub(crate) searches_directories: bool,
     /// The files that its options tell it to write, or the stems of those that it names itself.
     pub(crate) outputs: Vec<String>,
 }
@@ -112,8 +115,8 @@ pub(crate) fn check(kind: Kind, job: &Job) -> Result<Permit, Refused> {
         Kind::Text => text::check(job),
         Kind::User => Ok(Permit {
             writes: true,
-            is_repeatable: false,
             outputs: vec![job.cwd.clone()],
+            ..Permit::default()
         }),
     }
 }
@@ -160,22 +163,18 @@ pub(crate) fn check_failure(kind: Kind, job: &Job, output: &Output) -> Result<()
         "error while loading shared libraries",
         "symbol lookup error",
     ];
-    let message = if job.merge_stderr {
-        &output.stdout
-    } else {
-        &output.stderr
-    };
-    let says = |words: &str| memchr::memmem::find(message, words.as_bytes()).is_some();
+    let says = |words: &str| memchr::memmem::find(output.messages(job), words.as_bytes()).is_some();
     if job.tool == "sed" && says("disabled in sandbox mode") {
         return Err(Refusal::SedCommand.into());
+    }
+    if let Some(signal) = output.status.outside_signal() {
+        let tool = job.tool.clone();
+        return Err(RunError::Killed { tool, signal });
     }
     let cause = match output.status {
         _ if let Some(shortage) = SHORTAGES.into_iter().find(|shortage| says(shortage)) => shortage,
         // These are the codes of the loader and of a wrapper's shell.
         Status::Exited(126 | 127) if kind == Kind::Llvm => "it could not be started",
-        Status::Exited(code @ 129..=159) if kind == Kind::Llvm => {
-            return Status::of_signal(&job.tool, code - 128).map(drop);
-        }
         _ => return Ok(()),
     };
     Err(RunError::io(format!("run `{}`", job.tool), cause))

@@ -6,11 +6,7 @@ use super::{Permit, Refused, check_output};
 use crate::{Job, Refusal, path};
 
 pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
-    let mut permit = Permit {
-        writes: false,
-        is_repeatable: true,
-        outputs: Vec::new(),
-    };
+    let mut permit = Permit::default();
     match job.tool.as_str() {
         "sed" => {
             let long = [
@@ -51,6 +47,25 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
                 return Err(refuse(job, index));
             }
         }
+        "grep" | "egrep" | "fgrep" => {
+            permit.searches_directories =
+                job.args
+                    .iter()
+                    .any(|argument| match argument.strip_prefix("--") {
+                        Some(long) => ["rec", "der", "di"]
+                            .iter()
+                            .any(|start| long.starts_with(start)),
+                        None => argument.starts_with('-') && argument.contains(['r', 'R', 'd']),
+                    });
+        }
+        // `--files0-from` takes the names of files from its input.
+        "wc" if let Some(index) = job
+            .args
+            .iter()
+            .position(|argument| argument.starts_with("--f")) =>
+        {
+            return Err(refuse(job, index));
+        }
         _ => {}
     }
     // A directory that is searched is not among the job's inputs.
@@ -58,14 +73,7 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
         let resolved = path::resolve(&job.cwd, argument);
         !path::is_scratch(&resolved) && std::path::Path::new(&resolved).is_dir()
     };
-    // Nor is a file whose name is attached to its option, as in `-f/path`.
-    let has_attached_path = |argument: &String| {
-        argument.starts_with('-') && !argument.starts_with("--") && argument.contains('/')
-    };
-    permit.is_repeatable = !job
-        .args
-        .iter()
-        .any(|argument| is_real_directory(argument) || has_attached_path(argument));
+    permit.is_repeatable = !job.args.iter().any(is_real_directory);
     Ok(permit)
 }
 

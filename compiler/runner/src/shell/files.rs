@@ -1,22 +1,28 @@
-//! The files that a test sees: its scratch directory in memory, its own unsaved text, and the disk to read.
+//! The files that a test sees: its scratch directory in memory, its own unsaved text, and its repository to read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
+use walkdir::WalkDir;
+use wavecheck_process::{Errno, file};
 
-use crate::dependency::read_ordinary_file;
 use crate::path::{self, SCRATCH, TEMPORARY};
-use crate::{Blob, Dependency, Source};
+use crate::repository::Repository;
+use crate::{Blob, Dependency, Refusal, RunError, Source};
 
 /// Files and directories in one scratch directory.
 const MOST_ENTRIES: usize = 10_000;
+/// Leaves room for the job's directory within what the system allows.
+const LONGEST_PATH: usize = 2_048;
 
 /// Every path here is resolved, and one that is changed is in the scratch directory.
 pub(super) struct Files<'a> {
     source: &'a Source,
+    repository: OnceLock<Repository>,
     files: BTreeMap<String, Blob>,
     /// Apart from the two that always exist.
     directories: BTreeSet<String>,
@@ -43,14 +49,16 @@ impl Usage {
     }
 }
 
-fn error(code: i32) -> io::Error {
-    io::Error::from_raw_os_error(code)
+/// The cause, if it is wavecheck that will not read a file. A tool under lit would have read it.
+pub(super) fn withheld(error: &io::Error) -> Option<RunError> {
+    error.get_ref()?.downcast_ref().cloned()
 }
 
 impl<'a> Files<'a> {
     pub(super) fn new(source: &'a Source, limit: u64, kept: &'a AtomicU64) -> Files<'a> {
         Files {
             source,
+            repository: OnceLock::new(),
             files: BTreeMap::new(),
             directories: BTreeSet::new(),
             size: 0,
@@ -78,14 +86,12 @@ impl<'a> Files<'a> {
             return Ok(self.source.text().clone());
         }
         if path::is_scratch(path) {
-            let missing = || {
-                error(if self.is_directory(path) {
-                    libc::EISDIR
-                } else {
-                    libc::ENOENT
-                })
+            let missing = if self.is_directory(path) {
+                Errno::ISDIR
+            } else {
+                Errno::NOENT
             };
-            return self.files.get(path).cloned().ok_or_else(missing);
+            return Ok(self.files.get(path).cloned().ok_or(missing)?);
         }
         if path == path::NULL {
             return Ok(Blob::default());
@@ -94,24 +100,64 @@ impl<'a> Files<'a> {
         if real(path).is_some_and(|file| Some(file) == real(self.source.path())) {
             return Ok(self.source.text().clone());
         }
-        let blob = read_ordinary_file(Path::new(path)).map(Blob::from);
+        let withhold = |error: RunError| io::Error::other(error);
+        let too_large = |cause: String| withhold(RunError::io(format!("read `{path}`"), cause));
+        if Path::new(path).is_file() {
+            self.check_inside(path).map_err(withhold)?;
+        }
+        let blob = file::read_ordinary(Path::new(path)).map(Blob::from);
         self.usage.lock().add(&Dependency::File {
             path: path.to_owned(),
             content: blob.as_ref().ok().map(Blob::key),
         });
-        let blob = blob?;
+        let blob = blob.map_err(|error| match error.kind() {
+            io::ErrorKind::Unsupported => withhold(Refusal::SpecialFile(path.to_owned()).into()),
+            io::ErrorKind::FileTooLarge => too_large(error.to_string()),
+            _ => error,
+        })?;
         self.keep(blob.len()).map_err(|limit| {
-            let cause = format!("the test reads and prints over {} MB in all", limit >> 20);
-            io::Error::new(io::ErrorKind::FileTooLarge, cause)
+            too_large(format!(
+                "the test reads and prints over {} MB in all",
+                limit >> 20
+            ))
         })?;
         Ok(blob)
+    }
+
+    fn check_inside(&self, path: &str) -> Result<(), RunError> {
+        let repository = (self.repository).get_or_init(|| Repository::of(self.source.path()));
+        match repository.contains(Path::new(path)) {
+            true => Ok(()),
+            false => Err(Refusal::OutsideRepository(path.to_owned()).into()),
+        }
+    }
+
+    /// Fails if the test may not see the names in `directory`.
+    pub(super) fn check_listing(&self, directory: &str) -> Result<(), RunError> {
+        match !path::is_scratch(directory) && self.is_directory(directory) {
+            true => self.check_inside(directory),
+            false => Ok(()),
+        }
+    }
+
+    /// Fails if the test may not read all that is below the real `directory`, links followed.
+    pub(super) fn check_tree(&self, directory: &str) -> Result<(), RunError> {
+        let mut entries = WalkDir::new(directory)
+            .follow_links(true)
+            .into_iter()
+            .flatten();
+        entries.try_for_each(|entry| self.check_inside(&entry.path().to_string_lossy()))
     }
 
     pub(super) fn is_directory(&self, path: &str) -> bool {
         match path {
             SCRATCH | TEMPORARY => true,
             _ if path::is_scratch(path) => self.directories.contains(path),
-            _ => Path::new(path).is_dir(),
+            _ => {
+                // No dependency says that a directory exists.
+                self.usage.lock().is_untracked = true;
+                Path::new(path).is_dir()
+            }
         }
     }
 
@@ -156,12 +202,12 @@ impl<'a> Files<'a> {
     }
 
     fn check_new_entry(&self, path: &str) -> io::Result<()> {
-        if path.len() > libc::PATH_MAX as usize / 2 {
-            Err(error(libc::ENAMETOOLONG))
+        if path.len() > LONGEST_PATH {
+            Err(Errno::NAMETOOLONG.into())
         } else if !self.is_directory(path::parent(path)) {
-            Err(error(libc::ENOENT))
+            Err(Errno::NOENT.into())
         } else if self.files.len() + self.directories.len() >= MOST_ENTRIES {
-            Err(error(libc::EDQUOT))
+            Err(Errno::DQUOT.into())
         } else {
             Ok(())
         }
@@ -169,13 +215,13 @@ impl<'a> Files<'a> {
 
     pub(super) fn write(&mut self, path: &str, content: Blob) -> io::Result<()> {
         if self.is_directory(path) {
-            return Err(error(libc::EISDIR));
+            return Err(Errno::ISDIR.into());
         }
         self.check_new_entry(path)?;
         let size = self.size + content.len() as u64
             - self.files.get(path).map_or(0, |old| old.len() as u64);
         if size > self.limit {
-            return Err(error(libc::EDQUOT));
+            return Err(Errno::DQUOT.into());
         }
         self.size = size;
         self.files.insert(path.to_owned(), content);
@@ -194,7 +240,7 @@ impl<'a> Files<'a> {
             return Ok(());
         }
         if self.files.contains_key(path) {
-            return Err(error(libc::EEXIST));
+            return Err(Errno::EXIST.into());
         }
         self.check_new_entry(path)?;
         self.directories.insert(path.to_owned());
@@ -218,7 +264,7 @@ impl<'a> Files<'a> {
     /// Removes a file, or a directory and all in it.
     pub(super) fn remove(&mut self, path: &str) -> io::Result<()> {
         if !self.is_directory(path) && !self.files.contains_key(path) {
-            return Err(error(libc::ENOENT));
+            return Err(Errno::NOENT.into());
         }
         self.size -= self
             .within(path)

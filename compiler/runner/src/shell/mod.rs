@@ -3,12 +3,14 @@
 mod builtin;
 mod files;
 mod groups;
+mod inputs;
 mod redirect;
+mod run_lines;
 mod stage;
-mod test;
 
 use std::io;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
@@ -44,19 +46,21 @@ pub struct FileCheckCall<'a> {
     pub stdin: &'a Bytes,
     cwd: &'a str,
     files: &'a Files<'a>,
+    /// Why a file was not read, if it is wavecheck that refused.
+    withheld: OnceLock<RunError>,
 }
 
 impl FileCheckCall<'_> {
     /// The file at `path`, or standard input for `-`. The test itself comes as a clone of its [`Source`]'s bytes.
     pub fn read(&self, path: &str) -> io::Result<Bytes> {
-        match path {
-            "-" | "/dev/stdin" => Ok(self.stdin.clone()),
-            _ => Ok(self
-                .files
-                .read(&crate::path::resolve(self.cwd, path))?
-                .bytes()
-                .clone()),
+        if matches!(path, "-" | "/dev/stdin") {
+            return Ok(self.stdin.clone());
         }
+        let read = self.files.read(&crate::path::resolve(self.cwd, path));
+        if let Some(error) = read.as_ref().err().and_then(files::withheld) {
+            self.withheld.get_or_init(|| error);
+        }
+        Ok(read?.bytes().clone())
     }
 }
 
@@ -78,7 +82,7 @@ struct Shell<'a> {
     /// For `popd`.
     earlier_directories: Vec<String>,
     env: Vec<(String, String)>,
-    /// Some tool's input has named a file to include. That may go on to later tools unseen, as bitcode.
+    /// Some tool's input may include files. Later tools may get the directive in bitcode, where it cannot be seen.
     has_met_include: bool,
 }
 

@@ -6,8 +6,9 @@ use std::ops::Range;
 use bytes::Bytes;
 use wavecheck_script::{Command, RedirectKind, Word};
 
+use super::files::withheld;
 use super::{Shell, Stop, Transcript, join};
-use crate::{Blob, Output, Problem, Refusal, RunError, path, policy};
+use crate::{Blob, Output, Problem, RunError, path, policy};
 
 #[derive(Clone, PartialEq, Eq)]
 enum Sink {
@@ -34,20 +35,9 @@ impl Streams {
     }
 }
 
-/// Whether it is wavecheck that will not read a file. A tool under lit would have read it.
-pub(super) fn is_withheld(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::Unsupported | io::ErrorKind::FileTooLarge
-    )
-}
-
 /// The error for a file that could not be opened. lit leaves such a test unresolved.
-pub(super) fn unreadable(path: &str, error: io::Error) -> RunError {
-    match error.kind() {
-        io::ErrorKind::Unsupported => Refusal::SpecialFile(path.to_owned()).into(),
-        _ => RunError::io(format!("read `{path}`"), error),
-    }
+fn unreadable(path: &str, error: io::Error) -> RunError {
+    withheld(&error).unwrap_or_else(|| RunError::io(format!("read `{path}`"), error))
 }
 
 impl Shell<'_> {

@@ -1,15 +1,14 @@
 //! Runs one command of a pipeline.
 
-use std::io;
 use std::ops::Range;
 
 use bytes::Bytes;
 use wavecheck_script::{Command, Pipeline, Word, Wrapper};
 
-use super::redirect::{is_withheld, unreadable};
 use super::{FileCheckCall, Shell, Stop, Transcript, builtin};
-use crate::policy::{self, Refused};
-use crate::{Blob, Job, Origin, Output, OwnText, Problem, RunError, Stage, Status, Ticket, path};
+use crate::policy::{self, Kind, Refused};
+use crate::tool::Form;
+use crate::{Blob, Job, Origin, Output, Problem, RunError, Stage, Status, Ticket, path};
 
 /// The stage for a command that lit's shell rejects.
 pub(super) fn invalid(command: &Command, pipeline: usize, message: String) -> Stage {
@@ -147,6 +146,9 @@ impl Shell<'_> {
             let cause = "outside the scratch directory, only a file's own name may hold wildcards";
             return Err(RunError::io(format!("expand `{text}`"), cause).at(&word.range));
         }
+        self.files
+            .check_listing(&directory)
+            .map_err(|error| error.at(&word.range))?;
         let mut pattern = glob::Pattern::escape(directory.trim_end_matches('/')) + "/";
         for (index, c) in text.char_indices().skip_while(|(index, _)| *index < split) {
             match c {
@@ -170,7 +172,7 @@ impl Shell<'_> {
         range: &Range<usize>,
         transcript: &Transcript,
     ) -> Result<Output, Problem> {
-        self.context.host.filecheck(&FileCheckCall {
+        let call = FileCheckCall {
             run: transcript.run,
             stage: transcript.stages.len(),
             range,
@@ -183,7 +185,10 @@ impl Shell<'_> {
             stdin: job.stdin.bytes(),
             cwd: &job.cwd,
             files: &self.files,
-        })
+            withheld: Default::default(),
+        };
+        let output = self.context.host.filecheck(&call);
+        (call.withheld.into_inner()).map_or(output, |error| Err(error.at(range)))
     }
 
     fn tool(
@@ -202,26 +207,30 @@ impl Shell<'_> {
             .kind(&job.tool)
             .map_err(|refusal| RunError::from(refusal).at(places.tool))?;
         let permit = policy::check(kind, job).map_err(|refused| places.refused(refused))?;
-        let executor = runner
-            .executor(&job.tool)
+        let tool = runner
+            .tool(&job.tool)
             .map_err(|error| error.at(places.tool))?;
-        self.gather_inputs(job, places)?;
-        self.has_met_include |= (job.files.iter().map(|(_, content)| content))
-            .chain([&job.stdin])
-            .any(Blob::includes_files);
+        let in_command = |error: RunError| error.at(places.command);
+        self.gather_inputs(job, kind, &permit, &places.args)?;
+        self.has_met_include |=
+            kind != Kind::Text && self.check_includes(job).map_err(in_command)?;
         job.reads_unknown_files = self.has_met_include;
         let output = if job.is_compiler() {
             self.context.host.compile(run, job, ticket)
         } else {
             runner.run(job, ticket)
         };
-        let output = output.map_err(|error| error.at(places.command))?;
+        let output = output.map_err(in_command)?;
+        if !output.status.is_success() {
+            self.check_denied_includes(job, &output)
+                .map_err(in_command)?;
+        }
 
         let usage = self.files.usage.get_mut();
         usage.is_untracked |=
-            !permit.is_repeatable || job.reads_unknown_files || !executor.is_lasting();
-        if let Some(program) = executor.dependency().filter(|_| !job.is_compiler()) {
-            usage.add(program);
+            !permit.is_repeatable || job.reads_unknown_files || !tool.is_lasting();
+        if job.tool != "llc" && tool.form != Form::Embedded {
+            usage.add(tool.dependency());
         }
         for (file, content) in &output.files {
             let written = self.files.write_deep(file, content.clone().into());
@@ -230,63 +239,6 @@ impl Shell<'_> {
             })?;
         }
         Ok(output)
-    }
-
-    /// Gives the job the content of each file that one of its arguments may name.
-    fn gather_inputs(&self, job: &mut Job, places: &Places) -> Result<(), Problem> {
-        let Job {
-            args,
-            files,
-            directories,
-            ..
-        } = job;
-        directories.extend(self.files.directories().cloned());
-        for (argument, range) in args.iter().zip(&places.args) {
-            for name in path::starts(argument).map(|start| &argument[start..]) {
-                if name.is_empty() || name.starts_with('-') || path::is_stream(name) {
-                    continue;
-                }
-                let file = path::resolve(&self.cwd, name);
-                let before = files.len();
-                match self.files.read(&file) {
-                    Ok(content) => files.push((file, content)),
-                    Err(error) => match error.kind() {
-                        _ if is_withheld(&error) => {
-                            return Err(unreadable(&file, error).at(range));
-                        }
-                        io::ErrorKind::IsADirectory => files.extend(
-                            self.files
-                                .within(&file)
-                                .map(|(file, content)| (file.clone(), content.clone())),
-                        ),
-                        _ => {}
-                    },
-                }
-                if files.len() > before {
-                    // `a/../b` can be opened only if `a` exists.
-                    directories.extend(
-                        name.match_indices("/../")
-                            .map(|(end, _)| path::resolve(&self.cwd, &name[..end])),
-                    );
-                    break;
-                }
-            }
-        }
-        files.sort_by(|a, b| a.0.cmp(&b.0));
-        files.dedup_by(|a, b| a.0 == b.0);
-
-        let text = self.context.source.text();
-        let is_own = |blob: &Blob| std::ptr::eq::<[u8]>(&**blob, &**text) && !text.is_empty();
-        job.own_text = match job.files.as_slice() {
-            [] if is_own(&job.stdin) => Some(OwnText::Stdin),
-            [(file, content)]
-                if is_own(content) && job.stdin.is_empty() && job.args.contains(file) =>
-            {
-                Some(OwnText::File(0))
-            }
-            _ => None,
-        };
-        Ok(())
     }
 
     /// Bounds what the stages of one test hold together.

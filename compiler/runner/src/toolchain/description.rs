@@ -1,7 +1,7 @@
 //! A toolchain's version and lit features, read from what `llc --version` prints.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use wavecheck_script::Features;
 
@@ -43,6 +43,8 @@ pub struct Description {
     pub version: Version,
     /// What `REQUIRES:` and its kin can ask for, such as `asserts` and `amdgpu-registered-target`.
     pub features: Features,
+    /// On the build's CMake cache, from which some features come.
+    pub(crate) configuration: Option<Dependency>,
 }
 
 /// The back ends whose architectures are not simply named after them, by the start of such a name.
@@ -91,10 +93,11 @@ const CONFIGURED: [(&str, &str, &str); 7] = [
 ];
 
 impl Description {
+    /// `files` are `llc` and its libraries.
     pub(super) fn new(
         banner: &str,
         directory: Option<&Path>,
-        llc: Option<&Dependency>,
+        files: &[&PathBuf],
     ) -> Option<Description> {
         let mut features: Features = ON_LINUX.map(String::from).into();
         let mut add =
@@ -106,8 +109,7 @@ impl Description {
             cfg!(target_endian = "little"),
             "host-byteorder-little-endian",
         );
-        // SAFETY: `geteuid` has no preconditions.
-        add(unsafe { libc::geteuid() } != 0, "non-root-user");
+        add(!wavecheck_process::own::is_root(), "non-root-user");
 
         let targets = banner
             .split_once("Registered Targets:")
@@ -128,7 +130,10 @@ impl Description {
             );
         }
 
-        let configuration = directory.and_then(|bin| CMakeCache::read(bin.parent()?));
+        let build = directory.and_then(Path::parent);
+        let dependency =
+            build.map(|build| Dependency::on_programs(vec![build.join(CMakeCache::FILE)]));
+        let configuration = build.and_then(CMakeCache::read);
         let target = banner
             .lines()
             .find_map(|line| line.trim().strip_prefix("Default target:"))
@@ -169,7 +174,7 @@ impl Description {
             };
             add(configuration.as_ref().is_some_and(is_set), feature);
         }
-        if let Some(Dependency::Program { files, .. }) = llc {
+        if !files.is_empty() {
             let loads = |start: &str| {
                 files
                     .iter()
@@ -184,6 +189,7 @@ impl Description {
         Some(Description {
             version: Version::in_banner(banner)?,
             features,
+            configuration: dependency,
         })
     }
 }
@@ -196,7 +202,9 @@ mod tests {
     fn reads_a_developers_build() {
         let banner = "LLVM (http://llvm.org/):\n  LLVM version 23.0.0git\n  DEBUG build with assertions.\n  \
             Default target: x86_64-unknown-linux-gnu\n\n  Registered Targets:\n    amdgcn - AMD GCN GPUs\n    x86-64 - 64-bit X86\n";
-        let Description { version, features } = Description::new(banner, None, None).unwrap();
+        let Description {
+            version, features, ..
+        } = Description::new(banner, None, &[]).unwrap();
         assert_eq!(version.to_string(), "23.0.0");
         for feature in [
             "asserts",

@@ -1,32 +1,11 @@
 //! Where tools are installed.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use wavecheck_process::file::{is_executable, search_path};
 
 /// conda-forge keeps the tools that only tests need here, relative to `bin`.
 const LIBEXEC: &str = "../libexec/llvm";
-
-fn is_executable(path: &impl AsRef<Path>) -> bool {
-    path.as_ref()
-        .metadata()
-        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-/// The directories of PATH and the system's own. A relative one would lead into the workspace.
-fn search_path() -> impl Iterator<Item = PathBuf> {
-    let listed: Vec<PathBuf> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    listed
-        .into_iter()
-        .filter(|directory| directory.is_absolute())
-        .chain(["/usr/bin".into(), "/bin".into()])
-}
-
-pub(crate) fn system_tool(name: &str) -> Option<PathBuf> {
-    search_path()
-        .map(|directory| directory.join(name))
-        .find(is_executable)
-}
 
 /// The tool that belongs to the `llc` in `directory`.
 pub(super) fn beside(directory: &Path, name: &str) -> Option<PathBuf> {

@@ -1,8 +1,7 @@
 //! A compiler and the tools that go with it, as they are at one moment.
 
 mod description;
-pub(crate) mod locate;
-mod program;
+mod locate;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,74 +11,33 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use wavecheck_llvm::{Limits, Status};
+use wavecheck_process::file::system_tool;
 
-use crate::launch::{self, Launcher};
+use crate::launch::Launcher;
 use crate::policy::Kind;
-use crate::{Cache, Compiler, Dependency, Key, RunError, Worker};
+use crate::tool::{Form, Tool};
+use crate::{Cache, Compiler, Key, RunError, ToolchainError, Worker};
 pub use description::{Description, Version};
-use program::Program;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ToolchainError {
-    #[error(
-        "this wavecheck was built without the embedded compiler; name an LLVM with `--llvm-bin`, the setting `llvmBin` or WAVECHECK_LLVM_BIN"
-    )]
-    NotEmbedded,
-    #[error("there is no `llc` in {}; name the `bin` directory of an LLVM build, or build `llc` there", .0.display())]
-    NoCompiler(PathBuf),
-    #[error("{} does not run ({cause}); if LLVM is being built, wait for the build to finish", path.display())]
-    Broken { path: PathBuf, cause: String },
-}
 
 /// Cheap to clone. It does not follow a rebuild: poll [`Toolchain::is_current`], then [`Toolchain::reopen`].
+///
+/// Opening one runs none of its tools. The methods that have to run one, the first time, say so.
 #[derive(Clone)]
 pub struct Toolchain(Arc<Inner>);
 
 struct Inner {
     /// `None` for the embedded compiler.
     directory: Option<PathBuf>,
-    compiler: Executor,
-    identity: Key,
+    llc: Arc<Tool>,
+    identity: OnceLock<Key>,
     description: OnceLock<Description>,
-    programs: Mutex<FxHashMap<String, Arc<Program>>>,
+    /// The others that have been used.
+    tools: Mutex<FxHashMap<String, Arc<Tool>>>,
     /// Tools of the directory that could not be used, as they were then.
     unusable: Mutex<FxHashMap<PathBuf, Key>>,
     has_switched: AtomicBool,
     launcher: Launcher,
     cache: Cache,
-}
-
-/// What runs a tool.
-#[derive(Clone)]
-pub(crate) enum Executor {
-    Embedded(Key),
-    Program(Arc<Program>),
-}
-
-impl Executor {
-    pub(crate) fn identity(&self) -> Key {
-        match self {
-            Executor::Embedded(identity) => *identity,
-            Executor::Program(program) => program.identity(),
-        }
-    }
-
-    pub(crate) fn is_current(&self) -> bool {
-        self.dependency().is_none_or(Dependency::is_current)
-    }
-
-    /// Whether its identity means the same to another process.
-    pub(crate) fn is_lasting(&self) -> bool {
-        !matches!(self, Executor::Program(program) if program.is_script)
-    }
-
-    pub(crate) fn dependency(&self) -> Option<&Dependency> {
-        match self {
-            Executor::Embedded(_) => None,
-            Executor::Program(program) => Some(program.dependency()),
-        }
-    }
 }
 
 impl Toolchain {
@@ -98,59 +56,32 @@ impl Toolchain {
         }
     }
 
-    /// Starts nothing. With `/proc/self/exe` as the program, workers stay the same when the binary is upgraded.
     pub fn embedded(worker: Worker, cache: &Cache) -> Toolchain {
-        let identity = Key::of(&("embedded", Key::of_metadata([&worker.program])));
-        Toolchain::assemble(
-            None,
-            Executor::Embedded(identity),
-            identity,
-            Some(worker),
-            cache,
-        )
+        Toolchain::new(None, Tool::embedded(&worker.program), Some(worker), cache)
     }
 
-    /// The tools in `directory`, which must hold `llc`. Starts nothing if the cache knows them.
+    /// The tools in `directory`, which must hold an `llc` that can be loaded.
     pub fn in_directory(directory: &Path, cache: &Cache) -> Result<Toolchain, ToolchainError> {
         let directory = std::path::absolute(directory).unwrap_or_else(|_| directory.to_owned());
         if !directory.join("llc").is_file() {
             return Err(ToolchainError::NoCompiler(directory));
         }
-        let opt_path = directory.join("opt");
-        let opt_stamp = Key::of_metadata([&opt_path]);
-        let (llc, opt) = std::thread::scope(|scope| {
-            let opt = scope.spawn(|| Program::open(&opt_path, cache));
-            (Program::open(&directory.join("llc"), cache), opt.join())
-        });
-        let (llc, opt) = (Arc::new(llc?), opt.ok().and_then(Result::ok).map(Arc::new));
-        let identity = Key::of(&(llc.identity(), opt.as_ref().map(|opt| opt.identity())));
-        let toolchain = Toolchain::assemble(
-            Some(directory),
-            Executor::Program(llc),
-            identity,
-            None,
-            cache,
-        );
-        match opt {
-            Some(opt) => drop(toolchain.0.programs.lock().insert("opt".to_owned(), opt)),
-            None => drop(toolchain.0.unusable.lock().insert(opt_path, opt_stamp)),
-        }
-        Ok(toolchain)
+        let llc = Tool::open(&directory.join("llc"), Kind::Llvm, cache)?;
+        Ok(Toolchain::new(Some(directory), llc, None, cache))
     }
 
-    fn assemble(
+    fn new(
         directory: Option<PathBuf>,
-        compiler: Executor,
-        identity: Key,
+        llc: Tool,
         worker: Option<Worker>,
         cache: &Cache,
     ) -> Toolchain {
         Toolchain(Arc::new(Inner {
             directory,
-            compiler,
-            identity,
+            llc: Arc::new(llc),
+            identity: OnceLock::new(),
             description: OnceLock::new(),
-            programs: Mutex::default(),
+            tools: Mutex::default(),
             unusable: Mutex::default(),
             has_switched: AtomicBool::new(false),
             launcher: Launcher::new(worker),
@@ -160,13 +91,17 @@ impl Toolchain {
 
     /// The same toolchain as it is on disk now. Fails while `llc` is half linked.
     pub fn reopen(&self) -> Result<Toolchain, ToolchainError> {
-        let toolchain = match (self.directory(), self.0.launcher.worker()) {
-            (Some(directory), _) => Toolchain::in_directory(directory, &self.0.cache)?,
-            (None, Some(worker)) => Toolchain::embedded(worker.clone(), &self.0.cache),
-            (None, None) => return Err(ToolchainError::NotEmbedded),
-        };
-        toolchain.description()?;
-        Ok(toolchain)
+        match self.directory() {
+            Some(directory) => Toolchain::in_directory(directory, &self.0.cache),
+            None => {
+                let worker = self
+                    .0
+                    .launcher
+                    .worker()
+                    .ok_or(ToolchainError::NotEmbedded)?;
+                Ok(Toolchain::embedded(worker.clone(), &self.0.cache))
+            }
+        }
     }
 
     /// `None` for the embedded compiler.
@@ -174,59 +109,52 @@ impl Toolchain {
         self.0.directory.as_deref()
     }
 
-    /// Covers `llc`, `opt` and the libraries that they load.
+    /// Covers `llc`, `opt`, the libraries that they load, and where other tools are looked for. Runs wrappers.
     pub fn identity(&self) -> Key {
-        self.0.identity
+        *self.0.identity.get_or_init(|| {
+            let opt = self.tool("opt", Kind::Llvm).map(|opt| opt.identity());
+            let opt = opt.unwrap_or_else(|_| Key::of_metadata(self.expected("opt")));
+            let search = ["PATH", "LD_LIBRARY_PATH"].map(std::env::var_os);
+            Key::of(&(self.0.llc.identity(), opt, search))
+        })
     }
 
     /// Whether no tool used so far, and none of their libraries, has changed. Costs one `stat` for each.
     pub fn is_current(&self) -> bool {
+        let unusable = self.0.unusable.lock().clone();
         !self.0.has_switched.load(Ordering::Relaxed)
-            && self.0.compiler.is_current()
-            && self
-                .0
-                .programs
-                .lock()
-                .values()
-                .all(|program| program.dependency().is_current())
-            && self
-                .0
-                .unusable
-                .lock()
-                .iter()
-                .all(|(path, stamp)| Key::of_metadata([path]) == *stamp)
+            && self.used().iter().all(|tool| tool.is_current())
+            && (unusable.iter()).all(|(path, stamp)| Key::of_metadata([path]) == *stamp)
     }
 
     /// Like [`Toolchain::is_current`], but also runs each tool that is a script, to see whether it has switched builds.
     pub fn probe_is_current(&self) -> bool {
-        let mut programs: Vec<_> = self.0.programs.lock().values().cloned().collect();
-        if let Executor::Program(llc) = &self.0.compiler {
-            programs.push(llc.clone());
-        }
-        if self.is_current() && programs.iter().any(|program| program.has_switched()) {
+        if self.is_current() && self.used().iter().any(|tool| tool.has_switched()) {
             self.0.has_switched.store(true, Ordering::Relaxed);
         }
         self.is_current()
     }
 
-    /// Asks `llc` the first time that a build is seen, and the cache from then on.
+    fn used(&self) -> Vec<Arc<Tool>> {
+        let tools = self.0.tools.lock();
+        tools.values().chain([&self.0.llc]).cloned().collect()
+    }
+
+    /// Runs `llc` the first time that a build is seen, and asks the cache from then on.
     pub fn description(&self) -> Result<&Description, ToolchainError> {
         if let Some(description) = self.0.description.get() {
             return Ok(description);
         }
-        let banner = self.banner(&self.0.compiler)?;
-        let description = Description::new(
-            &String::from_utf8_lossy(&banner),
-            self.directory(),
-            self.0.compiler.dependency(),
-        );
-        let description = description.ok_or_else(|| {
-            self.broken(&self.0.compiler, "`--version` names no LLVM version".into())
-        })?;
+        let llc = &self.0.llc;
+        let banner = self.banner(llc)?;
+        let files: Vec<&PathBuf> = llc.files().filter(|_| self.directory().is_some()).collect();
+        let description =
+            Description::new(&String::from_utf8_lossy(&banner), self.directory(), &files)
+                .ok_or_else(|| llc.broken("`--version` names no LLVM version".into()))?;
         Ok(self.0.description.get_or_init(|| description))
     }
 
-    /// LLVM's version. For the embedded compiler this never starts a worker.
+    /// LLVM's version, from the [description](Toolchain::description). For the embedded compiler this runs nothing.
     pub fn version(&self) -> Result<Version, ToolchainError> {
         let linked = wavecheck_llvm::embedded_version().filter(|_| self.directory().is_none());
         linked
@@ -238,20 +166,18 @@ impl Toolchain {
     pub fn is_version_known(&self) -> bool {
         self.directory().is_none()
             || self.0.description.get().is_some()
-            || self.0.cache.get(banner_key(&self.0.compiler)).is_some()
+            || self.0.llc.known_banner(&self.0.cache).is_some()
     }
 
     /// Where one of LLVM's tools lies. `None` if it is embedded.
-    pub fn tool_path(&self, tool: &str) -> Result<Option<PathBuf>, RunError> {
-        Ok(match self.executor(tool, Kind::of(tool, &[])?)? {
-            Executor::Embedded(_) => None,
-            Executor::Program(program) => Some(program.path().to_owned()),
-        })
+    pub fn tool_path(&self, name: &str) -> Result<Option<PathBuf>, RunError> {
+        let tool = self.tool(name, Kind::of(name, &[])?)?;
+        Ok((tool.form != Form::Embedded).then(|| tool.path().to_owned()))
     }
 
     /// Starts a worker of the embedded compiler, so that it gets ready while the caller does something else.
     pub fn warm(&self) {
-        if let Ok(pool) = self.0.launcher.pool(Limits::default(), false) {
+        if let Ok(pool) = self.0.launcher.default_pool() {
             pool.warm();
         }
     }
@@ -263,122 +189,83 @@ impl Toolchain {
 
     /// The names of the `llvm.amdgcn.*` intrinsics. Only the embedded compiler can list them.
     pub fn intrinsics(&self) -> Result<Vec<String>, RunError> {
-        let pool = self
-            .0
-            .launcher
-            .pool(Limits::default(), false)
-            .map_err(|error| RunError::io("list intrinsics", error))?;
-        pool.intrinsics()
-            .map_err(|error| launch::convert("llc", error))
+        let listed = || self.0.launcher.default_pool()?.intrinsics();
+        listed().map_err(|error| RunError::of_launch("llc", error))
     }
 
     pub(crate) fn is_lasting(&self) -> bool {
-        self.0.compiler.is_lasting()
+        self.0.llc.is_lasting()
     }
 
     pub(crate) fn launcher(&self) -> &Launcher {
         &self.0.launcher
     }
 
-    pub(crate) fn executor(&self, tool: &str, kind: Kind) -> Result<Executor, RunError> {
-        if tool == "llc" || tool == "opt" && self.directory().is_none() {
-            return Ok(self.0.compiler.clone());
-        }
-        if let Some(program) = self.0.programs.lock().get(tool) {
-            return Ok(Executor::Program(program.clone()));
-        }
-        let expected = self.directory().map(|directory| directory.join(tool));
-        let stamp = Key::of_metadata(&expected);
-        let found = self.find(tool, kind).inspect_err(|_| {
-            self.0
-                .unusable
-                .lock()
-                .extend(expected.map(|path| (path, stamp)))
-        })?;
-        Ok(Executor::Program(
-            self.0
-                .programs
-                .lock()
-                .entry(tool.to_owned())
-                .or_insert(found)
-                .clone(),
-        ))
+    fn expected(&self, name: &str) -> Option<PathBuf> {
+        self.directory().map(|directory| directory.join(name))
     }
 
-    fn find(&self, tool: &str, kind: Kind) -> Result<Arc<Program>, RunError> {
-        let open = |path: &Path| Program::open(path, &self.0.cache).map(Arc::new);
-        let beside = || locate::beside(self.directory()?, tool);
+    pub(crate) fn tool(&self, name: &str, kind: Kind) -> Result<Arc<Tool>, RunError> {
+        if name == "llc" || name == "opt" && self.directory().is_none() {
+            return Ok(self.0.llc.clone());
+        }
+        if let Some(tool) = self.0.tools.lock().get(name) {
+            return Ok(tool.clone());
+        }
+        let stamp = Key::of_metadata(self.expected(name));
+        let found = self.find(name, kind).inspect_err(|_| {
+            (self.0.unusable.lock()).extend(self.expected(name).map(|path| (path, stamp)))
+        })?;
+        // One that is first needed after a rebuild would not be of the same build as the others.
+        if kind == Kind::Llvm && !self.0.llc.is_current() {
+            return Err(RunError::ToolChanged { tool: "llc".into() });
+        }
+        let mut tools = self.0.tools.lock();
+        Ok(tools
+            .entry(name.to_owned())
+            .or_insert(Arc::new(found))
+            .clone())
+    }
+
+    fn find(&self, name: &str, kind: Kind) -> Result<Tool, RunError> {
+        let open = |path: &Path| Tool::open(path, kind, &self.0.cache);
+        let beside = || locate::beside(self.directory()?, name);
         let (path, searched) = match (kind, self.directory()) {
-            (Kind::Text, _) => (locate::system_tool(tool), "PATH".to_owned()),
-            (Kind::User, _) => (
-                beside().or_else(|| locate::system_tool(tool)),
-                "PATH".to_owned(),
-            ),
+            (Kind::Text, _) => (system_tool(name), "PATH".to_owned()),
+            (Kind::User, _) => (beside().or_else(|| system_tool(name)), "PATH".to_owned()),
             (Kind::Llvm, Some(directory)) => (beside(), directory.display().to_string()),
             (Kind::Llvm, None) => {
                 let major = self.version()?.major;
                 let has_major = |path: &PathBuf| {
-                    let banner = open(path)
-                        .and_then(|program| self.banner(&Executor::Program(program)))
-                        .unwrap_or_default();
-                    Version::in_banner(&String::from_utf8_lossy(&banner))
+                    let banner = open(path).and_then(|tool| self.banner(&tool));
+                    Version::in_banner(&String::from_utf8_lossy(&banner.unwrap_or_default()))
                         .is_some_and(|version| version.major == major)
                 };
-                let path = locate::named_for_version(tool, major)
-                    .or_else(|| locate::of_any_version(tool).find(has_major));
-                (
-                    path,
-                    format!(
-                        "an installed LLVM {major}, which the embedded compiler needs for this tool"
-                    ),
-                )
+                let path = locate::named_for_version(name, major)
+                    .or_else(|| locate::of_any_version(name).find(has_major));
+                let searched = format!(
+                    "an installed LLVM {major}, which the embedded compiler needs for this tool"
+                );
+                (path, searched)
             }
         };
-        Ok(open(&path.ok_or_else(|| RunError::MissingTool {
-            tool: tool.to_owned(),
-            searched,
-        })?)?)
+        let tool = name.to_owned();
+        Ok(open(
+            &path.ok_or(RunError::MissingTool { tool, searched })?,
+        )?)
     }
 
     /// Fails if one of LLVM's tools cannot even print its version.
-    pub(crate) fn check_health(
-        &self,
-        executor: &Executor,
-        kind: Kind,
-    ) -> Result<(), ToolchainError> {
-        match (executor, kind) {
-            (Executor::Program(_), Kind::Llvm) => self.banner(executor).map(drop),
-            _ => Ok(()),
+    pub(crate) fn check_health(&self, tool: &Tool) -> Result<(), ToolchainError> {
+        match tool.kind == Kind::Llvm && tool.form != Form::Embedded {
+            true => self.banner(tool).map(drop),
+            false => Ok(()),
         }
     }
 
-    /// What `--version` prints.
-    fn banner(&self, executor: &Executor) -> Result<Bytes, ToolchainError> {
-        let key = banner_key(executor);
-        if let Some(banner) = self.0.cache.get(key) {
-            return Ok(banner);
-        }
-        let reply = self
-            .0
-            .launcher
-            .ask_version(executor)
-            .map_err(|error| self.broken(executor, error.to_string()))?;
-        if reply.status != Status::Exit(0) {
-            return Err(self.broken(executor, program::failure(&reply)));
-        }
-        if !executor.is_current() {
-            return Err(self.broken(executor, "it has just changed".into()));
-        }
-        self.0.cache.put(key, reply.stdout.clone());
-        Ok(reply.stdout)
-    }
-
-    fn broken(&self, executor: &Executor, cause: String) -> ToolchainError {
-        let path = match executor {
-            Executor::Program(program) => program.path().to_owned(),
-            Executor::Embedded(_) => "the embedded compiler".into(),
-        };
-        ToolchainError::Broken { path, cause }
+    fn banner(&self, tool: &Tool) -> Result<Bytes, ToolchainError> {
+        let ask = || self.0.launcher.ask_version(tool);
+        tool.banner(&self.0.cache, || ask().map_err(|error| error.to_string()))
     }
 }
 
@@ -391,8 +278,4 @@ impl fmt::Display for Toolchain {
             Err(_) => write!(f, "LLVM ({place})"),
         }
     }
-}
-
-fn banner_key(executor: &Executor) -> Key {
-    Key::of(&("banner", executor.identity()))
 }

@@ -111,8 +111,8 @@ fn writers_of_one_key_never_leave_a_mixture() {
 fn a_cache_that_cannot_be_written_still_works_in_memory() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let cache = Cache::in_directory(file.path());
-    cache.put(Key(1), "value");
-    assert_eq!(cache.get(Key(1)).unwrap(), "value");
+    cache.put(Key::of(&1), "value");
+    assert_eq!(cache.get(Key::of(&1)).unwrap(), "value");
 }
 
 #[test]
@@ -189,6 +189,6 @@ fn a_file_attached_to_a_filters_option_is_read_anew() {
     for (pattern, verdict) in [("a", Verdict::Pass), ("b", Verdict::Fail)] {
         fs::write(bench.path("patterns"), pattern).unwrap();
         let outcome = bench.test("a.ll", "; RUN: echo a | grep -f%S/patterns\n");
-        assert_eq!((outcome.verdict, outcome.is_repeatable), (verdict, false));
+        assert_eq!(outcome.verdict, verdict);
     }
 }

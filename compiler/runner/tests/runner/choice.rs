@@ -241,3 +241,15 @@ fn a_build_must_name_the_checkout_by_a_path_of_its_own() {
         assert_eq!(checkout.choose().compiler, Compiler::Embedded);
     }
 }
+
+#[test]
+fn an_answer_stored_by_the_first_release_is_found() {
+    let state = TempDir::new().unwrap();
+    fs::write(
+        state.path().join("22d98470ce8ac98f952dd09a7024e31a"),
+        "allow /src/build/bin\n",
+    )
+    .unwrap();
+    let answer = Consent::in_directory(state.path()).answer(Path::new("/src/build/bin"));
+    assert_eq!(answer, Some(true));
+}

@@ -3,6 +3,7 @@
 mod bench;
 mod caching;
 mod choice;
+mod reading;
 mod safety;
 mod scheduling;
 mod toolchain;

@@ -109,7 +109,7 @@ fn refuses_with_the_cause_and_its_place() {
         ("uniq %s «%S/marker»", "Option"),
         ("cat < «%S/fifo»", "SpecialFile"),
         ("llc «%S/fifo»", "SpecialFile"),
-        ("grep a «/proc/self/cmdline»", "SpecialFile"),
+        ("wc «--files0-from=-»", "Option"),
     ] {
         let plain = line
             .replace(['«', '»'], "")

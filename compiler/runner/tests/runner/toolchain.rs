@@ -12,7 +12,9 @@ use crate::bench::{Bench, eventually, foreground, llvm_bin, write_script};
 #[test]
 fn describes_a_real_llvm() {
     let toolchain = Toolchain::in_directory(&llvm_bin(), &Cache::in_memory()).unwrap();
-    let Description { version, features } = toolchain.description().unwrap();
+    let Description {
+        version, features, ..
+    } = toolchain.description().unwrap();
     let banner = String::from_utf8(
         Command::new(llvm_bin().join("llc"))
             .arg("--version")
@@ -149,6 +151,7 @@ fn notices_a_rebuild_behind_a_wrapper_script() {
     let wrapper = format!("exec '{}/real' \"$@\"", build.path().display());
     write_script(&build.path().join("llc"), &wrapper);
     let toolchain = Toolchain::in_directory(build.path(), &Cache::in_memory()).unwrap();
+    toolchain.identity();
     assert!(toolchain.is_current());
     link();
     assert!(!toolchain.is_current());
@@ -167,7 +170,72 @@ fn a_probe_notices_that_a_wrapper_script_has_switched_builds() {
     write_script(&build.path().join("llc"), &wrapper);
     fs::write(build.path().join("which"), "old").unwrap();
     let toolchain = Toolchain::in_directory(build.path(), &Cache::in_memory()).unwrap();
+    toolchain.identity();
     assert!(toolchain.probe_is_current());
     fs::write(build.path().join("which"), "new").unwrap();
     assert!(!toolchain.probe_is_current() && !toolchain.is_current());
+}
+
+#[test]
+fn opening_runs_no_tool_and_a_job_runs_only_its_own() {
+    let bench = Bench::with_llc("echo compiled", Config::default());
+    write_script(&bench.path("bin/opt"), "exec sleep 600");
+    let runner = bench
+        .runner
+        .with_toolchain(bench.runner.toolchain().reopen().unwrap());
+    let output = runner.run(&Job::new("llc", ["a"], ""), &foreground());
+    assert_eq!(output.unwrap().stdout, "compiled\n");
+
+    write_script(&bench.path("bin/llc"), "exec sleep 600");
+    let toolchain = runner.toolchain().reopen().unwrap();
+    assert!(toolchain.is_current() && !toolchain.is_version_known());
+}
+
+#[test]
+fn the_identity_covers_the_program_behind_a_compiled_wrapper() {
+    let build = TempDir::new().unwrap();
+    let link = || compile_c(build.path(), "int main(void) {}", &["-o", "real"]);
+    link();
+    let wrapper = format!(
+        "#include <unistd.h>\nint main(int c, char **v) {{ execv(v[0] = \"{}/real\", v); }}",
+        build.path().display()
+    );
+    compile_c(build.path(), &wrapper, &["-o", "llc"]);
+    let cache = Cache::in_memory();
+    let identity = || {
+        Toolchain::in_directory(build.path(), &cache)
+            .unwrap()
+            .identity()
+    };
+    let first = identity();
+    assert_eq!(identity(), first);
+    link();
+    assert_ne!(identity(), first);
+}
+
+#[test]
+fn a_tool_first_needed_after_a_rebuild_is_not_mixed_with_the_old_compiler() {
+    let bench = Bench::with_llc("true", Config::default());
+    assert_eq!(bench.test("a.ll", "; RUN: llc\n").verdict, Verdict::Pass);
+    write_script(&bench.path("bin/llc"), "exit 1");
+    write_script(&bench.path("bin/llvm-mc"), "");
+    let outcome = bench.test("a.ll", "; RUN: llc | llvm-mc\n");
+    assert_eq!(
+        (outcome.verdict, outcome.may_be_accident()),
+        (Verdict::Unresolved, true)
+    );
+}
+
+#[test]
+fn a_verdict_that_rests_on_a_feature_depends_on_the_builds_configuration() {
+    let bench = Bench::with_llc("", Config::default());
+    let outcome = bench.test("a.ll", "; REQUIRES: expensive_checks\n; RUN: false\n");
+    assert_eq!(outcome.verdict, Verdict::Unsupported);
+    assert!(outcome.dependencies.iter().all(Dependency::is_current));
+    fs::write(
+        bench.path("CMakeCache.txt"),
+        "LLVM_ENABLE_EXPENSIVE_CHECKS:BOOL=ON",
+    )
+    .unwrap();
+    assert!(!outcome.dependencies.iter().all(Dependency::is_current));
 }

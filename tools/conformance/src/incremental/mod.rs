@@ -79,7 +79,9 @@ pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
 /// Also tells whether the test's checks are generated from llc's output.
 fn measure_test(runner: &Runner, test: &Test, seed: u64) -> Result<(bool, Tally)> {
     let file = TestFile::parse(test.read()?, Language::of_path(&test.path));
-    let mut rng = fastrand::Rng::with_seed(Key::of(&(seed, &test.name)).0 as u64);
+    let mut rng = fastrand::Rng::with_seed(u64::from_le_bytes(
+        Key::of(&(seed, &test.name)).0.as_chunks().0[0],
+    ));
     let mut tally = Tally::default();
     for command in &compare::commands(runner, &test.path, &file)? {
         let trial = Trial {

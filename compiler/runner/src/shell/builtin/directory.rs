@@ -1,4 +1,4 @@
-//! `cd`, `pushd` and `popd`. A test may go anywhere, since where it may write does not depend on that.
+//! `cd`, `pushd` and `popd`. A test may go anywhere, since what it may read and write does not depend on that.
 
 use super::{Call, Failure, failed, invalid};
 use crate::Output;
@@ -7,10 +7,7 @@ pub(super) fn change(call: &mut Call) -> Result<Output, Failure> {
     call.only_argument()?;
     let directory = call.path(0);
     if !call.shell.files.is_directory(&directory) {
-        return Err(failed(
-            &directory,
-            std::io::Error::from_raw_os_error(libc::ENOENT),
-        ));
+        return Err(failed(&directory, wavecheck_process::Errno::NOENT.into()));
     }
     call.shell.cwd = directory;
     Ok(Output::default())

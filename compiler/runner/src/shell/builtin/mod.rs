@@ -11,7 +11,7 @@ use std::io;
 use bytes::Bytes;
 
 use super::Shell;
-use super::redirect::{is_withheld, unreadable};
+use super::files::withheld;
 use crate::policy::{self, Refused};
 use crate::{Job, Output, Refusal, RunError, Status, path};
 
@@ -188,8 +188,7 @@ impl<'call> Call<'call, '_> {
         let path = self.path(index);
         match self.shell.files.read(&path) {
             Ok(content) => Ok(content.bytes().clone()),
-            Err(error) if is_withheld(&error) => Err(unreadable(&path, error).into()),
-            Err(error) => Err(failed(&path, error)),
+            Err(error) => Err(withheld(&error).map_or_else(|| failed(&path, error), Failure::from)),
         }
     }
 

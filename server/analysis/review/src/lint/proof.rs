@@ -4,7 +4,6 @@
 
 use std::cell::{Cell, OnceCell};
 use std::hash::Hash;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -13,9 +12,6 @@ use wavecheck_check::{Checked, Test};
 use wavecheck_runner::{Dependency, Job, Key, Output, Ticket};
 use wavecheck_script::{RunIndex, Word};
 use wavecheck_testfile::{Item, TestFile};
-
-/// Another build of wavecheck may try other things.
-static THIS_BUILD: LazyLock<Key> = LazyLock::new(|| Key::of_metadata(["/proc/self/exe"]));
 
 /// How much compiling proofs may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,19 +72,16 @@ impl<'a> Prover<'a> {
         let (file, runner) = (self.test.file(), self.test.runner());
         let code = self.code.get_or_init(|| {
             let code = match only_compilers_read(file) {
-                true => Key::of(
-                    &file
-                        .items()
-                        .iter()
-                        .map(Item::fingerprint)
-                        .collect::<Vec<_>>(),
-                ),
+                true => {
+                    let lines = file.items().iter().flat_map(Item::code);
+                    Key::of(&lines.map(|line| &file.text()[line]).collect::<Vec<_>>())
+                }
                 // A tool such as `sed` can turn a comment into code.
                 false => Key::of_bytes(file.text()),
             };
             let tools = (runner.identity(), &runner.config().tools);
             Key::of(&(
-                *THIS_BUILD,
+                Key::of_this_build(),
                 tools,
                 self.test.path(),
                 file.script().run_lines(),

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
-use wavecheck_llvm::{Confinement, Control, Error, Limits, Reply, Status};
+use wavecheck_process::{Confinement, Control, Error, Limits, Reply, Status};
 
 fn bash(script: &str, cwd: &Path) -> Command {
     let mut command = Command::new("bash");
@@ -16,15 +16,25 @@ fn bash(script: &str, cwd: &Path) -> Command {
     command
 }
 
+fn writing_in(scratch: &Path) -> Confinement {
+    Confinement {
+        scratch: Some(scratch.to_owned()),
+        ..Confinement::default()
+    }
+}
+
 fn run(script: &str, limits: Limits) -> Result<Reply, Error> {
     let scratch = tempfile::tempdir().unwrap();
-    let confinement = Confinement::new(scratch.path(), limits).unwrap();
+    let confinement = Confinement {
+        limits,
+        ..writing_in(scratch.path())
+    };
     confinement.run(bash(script, scratch.path()), b"", false, &|| Control::Run)
 }
 
 #[test]
 fn streams_and_status_come_back() {
-    let confinement = Confinement::new(None, Limits::default()).unwrap();
+    let confinement = Confinement::default();
     let run = |merge| {
         let command = bash("cat; echo b >&2; echo c; exit 3", Path::new("/"));
         let reply = confinement
@@ -32,8 +42,14 @@ fn streams_and_status_come_back() {
             .unwrap();
         (reply.status, reply.stdout, reply.stderr)
     };
-    assert_eq!(run(false), (Status::Exit(3), "a\nc\n".into(), "b\n".into()));
-    assert_eq!(run(true), (Status::Exit(3), "a\nb\nc\n".into(), "".into()));
+    assert_eq!(
+        run(false),
+        (Status::Exited(3), "a\nc\n".into(), "b\n".into())
+    );
+    assert_eq!(
+        run(true),
+        (Status::Exited(3), "a\nb\nc\n".into(), "".into())
+    );
 }
 
 #[test]
@@ -42,7 +58,7 @@ fn streams_are_pipes() {
         "[ -p /dev/stdout ] && [ -p /dev/stderr ]",
         Limits::default(),
     );
-    assert_eq!(reply.unwrap().status, Status::Exit(0));
+    assert_eq!(reply.unwrap().status, Status::Exited(0));
 }
 
 #[test]
@@ -53,10 +69,10 @@ fn writes_stay_in_the_scratch_directory() {
     fs::write(&kept, "text").unwrap();
     let script = "echo > ../new; : > ../kept; ln -s ../kept link; echo > link; rm ../kept; \
                   echo > inside && echo > /dev/null";
-    let confinement = Confinement::new(&*scratch, Limits::default()).unwrap();
+    let confinement = writing_in(&scratch);
     let reply = confinement.run(bash(script, &scratch), b"", false, &|| Control::Run);
 
-    assert_eq!(reply.unwrap().status, Status::Exit(0));
+    assert_eq!(reply.unwrap().status, Status::Exited(0));
     assert!(
         !root.path().join("new").exists(),
         "this test needs a kernel with Landlock"
@@ -74,7 +90,7 @@ fn tcp_is_refused() {
     let reply = run(&script, Limits::default()).unwrap();
     assert_eq!(
         reply.status,
-        Status::Exit(1),
+        Status::Exited(1),
         "this test needs Linux 6.7 or later, with Landlock"
     );
 }
@@ -128,7 +144,7 @@ fn cancelling_ends_grandchildren_too() {
     );
     let fifo = scratch.path().join("fifo");
     let opener = thread::spawn(|| fs::File::open(fifo).unwrap());
-    let confinement = Confinement::new(scratch.path(), Limits::default()).unwrap();
+    let confinement = writing_in(scratch.path());
     let command = bash("sleep 600 > fifo & wait", scratch.path());
 
     let result = confinement.run(command, b"", false, &|| {
@@ -166,19 +182,53 @@ fn a_paused_program_stops_and_then_goes_on() {
         "echo $$ > tmp; mv tmp id; until [ -e go ]; do :; done",
         scratch.path(),
     );
-    let confinement = Confinement::new(scratch.path(), Limits::default()).unwrap();
+    let confinement = writing_in(scratch.path());
     let reply = confinement.run(command, b"", false, &control).unwrap();
-    assert_eq!(reply.status, Status::Exit(0));
+    assert_eq!(reply.status, Status::Exited(0));
     assert!(was_stopped.get());
 }
 
 #[test]
 fn a_missing_program_is_named() {
-    let confinement = Confinement::new(None, Limits::default()).unwrap();
+    let confinement = Confinement::default();
     let result = confinement.run(Command::new("/no/such/llc"), b"", false, &|| Control::Run);
     let message = result.unwrap_err().to_string();
     assert!(
         message.starts_with("cannot start /no/such/llc"),
         "{message}"
     );
+}
+
+#[test]
+fn reads_stay_within_what_is_listed() {
+    let root = tempfile::tempdir().unwrap();
+    fs::create_dir(root.path().join("listed")).unwrap();
+    fs::write(root.path().join("listed/open"), "open").unwrap();
+    fs::write(root.path().join("secret"), "secret").unwrap();
+    std::os::unix::fs::symlink("../secret", root.path().join("listed/link")).unwrap();
+    let confinement = Confinement {
+        readable: Some(vec![root.path().join("listed")]),
+        ..Confinement::default()
+    };
+    let command = bash(
+        "/bin/cat secret listed/link listed/open /dev/stdin",
+        root.path(),
+    );
+    let reply = confinement.run(command, b" input", false, &|| Control::Run);
+    assert_eq!(
+        reply.unwrap().stdout,
+        "open input",
+        "this test needs a kernel with Landlock"
+    );
+}
+
+#[test]
+fn a_program_has_ended_even_if_what_it_started_holds_its_streams() {
+    let reply = run("sleep 600 & echo done", Limits::default()).unwrap();
+    assert_eq!(
+        (reply.status, reply.stdout),
+        (Status::SUCCESS, "done\n".into())
+    );
+    let reply = run("exec >&- 2>&-; sleep 0.05; exit 3", Limits::default()).unwrap();
+    assert_eq!(reply.status, Status::Exited(3));
 }

@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::toolchain::locate;
+use crate::file;
 
 /// A private temporary directory that is removed when it is dropped, or else when this process ends.
 pub struct ScratchRoot {
@@ -45,7 +45,7 @@ struct Janitor(Child);
 impl Janitor {
     fn start() -> io::Result<Janitor> {
         let find = |name| {
-            locate::system_tool(name)
+            file::system_tool(name)
                 .ok_or_else(|| io::Error::other(format!("`{name}` is not installed")))
         };
         let child = Command::new(find("xargs")?)

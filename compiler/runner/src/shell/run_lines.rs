@@ -1,4 +1,4 @@
-//! Runs a whole test, or one command on its behalf.
+//! Runs all of a test's RUN lines, or one command line in the place of one.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
@@ -13,8 +13,8 @@ use wavecheck_script::{
 use super::files::Usage;
 use super::{Context, Host, Shell, Transcript, groups, join};
 use crate::{
-    Cancelled, Output, Problem, RunError, RunOutcome, Runner, Source, Status, TestOutcome, Ticket,
-    Verdict, path,
+    Cancelled, Description, Output, Problem, RunError, RunOutcome, Runner, Source, Status,
+    TestOutcome, Ticket, Verdict, path,
 };
 
 impl Runner {
@@ -84,7 +84,8 @@ impl Runner {
             (None, Some(_)) => Verdict::Xpass,
         };
         outcome.is_repeatable &= !usage.is_untracked && runs.iter().all(|run| run.result.is_ok());
-        (outcome.runs, outcome.dependencies) = (runs, usage.dependencies);
+        outcome.runs = runs;
+        outcome.dependencies.extend(usage.dependencies);
         outcome.is_repeatable &= !outcome.may_be_accident();
         Ok(outcome)
     }
@@ -109,7 +110,7 @@ impl Runner {
         let text = Text::standing_for(command, range.unwrap_or_default());
         let none = Features::new();
         let features = if command.contains("%if ") {
-            self.features(&text.range())?
+            &self.description(&text.range())?.features
         } else {
             &none
         };
@@ -151,12 +152,8 @@ impl Runner {
         })
     }
 
-    fn features(&self, range: &Range<usize>) -> Result<&Features, Problem> {
-        let description = self
-            .toolchain()
-            .description()
-            .map_err(|error| RunError::from(error).at(range))?;
-        Ok(&description.features)
+    fn description(&self, range: &Range<usize>) -> Result<&Description, Problem> {
+        (self.toolchain().description()).map_err(|error| RunError::from(error).at(range))
     }
 
     /// Each RUN line after substitution and as parsed; `None` if the test is unsupported.
@@ -179,10 +176,10 @@ impl Runner {
             .filter(|run| run.text.contains("%if "))
             .map(|run| run.range.clone());
         let none = Features::new();
-        let features = conditions
-            .chain(conditionals)
-            .next()
-            .map_or(Ok(&none), |range| self.features(&range))?;
+        let first = conditions.chain(conditionals).next();
+        let description = first.map(|range| self.description(&range)).transpose()?;
+        let features = description.map_or(&none, |description| &description.features);
+        (outcome.dependencies).extend(description.and_then(|known| known.configuration.clone()));
         match script.expectation(features).map_err(Clone::clone)? {
             Expectation::Pass => {}
             Expectation::Fail(condition) => outcome.condition = Some(condition.clone()),

@@ -1,4 +1,4 @@
-//! The map behind the memos of this crate and of the generator.
+//! A map that stays bounded by dropping all that has not been used for a while.
 
 use std::hash::Hash;
 
@@ -9,7 +9,7 @@ pub struct Generations<K, V> {
     young: FxHashMap<K, (V, usize)>,
     old: FxHashMap<K, (V, usize)>,
     young_weight: usize,
-    /// The weight used since the last call of `finish_check`.
+    /// The weight used since the last call of `finish_round`.
     used: usize,
 }
 
@@ -46,7 +46,8 @@ impl<K: Hash + Eq, V: Clone> Generations<K, V> {
         self.young_weight = 0;
     }
 
-    pub(crate) fn insert_weighted(&mut self, key: K, value: V, weight: usize) {
+    pub fn insert_weighted(&mut self, key: K, value: V, weight: usize) {
+        self.old.remove(&key);
         self.used += weight;
         self.young_weight += weight;
         if let Some((_, replaced)) = self.young.insert(key, (value, weight)) {
@@ -54,13 +55,14 @@ impl<K: Hash + Eq, V: Clone> Generations<K, V> {
         }
     }
 
-    /// Keeps room for a few checks like the last, as RUN lines may share their options.
-    pub(crate) fn finish_check(&mut self) {
+    /// Ends one round of work, and keeps room for a few more of its size.
+    pub fn finish_round(&mut self) {
         let used = std::mem::take(&mut self.used);
         self.age_beyond(4 * used + 256);
     }
 
-    pub(crate) fn age_beyond(&mut self, weight: usize) {
+    /// Starts a generation if this one weighs more than `weight`.
+    pub fn age_beyond(&mut self, weight: usize) {
         if self.young_weight > weight {
             self.age();
         }
@@ -78,7 +80,7 @@ mod tests {
         for edit in 1..10_000 {
             assert!(map.get(&0).is_some());
             map.insert_weighted(edit, (), 10);
-            map.finish_check();
+            map.finish_round();
             assert!(map.young.len() + map.old.len() < 100);
         }
     }

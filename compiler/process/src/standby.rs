@@ -1,11 +1,9 @@
 //! A tool that is started ahead of its input, so that it has loaded by the time that the input exists.
 
 use std::io::{self, PipeWriter, Write};
-use std::os::fd::AsRawFd;
 use std::process::Command;
 
-use crate::process::Process;
-use crate::{Confinement, Control, Error, Reply};
+use crate::{Confinement, Control, Error, Process, Reply};
 
 /// A process that waits for its standard input. It ends when it is dropped.
 pub struct Standby {
@@ -34,9 +32,7 @@ impl Standby {
             mut process,
             mut input,
         } = self;
-        // SAFETY: the descriptor is open, and the request takes no argument.
-        let room = unsafe { libc::fcntl(input.as_raw_fd(), libc::F_GETPIPE_SZ) };
-        if stdin.len() > usize::try_from(room).ok()? {
+        if stdin.len() > rustix::pipe::fcntl_getpipe_size(&input).ok()? {
             return None;
         }
         // This fails if the tool has ended.

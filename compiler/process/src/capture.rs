@@ -2,10 +2,9 @@
 
 use std::io::{self, PipeReader, Read};
 use std::mem;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::process::Command;
 
-use crate::process::checked;
 use crate::{Error, Reply, Status};
 
 /// The streams are pipes, as under lit. LLVM's tools write different bytes to a stream in which they can seek.
@@ -40,9 +39,9 @@ impl Capture {
         })
     }
 
-    /// What to poll. A closed stream is -1, which `poll` ignores.
-    pub(crate) fn descriptors(&self) -> [RawFd; 2] {
-        (self.streams.each_ref()).map(|stream| stream.pipe.as_ref().map_or(-1, AsRawFd::as_raw_fd))
+    /// The streams that a writer still holds open.
+    pub(crate) fn open(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        (self.streams.iter()).filter_map(|stream| Some(stream.pipe.as_ref()?.as_fd()))
     }
 
     /// Reads what has been written so far, without waiting for more.
@@ -62,7 +61,7 @@ impl Capture {
 
     /// Takes all that a finished job wrote.
     pub(crate) fn reply(&mut self, status: Status) -> Result<Reply, Error> {
-        if status == Status::Signal(libc::SIGXFSZ) {
+        if status == Status::Crashed(libc::SIGXFSZ) {
             return Err(Error::Output(self.limit));
         }
         self.collect()?;
@@ -80,8 +79,7 @@ impl Capture {
 
 impl Stream {
     fn new(pipe: PipeReader) -> io::Result<Stream> {
-        // SAFETY: the descriptor is open, and the request takes an integer.
-        checked(unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })?;
+        rustix::io::ioctl_fionbio(&pipe, true)?;
         Ok(Stream {
             pipe: Some(pipe),
             text: Vec::new(),

@@ -1,0 +1,146 @@
+//! Runs programs so that they read and write only where they may, open no TCP connection and keep to limits.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{io, panic, thread};
+
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+    path_beneath_rules,
+};
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use crate::{Control, Error, Limits, Process, Reply, own};
+
+/// The first version of Landlock that covers TCP. An older kernel enforces the part that it knows.
+const LANDLOCK: ABI = ABI::V4;
+
+/// A working directory in which not even root can write.
+pub const NOWHERE: &str = "/proc/self/fdinfo";
+
+/// What programs need in order to start, sanitizer builds included. Every user of a machine can read all of it.
+const SYSTEM: &str = "/bin /lib /lib32 /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share \
+    /usr/local/bin /usr/local/lib /nix/store /gnu/store /etc/ld.so.cache /etc/ld.so.preload /etc/localtime \
+    /dev/null /dev/zero /dev/urandom /proc /sys/devices/system /sys/kernel/mm";
+
+/// A command that goes by `name`, and whose behaviour does not depend on the user's environment or directory.
+pub fn command(program: &Path, name: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.arg0(name).env_clear().current_dir(NOWHERE);
+    for name in ["PATH", "LD_LIBRARY_PATH"] {
+        command.envs(std::env::var_os(name).map(|value| (name, value)));
+    }
+    // A crashing tool would otherwise start llvm-symbolizer, which takes seconds on a debug build.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    command
+}
+
+/// The rules for a process and all that it starts. By default it may read anything, and write only to `/dev/null`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Confinement {
+    /// A directory in which it may read and write.
+    pub scratch: Option<PathBuf>,
+    /// If set, the only files and directories that it may read, besides `scratch` and the system's programs.
+    pub readable: Option<Vec<PathBuf>>,
+    pub limits: Limits,
+}
+
+impl Confinement {
+    /// Runs a quick command of our own that writes nothing.
+    pub fn query(command: Command, stdin: &[u8]) -> Result<Reply, Error> {
+        let mut confinement = Confinement::default();
+        confinement.limits.time = Duration::from_secs(60);
+        confinement.run(command, stdin, false, &|| Control::Run)
+    }
+
+    /// Runs `command` to its end. With `merge_stderr`, standard error goes into standard output.
+    pub fn run(
+        &self,
+        mut command: Command,
+        stdin: &[u8],
+        merge_stderr: bool,
+        control: &dyn Fn() -> Control,
+    ) -> Result<Reply, Error> {
+        command.stdin(memory_file(stdin)?);
+        self.spawn(command, merge_stderr)?.watch_to_end(control)
+    }
+
+    /// Landlock binds a thread and what it starts. So a short-lived thread confines itself and spawns, and
+    /// the child is confined from its first instruction without a `fork` of this large process.
+    pub fn spawn(&self, mut command: Command, merge_stderr: bool) -> io::Result<Process> {
+        let spawned = thread::scope(|scope| {
+            let spawner = thread::Builder::new().spawn_scoped(scope, || {
+                self.forbid_writes().map_err(io::Error::other)?;
+                if let Some(readable) = &self.readable {
+                    restrict_reads(readable.iter().chain(&self.scratch).map(PathBuf::as_path))?;
+                }
+                own::give_way_to_short_work();
+                Process::spawn(&mut command, merge_stderr, self.limits)
+            })?;
+            (spawner.join()).unwrap_or_else(|payload| panic::resume_unwind(payload))
+        });
+        spawned.map_err(|error| {
+            let program = command.get_program().display();
+            let advice = match error.kind() {
+                io::ErrorKind::WouldBlock => "; raise the limit on processes, or run fewer jobs",
+                _ => "",
+            };
+            io::Error::new(
+                error.kind(),
+                format!("cannot start {program}: {error}{advice}"),
+            )
+        })
+    }
+
+    fn forbid_writes(&self) -> Result<(), RulesetError> {
+        let writes = AccessFs::from_write(LANDLOCK);
+        let in_scratch = writes & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+        let discarding = AccessFs::WriteFile | AccessFs::Truncate;
+        Ruleset::default()
+            .handle_access(writes)?
+            .handle_access(AccessNet::from_all(LANDLOCK))?
+            .create()?
+            .add_rules(path_beneath_rules(&self.scratch, in_scratch))?
+            .add_rules(path_beneath_rules(["/dev/null"], discarding))?
+            .restrict_self()
+            .map(drop)
+    }
+}
+
+/// Stops the calling thread from ever reading a file outside `readable` and the system's programs.
+pub fn restrict_reads<'a>(readable: impl Iterator<Item = &'a Path>) -> io::Result<()> {
+    let system = SYSTEM
+        .split(' ')
+        .map(|path| -> &'a Path { Path::new(path) });
+    allow_only(AccessFs::ReadFile, readable.chain(system)).map_err(io::Error::other)
+}
+
+/// Stops the calling thread from ever starting a program, such as the viewer behind LLVM's `-view-*` options.
+pub fn forbid_exec() -> io::Result<()> {
+    allow_only(AccessFs::Execute, std::iter::empty()).map_err(io::Error::other)
+}
+
+fn allow_only<'a>(
+    access: AccessFs,
+    paths: impl Iterator<Item = &'a Path>,
+) -> Result<(), RulesetError> {
+    Ruleset::default()
+        .handle_access(access)?
+        .create()?
+        .add_rules(path_beneath_rules(paths, access))?
+        .restrict_self()
+        .map(drop)
+}
+
+/// Unlike a pipe, this needs nobody to feed it.
+fn memory_file(text: &[u8]) -> io::Result<File> {
+    let mut file = File::from(memfd_create("stdin", MemfdFlags::CLOEXEC)?);
+    file.write_all(text)?;
+    file.rewind()?;
+    Ok(file)
+}

@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use wavecheck_process::file::has_trusted_owner;
 
 use super::cmake::CMakeCache;
-use super::tracking;
-use crate::Cache;
+use super::{Consent, pointers, tracking};
+use crate::{Cache, Key};
 
 /// How many entries of one directory are looked at. A checkout's parent may be a home directory or `/tmp`.
 const ENTRIES: usize = 2_000;
@@ -30,7 +30,7 @@ pub enum Rejection {
 }
 
 /// The root of the checkout: the directory that holds `llvm`.
-pub(super) fn containing(directory: &Path) -> Option<PathBuf> {
+pub(super) fn containing(directory: &Path, consent: &Consent) -> Option<PathBuf> {
     let real = directory
         .ancestors()
         .find_map(|ancestor| ancestor.canonicalize().ok())?;
@@ -39,19 +39,35 @@ pub(super) fn containing(directory: &Path) -> Option<PathBuf> {
         let has = |name| llvm.join(name).exists();
         has("CMakeLists.txt") && (has("test") || has("lib/Target"))
             || real.starts_with(llvm.join("test"))
-                && (has("test/lit.cfg.py") || !builds(root).is_empty())
+                && (has("test/lit.cfg.py") || !builds(root, consent).is_empty())
     };
     real.ancestors().find(is_root).map(Path::to_owned)
 }
 
+/// One configuration of a CMake build.
 pub(super) struct Build {
-    pub(super) directory: PathBuf,
-    configuration: CMakeCache,
+    directory: PathBuf,
+    pub(super) bin: PathBuf,
+    has_target: bool,
 }
 
-/// The builds that name this checkout, the one with the newest `llc` first.
-/// They are looked for in and beside the root, in `llvm`, and one level down in a directory of builds.
-pub(super) fn builds(root: &Path) -> Vec<Build> {
+/// Changes when one of the builds appears, goes, is configured anew or gets another `llc`.
+pub(super) fn stamp(builds: &[Build]) -> Key {
+    let states = (builds.iter()).map(|build| {
+        (
+            &build.bin,
+            build.has_target,
+            Key::of_metadata([build.llc()]),
+        )
+    });
+    Key::of(&states.collect::<Vec<_>>())
+}
+
+/// The builds that name this checkout: those without an `llc`, and then from the newest to the oldest.
+///
+/// They are looked for in and beside the root, in `llvm`, one level down in a directory of builds, where other tools'
+/// settings point, and where the user has chosen one before.
+pub(super) fn builds(root: &Path, consent: &Consent) -> Vec<Build> {
     let llvm = root.join("llvm");
     let mut candidates: Vec<PathBuf> = [root, &llvm]
         .into_iter()
@@ -73,24 +89,21 @@ pub(super) fn builds(root: &Path) -> Vec<Build> {
         .flat_map(|path| entries(path))
         .collect();
     candidates.extend(nested);
+    candidates.extend(pointers::directories(root));
+    let allowed = consent.allowed();
+    candidates
+        .extend((allowed.iter()).filter_map(|bin| Some(CMakeCache::directory_of(bin)?.to_owned())));
+    candidates.sort();
+    candidates.dedup();
 
-    let mut builds: Vec<Build> = candidates
-        .into_iter()
-        .filter_map(|directory| {
-            Some(Build {
-                configuration: CMakeCache::read(&directory)?,
-                directory,
-            })
-        })
-        .filter(|build| build.is_of(&llvm))
+    let mut builds: Vec<Build> = (candidates.iter())
+        .filter_map(|directory| Some((directory, CMakeCache::read(directory)?)))
+        .filter(|(_, configuration)| is_of(configuration, &llvm))
+        .flat_map(|(directory, configuration)| Build::all_in(directory, &configuration))
         .collect();
     builds.sort_by_cached_key(|build| {
         let linked = build.llc().metadata().and_then(|llc| llc.modified()).ok();
-        (
-            Reverse(linked),
-            build.directory.is_symlink(),
-            build.directory.clone(),
-        )
+        (linked.map(Reverse), build.directory.is_symlink())
     });
     builds
 }
@@ -115,36 +128,50 @@ fn names_one_place(path: &Path) -> bool {
         && !path.components().any(|part| part == Component::ParentDir)
 }
 
+fn is_of(configuration: &CMakeCache, llvm: &Path) -> bool {
+    let sources = ["CMAKE_HOME_DIRECTORY", "LLVM_SOURCE_DIR"]
+        .into_iter()
+        .filter_map(|name| configuration.get(name));
+    let llvm = llvm.canonicalize().ok();
+    (sources.map(Path::new)).any(|source| {
+        names_one_place(source) && llvm.is_some() && source.canonicalize().ok() == llvm
+    })
+}
+
 impl Build {
-    pub(super) fn llc(&self) -> PathBuf {
-        self.directory.join("bin/llc")
+    /// A multi-config build has a `bin` for each configuration that has been built.
+    fn all_in(directory: &Path, configuration: &CMakeCache) -> Vec<Build> {
+        let mut bins: Vec<PathBuf> = (configuration.list("CMAKE_CONFIGURATION_TYPES"))
+            .filter(|name| !name.contains('/') && *name != "..")
+            .map(|name| directory.join(name).join("bin"))
+            .filter(|bin| bin.is_dir())
+            .collect();
+        if bins.is_empty() || directory.join("bin/llc").exists() {
+            bins.push(directory.join("bin"));
+        }
+        let has_target = configuration
+            .get("LLVM_TARGETS_TO_BUILD")
+            .is_none_or(|targets| targets == "all")
+            || [
+                "LLVM_TARGETS_TO_BUILD",
+                "LLVM_EXPERIMENTAL_TARGETS_TO_BUILD",
+            ]
+            .iter()
+            .any(|name| configuration.list(name).any(|target| target == "AMDGPU"));
+        let build = |bin| Build {
+            directory: directory.to_owned(),
+            bin,
+            has_target,
+        };
+        bins.into_iter().map(build).collect()
     }
 
-    fn is_of(&self, llvm: &Path) -> bool {
-        let sources = ["CMAKE_HOME_DIRECTORY", "LLVM_SOURCE_DIR"]
-            .into_iter()
-            .filter_map(|name| self.configuration.get(name));
-        let llvm = llvm.canonicalize().ok();
-        sources.map(Path::new).any(|source| {
-            names_one_place(source) && llvm.is_some() && source.canonicalize().ok() == llvm
-        })
+    fn llc(&self) -> PathBuf {
+        self.bin.join("llc")
     }
 
     pub(super) fn rejection(&self, cache: &Cache) -> Option<Rejection> {
-        let targets = self
-            .configuration
-            .get("LLVM_TARGETS_TO_BUILD")
-            .unwrap_or("all");
-        let experimental = self
-            .configuration
-            .get("LLVM_EXPERIMENTAL_TARGETS_TO_BUILD")
-            .unwrap_or_default();
-        if !targets
-            .split(';')
-            .chain(experimental.split(';'))
-            .any(|target| target == "AMDGPU")
-            && targets != "all"
-        {
+        if !self.has_target {
             return Some(Rejection::NoTarget);
         }
         let Ok(llc) = self.llc().metadata() else {
@@ -154,8 +181,12 @@ impl Build {
         if !has_trusted_owner(&llc) || !directory.is_ok_and(|entry| has_trusted_owner(&entry)) {
             return Some(Rejection::OtherOwner);
         }
-        let parts =
-            [CMakeCache::FILE, "bin", "bin/llc", "lib"].map(|part| self.directory.join(part));
+        let parts = [
+            self.directory.join(CMakeCache::FILE),
+            self.bin.clone(),
+            self.llc(),
+            self.bin.with_file_name("lib"),
+        ];
         match tracking::first_tracked(&parts, cache) {
             Ok(tracked) => tracked.map(Rejection::Tracked),
             Err(cause) => Some(Rejection::Unverified(cause)),

@@ -14,6 +14,17 @@ impl CMakeCache {
         Some(CMakeCache(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
+    /// The build directory that `bin` belongs to. In a multi-config build, `bin` lies one level further down.
+    pub(crate) fn directory_of(bin: &Path) -> Option<&Path> {
+        let mut above = bin.ancestors().skip(1).take(2);
+        (above.find(|build| build.join(CMakeCache::FILE).exists())).or(bin.parent())
+    }
+
+    /// The values of a list.
+    pub(crate) fn list(&self, name: &str) -> impl Iterator<Item = &str> {
+        (self.get(name).unwrap_or_default().split(';')).filter(|value| !value.is_empty())
+    }
+
     /// The value in the line `NAME:TYPE=VALUE`.
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.0.lines().find_map(|line| {

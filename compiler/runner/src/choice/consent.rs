@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use bstr::ByteSlice;
 use wavecheck_memo::Digest;
 
 use crate::cache::user_directory;
 
 /// One small file for each build, so that servers never write the same file. It names the build for the user.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Consent {
     directory: Option<PathBuf>,
 }
@@ -40,6 +41,22 @@ impl Consent {
         [true, false]
             .into_iter()
             .find(|&allowed| stored == record(bin, allowed))
+    }
+
+    /// The `bin` directories of the builds that the user has agreed to run, or has chosen.
+    pub fn allowed(&self) -> Vec<PathBuf> {
+        let files = self
+            .directory
+            .iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
+        let named = files.filter_map(|file| {
+            let record = fs::read(file.path()).ok()?;
+            let bin = record.strip_prefix(b"allow ")?.strip_suffix(b"\n")?;
+            Some(bin.to_path().ok()?.to_owned())
+        });
+        named.collect()
     }
 
     pub fn remember(&self, bin: &Path, allowed: bool) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod checkout;
 pub(crate) mod cmake;
 mod consent;
+mod pointers;
 mod tracking;
 
 use std::fmt;
@@ -11,8 +12,9 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::{Cache, Dependency};
+use crate::{Cache, Key};
 pub use checkout::Rejection;
+use cmake::CMakeCache;
 pub use consent::Consent;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,15 +73,17 @@ pub struct Choice {
     pub needs_consent: bool,
     /// The `bin` directories of the checkout's builds that were passed over.
     pub rejected: Vec<(PathBuf, Rejection)>,
-    /// The `llc` of each of the checkout's builds, as it was when the choice was made.
-    pub candidates: Option<Dependency>,
+    /// What the search for the checkout's builds was given, and what it found.
+    search: Option<(Consent, Key)>,
 }
 
 impl Choice {
-    /// False once any build of the checkout has been linked again. A build has no `llc` while that happens, so a
-    /// choice made just then passes it over.
+    /// False once a build of the checkout has appeared or been linked again. This searches for builds anew.
     pub fn is_current(&self) -> bool {
-        self.candidates.as_ref().is_none_or(Dependency::is_current)
+        let search = self.checkout.as_ref().zip(self.search.as_ref());
+        search.is_none_or(|(root, (consent, found))| {
+            checkout::stamp(&checkout::builds(root, consent)) == *found
+        })
     }
 
     /// Whether the file is in an LLVM checkout while the compiler is neither its build nor the user's choice.
@@ -128,6 +132,15 @@ impl Chooser {
             .and_then(Compiler::named)
             .map(|compiler| (compiler, Reason::Setting));
         let chosen = chosen.or_else(|| Some((Compiler::named(variable?)?, Reason::Environment)));
+        if let Some((Compiler::Directory(bin), _)) = &chosen
+            && let Ok(bin) = bin.canonicalize()
+            && consent.answer(&bin).is_none()
+            && CMakeCache::directory_of(&bin)
+                .is_some_and(|build| build.join(CMakeCache::FILE).exists())
+        {
+            // From now on it is found wherever it lies. If it cannot be stored, it only has to be named again.
+            let _ = consent.remember(&bin, true);
+        }
         Chooser {
             chosen,
             consent,
@@ -144,7 +157,7 @@ impl Chooser {
             checkout: None,
             needs_consent: false,
             rejected: Vec::new(),
-            candidates: None,
+            search: None,
         };
         if let Some((compiler, reason)) = self.chosen.clone() {
             return choice(compiler, reason);
@@ -156,7 +169,7 @@ impl Chooser {
             return choice.clone();
         }
         let mut found = choice(Compiler::Embedded, Reason::Default);
-        if let Some(root) = checkout::containing(directory) {
+        if let Some(root) = checkout::containing(directory, &self.consent) {
             found = known
                 .entry(root.join("llvm"))
                 .or_insert_with(|| self.in_checkout(root, found))
@@ -166,19 +179,37 @@ impl Chooser {
         found
     }
 
+    /// The `bin` directories that the user could choose for `path`: its checkout's builds, and then those that they
+    /// have used before.
+    pub fn builds(&self, path: &Path) -> Vec<PathBuf> {
+        let root = checkout::containing(path, &self.consent);
+        let own = root
+            .iter()
+            .flat_map(|root| checkout::builds(root, &self.consent));
+        let mut bins: Vec<PathBuf> = own
+            .filter(|build| self.rejection(build).is_none())
+            .map(|build| build.bin)
+            .collect();
+        let mut others = self.consent.allowed();
+        others.retain(|bin| !bins.contains(bin) && bin.join("llc").exists());
+        others.sort();
+        bins.append(&mut others);
+        bins
+    }
+
+    fn rejection(&self, build: &checkout::Build) -> Option<Rejection> {
+        match self.consent.answer(&build.bin) {
+            Some(false) => Some(Rejection::Declined),
+            _ => build.rejection(&self.cache),
+        }
+    }
+
     fn in_checkout(&self, root: PathBuf, mut choice: Choice) -> Choice {
-        let builds = checkout::builds(&root);
-        choice.candidates = Some(Dependency::on_programs(
-            builds.iter().map(checkout::Build::llc).collect(),
-        ));
+        let builds = checkout::builds(&root, &self.consent);
+        choice.search = Some((self.consent.clone(), checkout::stamp(&builds)));
         for build in builds {
-            let bin = build.directory.join("bin");
-            let answer = self.consent.answer(&bin);
-            let rejection = if answer == Some(false) {
-                Some(Rejection::Declined)
-            } else {
-                build.rejection(&self.cache)
-            };
+            let (answer, rejection) = (self.consent.answer(&build.bin), self.rejection(&build));
+            let bin = build.bin;
             match rejection {
                 Some(rejection) => choice.rejected.push((bin, rejection)),
                 None => {

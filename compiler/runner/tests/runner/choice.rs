@@ -143,12 +143,10 @@ fn the_answer_about_a_build_is_remembered() {
     let unasked = checkout.choose();
     assert!(unasked.needs_consent && !unasked.is_foreign() && unasked.without_build().is_foreign());
     checkout.consent().remember(&bin, true).unwrap();
+    let allowed = checkout.choose();
     assert_eq!(
-        checkout.choose(),
-        Choice {
-            needs_consent: false,
-            ..unasked
-        }
+        (allowed.compiler, allowed.needs_consent),
+        (unasked.compiler, false)
     );
     checkout.consent().remember(&bin, false).unwrap();
     assert_eq!(checkout.choose().rejected, [(bin, Rejection::Declined)]);
@@ -252,4 +250,116 @@ fn an_answer_stored_by_the_first_release_is_found() {
     .unwrap();
     let answer = Consent::in_directory(state.path()).answer(Path::new("/src/build/bin"));
     assert_eq!(answer, Some(true));
+}
+
+#[test]
+fn the_newest_configuration_of_a_multi_config_build_is_chosen() {
+    let checkout = Checkout::new();
+    let [debug, release] = [("build/Debug", 2), ("build/Release", 1)]
+        .map(|(place, age)| checkout.build(place, "all", age));
+    let configuration = fs::read_to_string(debug.with_file_name("CMakeCache.txt")).unwrap()
+        + "CMAKE_CONFIGURATION_TYPES:STRING=Debug;Release;RelWithDebInfo\nLLVM_REVERSE_ITERATION:BOOL=ON\n";
+    for bin in [&debug, &release] {
+        fs::remove_file(bin.with_file_name("CMakeCache.txt")).unwrap();
+    }
+    fs::write(checkout.root.join("build/CMakeCache.txt"), configuration).unwrap();
+    write_script(&release.join("llc"), "echo LLVM version 22.0.0");
+    let choice = checkout.choose();
+    assert_eq!(
+        (choice.compiler, choice.rejected),
+        (Compiler::Directory(release.clone()), vec![])
+    );
+    let toolchain = Toolchain::in_directory(&release, &checkout.cache).unwrap();
+    assert!(
+        toolchain
+            .description()
+            .unwrap()
+            .features
+            .contains("reverse_iteration")
+    );
+
+    checkout.git(&["add", "build/Release/bin/llc"]);
+    assert_eq!(checkout.choose().compiler, Compiler::Directory(debug));
+}
+
+#[test]
+fn a_build_is_found_where_other_tools_point() {
+    let presets = r#"{"include": ["more.json"], "configurePresets": [{"name": "away", "inherits": ["away", "none", "base"]}]}"#;
+    let base = r#"{"configurePresets": [{"name": "base", "binaryDir": "${sourceParentDir}/../../far/${presetName}"}]}"#;
+    let settings = "\u{feff}{\r\n// mine\r\n\"cmake.buildDirectory\": \"${workspaceFolder}/../../far/${buildType}\",\r\n}";
+    for files in [
+        &[(
+            "compile_commands.json",
+            r#"[{"directory": "BUILD/lib/Support", "file": "a.cpp"}]"#,
+        )][..],
+        &[
+            ("llvm/CMakeUserPresets.json", presets),
+            ("llvm/more.json", base),
+        ],
+        &[(".vscode/settings.json", settings)],
+        &[(
+            "llvm/.vscode/settings.json",
+            r#"{"clangd.arguments": ["--compile-commands-dir=BUILD"]}"#,
+        )],
+        &[],
+    ] {
+        let checkout = Checkout::new();
+        let bin = checkout.build("../../far/away", "AMDGPU", 0);
+        let build = bin.parent().unwrap();
+        let before = checkout.choose();
+        assert_eq!(
+            (&before.compiler, before.is_current()),
+            (&Compiler::Embedded, true)
+        );
+        for (name, text) in files {
+            let file = checkout.root.join(name);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, text.replace("BUILD", build.to_str().unwrap())).unwrap();
+        }
+        if files.is_empty() {
+            fs::write(build.join("compile_commands.json"), "[]").unwrap();
+            symlink(
+                build.join("compile_commands.json"),
+                checkout.root.join("compile_commands.json"),
+            )
+            .unwrap();
+        }
+        let choice = checkout.choose();
+        assert_eq!(
+            (choice.compiler, choice.needs_consent),
+            (Compiler::Directory(bin), true),
+            "{files:?}"
+        );
+        assert!(!before.is_current());
+    }
+}
+
+#[test]
+fn a_build_that_appears_outdates_the_choice() {
+    let checkout = Checkout::new();
+    let choice = checkout.choose();
+    fs::create_dir(checkout.root.join("build")).unwrap();
+    assert!(choice.is_current());
+    checkout.build("build", "AMDGPU", 0);
+    assert!(!choice.is_current());
+}
+
+#[test]
+fn a_build_that_the_user_once_named_is_found_again_for_its_own_checkout() {
+    let (checkout, other) = (Checkout::new(), Checkout::new());
+    let own = checkout.build("../../far/away", "AMDGPU", 1);
+    let foreign = other.build("build", "AMDGPU", 0);
+    for bin in [&own, &foreign] {
+        checkout.choose_with(bin.to_str(), None);
+    }
+    let choice = checkout.choose();
+    assert_eq!(
+        (choice.compiler, choice.needs_consent),
+        (Compiler::Directory(own.clone()), false)
+    );
+    let chooser = Chooser::with_variable(None, None, checkout.consent(), &checkout.cache);
+    assert_eq!(
+        chooser.builds(&checkout.root.join("llvm/test/a.ll")),
+        [own, foreign]
+    );
 }

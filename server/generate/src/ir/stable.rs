@@ -1,11 +1,11 @@
 //! Chooses the names of new variables so that the checks differ little from the old ones.
 
-use std::ops::Range;
+use std::{hash::Hash, ops::Range};
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::align::{Pair, align};
+use super::align::{Aligner, NEW, OLD, Pair};
 use super::values::run;
 
 /// Stands for a variable in a `Shape`'s text; no line holds one.
@@ -82,6 +82,17 @@ pub(super) fn choose(
     wishes: &[Wish],
     reserved: &dyn Fn(&[u8]) -> bool,
 ) -> Vec<Vec<u8>> {
+    let is_unchanged = |(old, new): (&Shape<&[u8]>, &Shape<usize>)| {
+        let wished = new.variables.iter().map(|&wish| &wishes[wish].name[..]);
+        trimmed(&old.text) == trimmed(&new.text) && old.variables.iter().copied().eq(wished)
+    };
+    // Each line would be paired with itself, and each variable keep its name.
+    if old.len() == new.len()
+        && !wishes.iter().any(|wish| wish.displaced)
+        && old.iter().zip(new).all(is_unchanged)
+    {
+        return wishes.iter().map(|wish| wish.name.clone()).collect();
+    }
     let granted = |wish: &'_ Wish| !wish.displaced && reserved(&wish.name);
     let mut naming = Naming {
         old,
@@ -92,11 +103,17 @@ pub(super) fn choose(
             .map(|wish| granted(wish).then_some(&wish.name[..]))
             .collect(),
         inherited: FxHashSet::default(),
+        history: Vec::new(),
+        old_lines: lines_by_variable(old),
+        new_lines: lines_by_variable(new),
     };
-    let mut gaps = vec![(0..old.len(), 0..new.len())];
-    while let Some((old, new)) = gaps.pop() {
-        if !old.is_empty() && !new.is_empty() {
-            gaps.extend(naming.inherit(old, new).into_iter().rev());
+    let mut gaps = vec![Gap {
+        spans: [0..old.len(), 0..new.len()],
+        aligner: None,
+    }];
+    while let Some(gap) = gaps.pop() {
+        if gap.spans.iter().all(|span| !span.is_empty()) {
+            gaps.extend(naming.inherit(gap).into_iter().rev());
         }
     }
 
@@ -152,6 +169,35 @@ struct Naming<'a> {
     reserved: &'a dyn Fn(&[u8]) -> bool,
     settled: Vec<Option<&'a [u8]>>,
     inherited: FxHashSet<&'a [u8]>,
+    /// The variables in the order in which they were settled.
+    history: Vec<Claim<'a>>,
+    old_lines: FxHashMap<&'a [u8], Vec<usize>>,
+    new_lines: FxHashMap<usize, Vec<usize>>,
+}
+
+/// A line's text and variables, with the names that are still open left blank.
+type Content<'a> = (&'a [u8], Vec<Option<&'a [u8]>>);
+
+/// Old and new lines that are yet to be aligned.
+struct Gap<'a> {
+    spans: [Range<usize>; 2],
+    /// That of the span that it was cut from, with the length of `Naming::history` that it reflects.
+    aligner: Option<(Aligner<Content<'a>>, usize)>,
+}
+
+fn trimmed(text: &[u8]) -> &[u8] {
+    text.trim_with(|letter| letter == ' ' || letter == '\t')
+}
+
+/// The lines that mention each variable, in order.
+fn lines_by_variable<V: Copy + Eq + Hash>(lines: &[Shape<V>]) -> FxHashMap<V, Vec<usize>> {
+    let mut found: FxHashMap<V, Vec<usize>> = FxHashMap::default();
+    for (index, line) in lines.iter().enumerate() {
+        line.variables
+            .iter()
+            .for_each(|&variable| found.entry(variable).or_default().push(index));
+    }
+    found
 }
 
 /// A new variable and the old name that it would take.
@@ -194,17 +240,14 @@ impl<'a> Naming<'a> {
     fn settle(&mut self, variable: usize, name: &'a [u8]) {
         self.settled[variable] = Some(name);
         self.inherited.insert(name);
+        self.history.push((variable, name));
     }
 
-    /// Hands down the names that make the most lines of two spans equal, and returns the gaps
-    /// between those lines.
-    fn inherit(
-        &mut self,
-        old: Range<usize>,
-        new: Range<usize>,
-    ) -> Vec<(Range<usize>, Range<usize>)> {
+    /// Hands down the names that make the most lines of a gap equal, and returns the gaps between those lines.
+    fn inherit(&mut self, mut gap: Gap<'a>) -> Vec<Gap<'a>> {
+        let (mut aligner, seen) = (self.aligner(&mut gap), self.history.len());
         let mut agreements: Vec<Agreement<'a>> = Vec::new();
-        for pair in self.pairs(old.clone(), new.clone()) {
+        for pair in aligner.align() {
             let Some(claims) = self.claims(pair) else {
                 continue;
             };
@@ -223,40 +266,81 @@ impl<'a> Naming<'a> {
         for (variable, name) in name_of {
             self.settle(variable, name);
         }
+        let [old, new] = &gap.spans;
         let mut from = (old.start, new.start);
-        (pairs.into_iter().chain([(old.end, new.end)]))
+        let mut gaps: Vec<Gap> = (pairs.into_iter().chain([(old.end, new.end)]))
             .map(|to| {
-                let gap = (from.0..to.0, from.1..to.1);
+                let spans = [from.0..to.0, from.1..to.1];
                 from = (to.0 + 1, to.1 + 1);
-                gap
+                Gap {
+                    spans,
+                    aligner: None,
+                }
             })
-            .collect()
+            .collect();
+        // A gap with most of the lines takes the aligner over. Any other is at most half as long, and starts afresh.
+        let length = |gap: &Gap| gap.spans[OLD].len() + gap.spans[NEW].len();
+        if let Some(heir) = gaps
+            .iter_mut()
+            .find(|inner| 2 * length(inner) > length(&gap))
+        {
+            for side in [OLD, NEW] {
+                let (outer, inner) = (&gap.spans[side], &heir.spans[side]);
+                (outer.start..inner.start)
+                    .chain(inner.end..outer.end)
+                    .for_each(|line| aligner.remove(side, line));
+            }
+            heir.aligner = Some((aligner, seen));
+        }
+        gaps
     }
 
-    /// Aligns two spans, with the names that are still open left blank.
-    fn pairs(&self, old: Range<usize>, new: Range<usize>) -> Vec<Pair> {
-        let text = |text: &'a [u8]| text.trim_with(|letter| letter == ' ' || letter == '\t');
-        let old_lines: Vec<(_, Vec<_>)> = (self.old[old.clone()].iter())
-            .map(|line| {
-                let names = line
-                    .variables
+    /// The gap's lines, with all names that are settled by now.
+    fn aligner(&self, gap: &mut Gap<'a>) -> Aligner<Content<'a>> {
+        let Some((mut aligner, seen)) = gap.aligner.take() else {
+            let mut aligner = Aligner::new();
+            for side in [OLD, NEW] {
+                gap.spans[side]
+                    .clone()
+                    .for_each(|line| aligner.set(side, line, self.content(side, line)));
+            }
+            return aligner;
+        };
+        for (variable, name) in &self.history[seen..] {
+            for (side, lines) in [
+                (OLD, &self.old_lines[name]),
+                (NEW, &self.new_lines[variable]),
+            ] {
+                let span = &gap.spans[side];
+                let within = lines[lines.partition_point(|&line| line < span.start)..].iter();
+                for &line in within.take_while(|&&line| line < span.end) {
+                    aligner.set(side, line, self.content(side, line));
+                }
+            }
+        }
+        aligner
+    }
+
+    fn content(&self, side: usize, line: usize) -> Content<'a> {
+        if side == OLD {
+            let Shape { text, variables } = &self.old[line];
+            (
+                trimmed(text),
+                variables
                     .iter()
-                    .map(|&name| self.is_taken(name).then_some(name));
-                (text(&line.text), names.collect())
-            })
-            .collect();
-        let new_lines: Vec<(_, Vec<_>)> = (self.new[new.clone()].iter())
-            .map(|line| {
-                (
-                    text(&line.text),
-                    line.variables.iter().map(|&v| self.settled[v]).collect(),
-                )
-            })
-            .collect();
-        let pairs = align(&old_lines, &new_lines).into_iter();
-        pairs
-            .map(|pair| (old.start + pair.0, new.start + pair.1))
-            .collect()
+                    .map(|&name| self.is_taken(name).then_some(name))
+                    .collect(),
+            )
+        } else {
+            let Shape { text, variables } = &self.new[line];
+            (
+                trimmed(text),
+                variables
+                    .iter()
+                    .map(|&variable| self.settled[variable])
+                    .collect(),
+            )
+        }
     }
 
     /// What it takes to make two paired lines equal, unless that contradicts itself.
@@ -284,6 +368,55 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
+
+    #[test]
+    fn a_chain_of_like_instructions_is_not_read_again_for_each_link() {
+        const COUNT: usize = 2_000;
+        let names = |stem: &str| {
+            (0..=COUNT)
+                .map(|number| format!("{stem}{number}").into_bytes())
+                .collect::<Vec<_>>()
+        };
+        let (old_names, new_names) = (names("OLD"), names("NEW"));
+        let text = |line: usize| {
+            if line == 0 {
+                b"\n = load".to_vec()
+            } else {
+                b"\n = add \n, 1".to_vec()
+            }
+        };
+        let variables = |line: usize| [line].into_iter().chain(line.checked_sub(1));
+        let old: Vec<_> = (0..=COUNT)
+            .map(|line| Shape {
+                text: text(line),
+                variables: variables(line).map(|index| &old_names[index][..]).collect(),
+            })
+            .collect();
+        let new: Vec<_> = (0..=COUNT)
+            .map(|line| Shape {
+                text: text(line),
+                variables: variables(line).collect(),
+            })
+            .collect();
+        let wishes: Vec<_> = new_names
+            .into_iter()
+            .map(|name| Wish {
+                name,
+                displaced: false,
+            })
+            .collect();
+        let questions = Cell::new(0);
+        let reserved = |_: &[u8]| {
+            questions.set(questions.get() + 1);
+            false
+        };
+        assert_eq!(choose(&old, &new, &wishes, &reserved), old_names);
+        assert!(
+            questions.get() < 20 * COUNT,
+            "{} questions",
+            questions.get()
+        );
+    }
 
     #[test]
     fn counting_up_does_not_try_the_taken_names_again_and_again() {

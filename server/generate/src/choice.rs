@@ -11,6 +11,7 @@ use crate::{
     options::Options,
     outcome::Refusal,
     piped::Piped,
+    run::Format,
 };
 
 /// Those that the notes name, or for a test without one, those that suit its RUN lines.
@@ -29,13 +30,26 @@ pub(crate) fn generators(
             // Two generators cannot share a prefix, so the first to use one has it.
             let mut claims: Vec<(String, Generator)> = Vec::new();
             let mut generators = Vec::new();
+            // Where the llc script can write all of a test's MIR checks too, its note stands alone.
+            let natural = |generator| {
+                lines
+                    .iter()
+                    .filter(move |line| line.natural_generator() == generator)
+            };
+            let llc_script_suffices = natural(Generator::Asm).next().is_some()
+                && file.language() == Language::Ir
+                && natural(Generator::Mir)
+                    .all(|line| line.format(Generator::Asm, options.dialect()) == Format::Mir);
             for line in lines {
-                let generator = line.natural_generator();
+                let generator = match line.natural_generator() {
+                    Generator::Mir if llc_script_suffices => Generator::Asm,
+                    generator => generator,
+                };
                 let args = UtcArgs::new(
                     &options.flags.known_to(generator.row().flags),
                     generator.script(),
                 )?;
-                if line.belongs_to(generator, &args, file.text()) {
+                if line.belongs_to(generator, &args, options.dialect(), file.text()) {
                     let is_taken = |prefix: String| {
                         claims
                             .iter()
@@ -46,6 +60,10 @@ pub(crate) fn generators(
                     }
                     claims.extend(line.prefixes().map(|prefix| (prefix, generator)));
                 }
+            }
+            // The MIR generator writes below all other checks, and so would move its own on the next update if it ran first.
+            if options.dialect().reads_every_note {
+                generators.sort_by_key(|&generator| generator == Generator::Mir);
             }
             generators
         }

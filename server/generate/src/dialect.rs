@@ -20,6 +20,8 @@ pub(crate) struct Dialect {
     pub private_labels: bool,
     /// The llc script writes MIR checks for RUN lines with `-stop-before` or `-stop-after`.
     pub mir_in_llc_tests: bool,
+    /// The llc script takes a RUN line that starts with `%if`, as if its condition held.
+    pub conditional_llc_lines: bool,
     /// The results of MIR instructions with flags such as `inbounds` and `samesign` get variables.
     pub all_mir_flags: bool,
     /// The MIR script carries on when a function is missing from an output.
@@ -74,6 +76,7 @@ impl Dialect {
             captures_before_brackets: since(23),
             hides_directory_only: since(23),
             keeps_dotted_text: since(24),
+            conditional_llc_lines: since(24),
             finds_every_function: mends,
             reads_suffixed_prefixes: mends,
             avoids_double_checks: mends,

@@ -32,7 +32,7 @@ pub(crate) struct Row {
     /// It takes a RUN line in which another command is piped into the tool.
     pub takes_piped_input: bool,
     /// It takes a RUN line that starts with `%if`.
-    pub takes_conditional: bool,
+    pub takes_conditional: fn(Dialect) -> bool,
     /// What the tool prints, unless its flags say otherwise.
     pub format: Format,
     /// The flags that only some scripts have, in the order in which a note lists them.
@@ -62,7 +62,7 @@ impl Generator {
                 tool: "llc",
                 tool_is_replaced: false,
                 takes_piped_input: true,
-                takes_conditional: false,
+                takes_conditional: |dialect| dialect.conditional_llc_lines,
                 format: Format::Assembly,
                 flags: &[LlcBinary, Function, ExtraScrub, X86ScrubSp, NoX86ScrubSp, X86ScrubRip, NoX86ScrubRip, NoX86ScrubMemShuffle, Tool, DefaultMarch],
                 has_frame: true,
@@ -75,7 +75,7 @@ impl Generator {
                 tool: "llc",
                 tool_is_replaced: false,
                 takes_piped_input: false,
-                takes_conditional: false,
+                takes_conditional: |_| false,
                 format: Format::Mir,
                 flags: &[LlcBinary, PrintFixedStack],
                 has_frame: false,
@@ -88,7 +88,7 @@ impl Generator {
                 tool: "opt",
                 tool_is_replaced: true,
                 takes_piped_input: true,
-                takes_conditional: true,
+                takes_conditional: |_| true,
                 format: Format::Ir,
                 flags: &[Tool, ToolBinary, Function, PreserveNames, FunctionSignature, ScrubAttributes, CheckAttributes, CheckGlobals, CheckInstComments, ResetVariableNames],
                 has_frame: true,

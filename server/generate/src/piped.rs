@@ -44,7 +44,13 @@ impl<'a> Piped<'a> {
     }
 
     /// Whether the generator's script takes this line.
-    pub fn belongs_to(&self, generator: Generator, args: &UtcArgs, text: &[u8]) -> bool {
+    pub fn belongs_to(
+        &self,
+        generator: Generator,
+        args: &UtcArgs,
+        dialect: Dialect,
+        text: &[u8],
+    ) -> bool {
         let (tool, row) = (program(self.tool), generator.row());
         let is_own_tool = match &args.tool {
             Some(named) => tool == named || tool == row.tool && !row.tool_is_replaced,
@@ -67,7 +73,7 @@ impl<'a> Piped<'a> {
             } else {
                 stands_first
             }
-            && (row.takes_conditional || !self.is_conditional())
+            && ((row.takes_conditional)(dialect) || !self.is_conditional())
     }
 
     pub fn is_conditional(&self) -> bool {
@@ -91,7 +97,7 @@ impl<'a> Piped<'a> {
         }
     }
 
-    fn format(&self, generator: Generator, dialect: Dialect) -> Format {
+    pub fn format(&self, generator: Generator, dialect: Dialect) -> Format {
         let stops = || self.compiler().passes.stop.is_some();
         match (generator.row().format, self.tool.flag("debug-only")) {
             (Format::Assembly, Some(flag)) if flag.value == Some("isel") => Format::SelectionDag,

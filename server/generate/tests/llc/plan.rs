@@ -209,3 +209,64 @@ fn hundreds_of_flags_are_refused() {
     let message = refusal(&test(500), &default()).to_string();
     assert!(message.contains("more than 200"), "{message}");
 }
+
+#[test]
+fn from_llvm_22_a_new_test_of_assembly_and_mir_gets_one_note() {
+    let test = "; RUN: llc -mtriple=amdgcn -stop-after=finalize-isel < %s | FileCheck --check-prefix=MIR %s\n\
+        ; RUN: llc -mtriple=amdgcn < %s | FileCheck --check-prefix=ASM %s\n".to_owned() + &define("f", "");
+    let update = |test: &str, major, force| {
+        let options = Options {
+            llvm_major: Some(major),
+            force,
+            ..default()
+        };
+        let print = |request: &wavecheck_generate::Request| match request.run.0 {
+            0 => document("f", "  bb.0:\n    SI_RETURN\n"),
+            _ => assembly("f", &["s_setpc_b64"]),
+        };
+        let printed: Vec<String> = Plan::new(&parse(test), &options)
+            .unwrap()
+            .requests()
+            .iter()
+            .map(print)
+            .collect();
+        updated(test, &options, &printed)
+    };
+    assert_eq!(
+        update(&test, 21, false).matches("NOTE: Assertions").count(),
+        2
+    );
+    let new = update(&test, 22, false);
+    assert!(
+        new.starts_with(ASM_NOTE.trim_end()) && new.matches("NOTE: Assertions").count() == 1,
+        "{new}"
+    );
+    assert!(
+        new.contains("MIR-NEXT:   SI_RETURN") && new.contains("ASM-NEXT:    s_setpc_b64"),
+        "{new}"
+    );
+    assert_eq!(update(&new, 22, true), new);
+}
+
+#[test]
+fn from_llvm_24_conditional_llc_lines_get_checks() {
+    let line =
+        "; RUN: %if asserts %{ llc -mtriple=amdgcn -O0 < %s | FileCheck --check-prefix=B %s %}\n";
+    let test = asm_test(&["A"], &(line.to_owned() + &define("f", "")));
+    let requests = |major| {
+        let options = Options {
+            llvm_major: Some(major),
+            ..default()
+        };
+        let plan = Plan::new(&parse(&test), &options).unwrap();
+        plan.requests()
+            .iter()
+            .map(|request| request.command.clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(requests(23), ["llc -mtriple=amdgcn < %s"]);
+    assert_eq!(
+        requests(24),
+        ["llc -mtriple=amdgcn < %s", "llc -mtriple=amdgcn -O0 < %s"]
+    );
+}

@@ -46,6 +46,8 @@ impl Mode {
 pub(crate) struct Frame {
     /// What replaces the text before `range`.
     pub notes: Vec<u8>,
+    /// The test has no note of this generator yet.
+    pub is_new: bool,
     /// The generator's part of the test.
     pub range: Range<usize>,
     pub regions: Vec<(usize, UtcArgs)>,
@@ -138,6 +140,7 @@ impl Frame {
         }
         Ok(Frame {
             notes,
+            is_new: !old_notes.iter().any(is_replaced),
             range: start..end,
             regions,
             discarded,

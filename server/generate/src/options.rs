@@ -14,7 +14,7 @@ pub struct Options {
     pub convert: bool,
     /// The scripts' flags from the command line. Those in a note override them.
     pub flags: Flags,
-    /// Regenerate only these functions, and leave the note alone.
+    /// Regenerate only these functions, with the checks of the globals that they use. A note that the test has stays as it is.
     pub only: Option<BTreeSet<BString>>,
     /// Use this generator, whatever the note and the RUN lines suggest.
     pub generator: Option<Generator>,

@@ -121,6 +121,10 @@ pub enum Reason {
         "this hand-written check would look generated among the regenerated ones, and the next update would delete it; move or remove it, or discard it with `update --force`"
     )]
     LooksGenerated,
+    #[error(
+        "no generated check takes the place of this one, and it cannot stand among them; remove it if it is no longer wanted"
+    )]
+    NotReplaced,
     #[error("this hand-written check is kept and still fails ({message}); correct or remove it")]
     StillFails { message: String },
     #[error("the regenerated checks would fail for {} ({message}); `update --force` writes them anyway", name_runs(&[*run]))]

@@ -4,12 +4,12 @@ use std::{collections::BTreeSet, path::Path};
 
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
-use wavecheck_script::{Edit, OffsetMap, RunIndex, apply};
+use wavecheck_script::{OffsetMap, RunIndex, apply};
 use wavecheck_testfile::TestFile;
 
 use crate::{
     choice,
-    conversion::removal_of_checks,
+    conversion::{Conversion, removal_of_checks},
     edits,
     flags::Flag,
     frame::{Frame, Mode},
@@ -91,7 +91,7 @@ impl Plan {
             let own: Vec<Piped> = lines
                 .iter()
                 .filter(suits)
-                .filter(|line| line.belongs_to(generator, &mode.args, text))
+                .filter(|line| line.belongs_to(generator, &mode.args, mode.dialect, text))
                 .copied()
                 .collect();
             // A note may outlive the RUN lines that it was for, and the scripts then find nothing to do.
@@ -107,6 +107,9 @@ impl Plan {
             plan.converts = !removal_of_checks(file, &plan.prefixes()).is_empty();
             if plan.converts && !options.convert {
                 return Err(Refusal::HandWritten);
+            }
+            if plan.converts {
+                plan.passes.iter_mut().for_each(|pass| pass.only = None);
             }
         }
         if let Some(name) = options
@@ -141,28 +144,33 @@ impl Plan {
             }
         };
         memo.age();
-        match self.passes.as_slice() {
-            [pass] if !self.converts => {
-                let text = self.file.text();
-                let first = pass.generate(text, &pass.frame, &outputs, memo);
-                match follow_up(pass, text, &first, &outputs, memo) {
-                    None => first.generated,
-                    Some(_) => self.generate_in_steps(&outputs, memo),
-                }
+        if let ([pass], false) = (self.passes.as_slice(), self.converts) {
+            let text = self.file.text();
+            let first = pass.generate(text, &pass.frame, &outputs, memo);
+            if follow_up(pass, text, &first, &outputs, memo).is_none() {
+                return first.generated;
             }
-            _ => self.generate_in_steps(&outputs, memo),
         }
+        let (text, mut generated) = match self.converts {
+            true => self.convert(&outputs, memo),
+            false => self.generate_in_steps(self.file.text().clone(), &outputs, memo),
+        };
+        generated.changes = edits::by_function(
+            &self.file,
+            edits::between(self.file.text(), &text),
+            &self.prefixes(),
+        );
+        generated
     }
 
-    /// Each step works on the text that the one before has left.
-    fn generate_in_steps(&self, outputs: &[Bytes], memo: &Memo) -> Generated {
+    /// The new text, and what was left alone. Each step works on the text that the one before has left.
+    fn generate_in_steps(
+        &self,
+        mut text: Bytes,
+        outputs: &[Bytes],
+        memo: &Memo,
+    ) -> (Bytes, Generated) {
         let original = self.file.text();
-        let conversion = if self.converts {
-            self.conversion(outputs)
-        } else {
-            Vec::new()
-        };
-        let mut text = Bytes::from(apply(original, &conversion));
         let mut generated = Generated::default();
         for pass in &self.passes {
             // Only checks and notes have changed since these flags were accepted.
@@ -178,37 +186,65 @@ impl Plan {
             }
             let mut step = step.generated;
             let offsets = OffsetMap::new(&edits::between(original, &text));
-            let ranges = step.left.iter_mut().map(|left| &mut left.range).chain(
+            let ranges = step.left.iter_mut().map(|left| &mut left.range);
+            for range in ranges.chain(
                 step.conflicts
                     .iter_mut()
                     .map(|conflict| &mut conflict.range),
-            );
-            for range in ranges {
+            ) {
                 *range = line_at(original, offsets.back(range.start)).range();
             }
             text = step.apply(&text).into();
             generated.left.append(&mut step.left);
             generated.conflicts.append(&mut step.conflicts);
         }
-        if self.converts {
-            // A function that gets no checks would have lost its hand-written ones for nothing.
-            if generated.left.is_empty() {
-                generated.left = generated
-                    .conflicts
-                    .iter()
-                    .map(Conflict::left_alone)
-                    .collect();
-            }
-            if !generated.left.is_empty() {
-                return generated;
-            }
+        (text, generated)
+    }
+
+    /// The same for a hand-written test, which stays as it is unless all of it can be converted.
+    fn convert(&self, outputs: &[Bytes], memo: &Memo) -> (Bytes, Generated) {
+        let (original, prefixes) = (self.file.text(), self.replaced_prefixes(outputs));
+        let stripped = apply(original, &removal_of_checks(&self.file, &prefixes));
+        let (text, mut generated) = self.generate_in_steps(stripped.into(), outputs, memo);
+        // A function that gets no checks would lose its hand-written ones for nothing.
+        if generated.left.is_empty() {
+            generated.left = generated
+                .conflicts
+                .iter()
+                .map(Conflict::left_alone)
+                .collect();
         }
-        generated.changes = edits::by_function(
-            &self.file,
-            edits::between(original, &text),
-            &self.prefixes(),
-        );
-        generated
+        if !generated.left.is_empty() {
+            return (original.clone(), generated);
+        }
+        let conversion = Conversion {
+            file: &self.file,
+            prefixes: &prefixes,
+            runs: self
+                .passes
+                .iter()
+                .flat_map(|pass| &pass.filecheck_runs)
+                .collect(),
+            outputs,
+            memo,
+            is_filtered: self
+                .passes
+                .iter()
+                .any(|pass| !pass.mode.args.filters.0.is_empty()),
+        };
+        let converted = conversion
+            .kept_checks(&self.file.edited(text.clone()))
+            .and_then(|kept| {
+                let insertions: Vec<_> = kept.iter().map(|kept| kept.insertion.clone()).collect();
+                let (text, _) =
+                    self.generate_in_steps(apply(&text, &insertions).into(), outputs, memo);
+                conversion.verify(&kept, &text).map(|()| text)
+            });
+        let text = converted.unwrap_or_else(|left| {
+            generated.left.push(left);
+            original.clone()
+        });
+        (text, generated)
     }
 
     /// The bodies for each RUN line that has generated checks and whose command succeeded.
@@ -364,9 +400,9 @@ impl Plan {
             .collect()
     }
 
-    /// The edits that rid a hand-written test of its checks. Those of runs that print no function stay,
-    /// since nothing would take their place.
-    fn conversion(&self, outputs: &[Bytes]) -> Vec<Edit> {
+    /// The prefixes whose checks a conversion removes. Those of runs that print no function stay, since nothing would
+    /// take their place.
+    fn replaced_prefixes(&self, outputs: &[Bytes]) -> Vec<String> {
         let mut replaced = Vec::new();
         for pass in &self.passes {
             for (run, &request) in pass.runs.iter().zip(&pass.requests) {
@@ -379,7 +415,7 @@ impl Plan {
                 }
             }
         }
-        removal_of_checks(&self.file, &replaced)
+        replaced
     }
 }
 

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use wavecheck_script::{Edit, apply};
+use wavecheck_script::{Edit, OffsetMap, apply};
 use wavecheck_testfile::{Directive, Suffix, TestFile, Variable as Mention};
 
 use crate::error::RenameError;
@@ -296,7 +296,7 @@ impl<'a> Variable<'a> {
             .into_iter()
             .map(|occurrence| Edit::replace(occurrence.range, new))
             .collect();
-        if self.binds_alike(&edits, new) && !self.is_other_kind(new) {
+        if self.binds_alike(&edits) && !self.is_other_kind(new) {
             Ok(edits)
         } else {
             Err(RenameError::Taken {
@@ -307,14 +307,10 @@ impl<'a> Variable<'a> {
     }
 
     /// Whether the renamed occurrences would be one variable again, with no other occurrence.
-    fn binds_alike(&self, edits: &[Edit], new: &str) -> bool {
+    fn binds_alike(&self, edits: &[Edit]) -> bool {
         let renamed = self.file.edited(apply(self.file.text(), edits).into());
-        let growth = new.len() as isize - self.name().len() as isize;
-        let starts = edits.iter().enumerate().map(|(index, edit)| {
-            edit.range
-                .start
-                .wrapping_add_signed(index as isize * growth)
-        });
+        let offsets = OffsetMap::new(edits);
+        let starts = edits.iter().map(|edit| offsets.forward(edit.range.start));
         Variable::at(&renamed, edits[0].range.start).is_some_and(|variable| {
             variable
                 .occurrences()

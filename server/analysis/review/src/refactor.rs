@@ -234,14 +234,8 @@ fn with_global_isel(file: &TestFile, run: &Run) -> Option<Vec<Edit>> {
 /// Inserts, below the run's lines, a copy of them with `edits` made.
 fn copy(text: &[u8], run: &Run, edits: &[Edit]) -> Option<Edit> {
     let lines = whole_lines(text, &run.range);
-    let local = |edit: &Edit| {
-        is_written_in(run, &edit.range).then(|| {
-            Edit::replace(
-                edit.range.start - lines.start..edit.range.end - lines.start,
-                &edit.text[..],
-            )
-        })
-    };
+    let local =
+        |edit: &Edit| is_written_in(run, &edit.range).then(|| edit.relative_to(lines.start));
     let edits: Vec<Edit> = edits.iter().map(local).collect::<Option<_>>()?;
     text[lines.clone()]
         .ends_with(b"\n")

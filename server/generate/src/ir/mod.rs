@@ -25,7 +25,10 @@ mod variables;
 use bstr::BString;
 use bytes::Bytes;
 
-pub(crate) use self::authorship::could_write;
+pub(crate) use self::{
+    authorship::could_write,
+    previous::{labelled_function, without_global_variables},
+};
 use crate::{
     args::UtcArgs, dialect::Dialect, draft::Draft, input::Input, output::unquoted, run::Format,
 };

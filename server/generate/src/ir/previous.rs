@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::values::local_name;
-use crate::{check::Suffix, definition, input::Input, line::lines};
+use super::values::{GLOBAL_STEMS, is_word, local_name, run};
+use crate::{check::Suffix, escape::wildcards, input::Input, line::lines};
 
 /// The patterns below each label, by function and prefix.
 #[derive(Default)]
@@ -27,7 +27,9 @@ impl<'a> Previous<'a> {
             let Some(label) = check.filter(|check| check.suffix == Suffix::Label) else {
                 continue;
             };
-            let Some(function) = labelled_function(label.pattern) else {
+            let Some(function) = labelled_function(label.pattern)
+                .filter(|name| is_read_by_script(label.pattern, name))
+            else {
                 continue;
             };
             let mut patterns = Vec::new();
@@ -49,15 +51,47 @@ impl<'a> Previous<'a> {
     }
 }
 
-/// The script needs the `(` after the name, which labels of versions 1 and 2 often lack, and so
-/// does not keep their variables' names.
-fn labelled_function(pattern: &[u8]) -> Option<&[u8]> {
-    let Some(rest) = pattern.strip_prefix(b"@") else {
-        return definition::any_name(pattern);
+/// The script keeps no names below a label of version 1, which has a regex before the name, or below one that
+/// lacks the `(` after the name, as those of version 2 often do.
+fn is_read_by_script(label: &[u8], name: &[u8]) -> bool {
+    let after = label.split_once_str("@").and_then(|(_, rest)| {
+        rest.trim_start_with(|letter| letter == '"')
+            .strip_prefix(name)
+    });
+    after.is_some_and(|after| {
+        after
+            .trim_start_with(|letter| letter == '"' || letter == ' ')
+            .starts_with(b"(")
+    })
+}
+
+/// The function that a label's pattern names.
+pub(crate) fn labelled_function(pattern: &[u8]) -> Option<&[u8]> {
+    let rest = match pattern.strip_prefix(b"define {{[^@]+}}@") {
+        Some(rest) => rest,
+        None => pattern.split_once_str("@")?.1,
     };
-    let rest = rest.strip_prefix(b"\"").unwrap_or(rest);
-    let (name, rest) = rest.split_at(local_name(rest));
-    rest.trim_start_with(|letter| letter == '"' || letter == ' ')
-        .starts_with(b"(")
-        .then_some(name)
+    match rest.strip_prefix(b"\"") {
+        Some(quoted) => Some(quoted.split_once_str("\"")?.0),
+        None => Some(&rest[..local_name(rest)]),
+    }
+}
+
+/// A line without its variables for attribute groups, metadata and numbered globals, and the names of those.
+pub(crate) fn without_global_variables(line: &[u8]) -> (Vec<u8>, Vec<&[u8]>) {
+    let (mut shape, mut names, mut rest) = (Vec::new(), Vec::new(), line);
+    for wildcard in wildcards(line).filter(|wildcard| wildcard.starts_with(b"[[")) {
+        let name = &wildcard[2..][..run(&wildcard[2..], is_word)];
+        let stem = name.trim_end_with(|character| character.is_ascii_digit());
+        if stem.len() < name.len()
+            && GLOBAL_STEMS.iter().any(|known| stem.ends_with_str(known))
+            && let Some((before, after)) = rest.split_once_str(wildcard)
+        {
+            shape.extend_from_slice(before);
+            names.push(name);
+            rest = after;
+        }
+    }
+    shape.extend_from_slice(rest);
+    (shape, names)
 }

@@ -23,6 +23,21 @@ pub(super) enum Role {
     Metadata(&'static str),
 }
 
+/// How the names of variables for numbered globals end, before the number.
+pub(super) const GLOBAL_STEMS: [&str; 11] = [
+    "ATTR",
+    "GLOB",
+    "META",
+    "DBG",
+    "DIASSIGNID",
+    "PROF",
+    "TBAA",
+    "TBAA_STRUCT",
+    "RNG",
+    "LOOP",
+    "ACC_GRP",
+];
+
 impl Role {
     pub fn space(self) -> Space {
         match self {

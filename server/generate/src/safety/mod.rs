@@ -2,13 +2,14 @@
 
 pub(crate) mod authorship;
 mod misreading;
+mod narrow;
 mod part;
 mod reasons;
 mod restore;
 mod revision;
 mod verify;
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::{cell::LazyCell, collections::BTreeSet, ops::Range, sync::Arc};
 
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
@@ -30,6 +31,7 @@ use crate::{
 };
 
 /// What a draft is judged by.
+#[derive(Clone, Copy)]
 pub(crate) struct Guard<'a> {
     pub mode: &'a Mode,
     pub frame: &'a Frame,
@@ -88,12 +90,43 @@ pub(crate) fn settle(input: &Input, guard: Guard, draft: Draft) -> Step {
         return review.without_changes();
     }
 
-    review.push_plain(0..frame.range.start, only.is_none().then_some(&frame.notes));
+    review.push_plain(
+        0..frame.range.start,
+        (only.is_none() || frame.is_new).then_some(&frame.notes),
+    );
     let without_functions = prefixes_without_functions(input, &draft.sections);
-    draft
-        .sections
-        .into_iter()
-        .for_each(|section| review.push_drafted(section, &without_functions));
+    let whole_draft = only.map(|_| draft.sections.clone());
+    let mut sections = draft.sections;
+    let stale = only.map_or_else(Vec::new, |only| narrow::narrow(input, only, &mut sections));
+    for (index, section) in sections.into_iter().enumerate() {
+        review.push_drafted(section, stale.get(index) == Some(&true), &without_functions);
+    }
+    if only.is_some() && review.parts[1..].iter().all(|part| part.revision.is_none()) {
+        return review.without_changes();
+    }
+    // The stale checks of other functions can make right checks fail, as when they define a variable that those use.
+    // In a test that fails anyway, a part is therefore written if regenerating everything would write it.
+    let written_with_all = LazyCell::new(|| {
+        let Some(sections) = whole_draft else {
+            return Vec::new();
+        };
+        let all = settle(
+            input,
+            Guard {
+                only: None,
+                ..guard
+            },
+            Draft {
+                sections,
+                stop: None,
+            },
+        );
+        all.generated
+            .changes
+            .iter()
+            .map(|change| change.range.start)
+            .collect()
+    });
 
     // Prefixes that FileCheck has found unused, although the script would not list them.
     let mut rejected: Vec<usize> = Vec::new();
@@ -114,7 +147,14 @@ pub(crate) fn settle(input: &Input, guard: Guard, draft: Draft) -> Step {
                 review.left.append(&mut still_failing);
                 break unused;
             }
-            Verdict::Unsound(blames) => {
+            Verdict::Unsound(mut blames) => {
+                blames.retain(|blame| {
+                    !(blame.failed_before
+                        && written_with_all.contains(&review.parts[blame.part].section.old.start))
+                });
+                if blames.is_empty() {
+                    break unused;
+                }
                 let last = review.parts.len() - 1;
                 let is_hopeless = blames
                     .iter()
@@ -154,16 +194,17 @@ impl Review<'_> {
         });
     }
 
-    fn push_drafted(&mut self, mut section: Section, without_functions: &[usize]) {
-        let is_wanted = self.guard.only.is_none_or(|only| {
-            section
-                .function
-                .as_ref()
-                .is_some_and(|name| only.contains(name))
-        });
-        let obstacle = section.obstacle.take().filter(|_| is_wanted);
-        let revision = section.new.as_ref().filter(|_| is_wanted).map(|new| {
-            match self.guard.mode.is_guarded {
+    fn push_drafted(
+        &mut self,
+        mut section: Section,
+        is_withheld: bool,
+        without_functions: &[usize],
+    ) {
+        let obstacle = section.obstacle.take();
+        let revision = section
+            .new
+            .as_ref()
+            .map(|new| match self.guard.mode.is_guarded {
                 true => Revision::guarded(
                     self.input,
                     self.guard.mode.generator,
@@ -176,8 +217,7 @@ impl Review<'_> {
                     &self.input.text[section.old.clone()],
                     new,
                 )),
-            }
-        });
+            });
         let losing = revision
             .as_ref()
             .filter(|revision| !revision.runs_losing_checks.is_empty());
@@ -196,7 +236,7 @@ impl Review<'_> {
                 losing.map(|revision| loss(self.input, &section, &revision.runs_losing_checks))
             })
             .or(misread.map(|word| Reason::Misread { word }));
-        let is_withheld = section.new.is_some() && !is_wanted;
+
         self.parts.push(Part {
             section,
             revision: revision.filter(|revision| !revision.change.edits.is_empty()),

@@ -10,6 +10,7 @@ use super::part::Part;
 use crate::{
     input::Input,
     line::{line_at, lines},
+    memo::Memo,
     outcome::{LeftAlone, Reason},
 };
 
@@ -22,6 +23,21 @@ pub(crate) struct FileCheckRun {
 }
 
 impl FileCheckRun {
+    /// Checks a version of the test. `outputs` has one entry for each of the plan's requests.
+    pub fn check(&self, text: &Bytes, outputs: &[Bytes], memo: &Memo) -> Report {
+        filecheck::check(&self.options, text, &outputs[self.request], &memo.filecheck)
+    }
+
+    pub fn matches(&self, text: &Bytes, outputs: &[Bytes], memo: &Memo) -> Vec<filecheck::Match> {
+        filecheck::matches(
+            &self.options,
+            text,
+            &outputs[self.request],
+            0..text.len(),
+            &memo.filecheck,
+        )
+    }
+
     /// The options of a FileCheck command that matches the test against its standard input.
     pub fn options(command: &Command, llvm_major: Option<u32>) -> Option<filecheck::Options> {
         let args: Vec<&str> = command.args().iter().map(|word| word.as_str()).collect();
@@ -56,6 +72,8 @@ pub(super) struct Blame {
     /// The hand-written line at fault.
     pub line: Option<Range<usize>>,
     pub reason: Reason,
+    /// The RUN line failed before the update too.
+    pub failed_before: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +131,10 @@ impl Before {
         }
     }
 
+    fn failed(&self) -> bool {
+        self.is_partial || !self.directives.is_empty()
+    }
+
     fn within(&self, range: &Range<usize>) -> &[Range<usize>] {
         let index = |offset| {
             self.directives
@@ -129,14 +151,7 @@ pub(super) fn verify(
     outputs: &[Bytes],
 ) -> Verdict {
     let (old, new) = (input.text, regenerated(input.text, parts));
-    let check = |run: &FileCheckRun, text| {
-        filecheck::check(
-            &run.options,
-            text,
-            &outputs[run.request],
-            &input.memo.filecheck,
-        )
-    };
+    let check = |run: &FileCheckRun, text| run.check(text, outputs, input.memo);
     let reports: Vec<Report> = filecheck_runs
         .iter()
         .map(|run| check(run, &new.text))
@@ -175,6 +190,7 @@ pub(super) fn verify(
                         part,
                         line: None,
                         reason: would_fail(),
+                        failed_before: before.failed(),
                     }));
                 }
                 continue;
@@ -219,6 +235,7 @@ pub(super) fn verify(
                 part: index,
                 line: line.map(|line| line.range()),
                 reason,
+                failed_before: before.failed(),
             });
         }
     }

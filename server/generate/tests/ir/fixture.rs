@@ -41,6 +41,11 @@ impl Case {
         self
     }
 
+    pub fn only(mut self, function: &str) -> Case {
+        self.options.only = Some([function.into()].into());
+        self
+    }
+
     pub fn llvm(mut self, major: u32) -> Case {
         self.options.llvm_major = Some(major);
         self

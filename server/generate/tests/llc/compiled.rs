@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::PathBuf, process::Command};
 
-use wavecheck_generate::{Options, Plan};
+use wavecheck_generate::{Options, Plan, Reason};
 
 use crate::fixture::*;
 
@@ -67,6 +67,115 @@ fn assert_generates(test: &str, extension: &str, functions: usize) {
     for run in parse(&new).script().runs() {
         shell(&run.text, &new, extension);
     }
+}
+
+/// The converted test, which passes, or why it was left alone.
+fn converted(test: &str) -> Result<String, Vec<Reason>> {
+    let options = Options {
+        convert: true,
+        llvm_major: None,
+        ..default()
+    };
+    let plan = Plan::new(&parse(test), &options).unwrap();
+    let printed: Vec<String> = plan
+        .requests()
+        .iter()
+        .map(|request| shell(&request.command, test, "ll"))
+        .collect();
+    let (new, left) = update(test, &options, &printed);
+    for run in parse(&new).script().runs() {
+        shell(&run.text, &new, "ll");
+    }
+    if left.is_empty() {
+        Ok(new)
+    } else {
+        Err(left).inspect_err(|_| assert_eq!(new, test))
+    }
+}
+
+const SHADERS: &str = "\
+; RUN: llc -mtriple=amdgcn--amdpal -mcpu=gfx900 < %s | FileCheck %s
+
+; CHECK: .globl a
+; CHECK-LABEL: {{^}}a:
+; CHECK-NOT: v_mov
+; CHECK: s_endpgm
+; CHECK: ScratchSize: 0
+define amdgpu_cs void @a() {
+  ret void
+}
+
+; CHECK-LABEL: {{^}}b:
+; CHECK-NOT: .amdhsa_kernel
+define amdgpu_ps void @b() {
+  ret void
+}
+
+; CHECK: .amdgpu_pal_metadata
+; CHECK-NEXT: ---
+";
+
+#[test]
+fn converting_keeps_the_checks_that_no_generator_writes() {
+    let new = converted(SHADERS).unwrap();
+    expect_test::expect![[r#"
+
+
+        ; CHECK: .globl a
+        define amdgpu_cs void @a() {
+        ; CHECK-LABEL: a:
+        ; CHECK:       ; %bb.0:
+        ; CHECK-NEXT:    s_endpgm
+          ret void
+        }
+        ; CHECK: ScratchSize: 0
+
+        define amdgpu_ps void @b() {
+        ; CHECK-LABEL: b:
+        ; CHECK:       ; %bb.0:
+        ; CHECK-NEXT:    s_endpgm
+          ret void
+        }
+        ; CHECK-NOT: .amdhsa_kernel
+
+        ; CHECK: .amdgpu_pal_metadata
+        ; CHECK-NEXT: ---
+    "#]]
+    .assert_eq(&new[new.find("\n\n").unwrap()..]);
+}
+
+#[test]
+fn converting_keeps_the_checks_of_attributes_in_ir() {
+    let test = "; RUN: opt -mtriple=amdgcn -S < %s | FileCheck %s\n; CHECK: @g = \n@g = global i8 0\n; CHECK: ret void\n\
+        define void @f() cold {\n  ret void\n}\n; CHECK: attributes #0 = { cold\n";
+    let new = converted(test).unwrap();
+    expect_test::expect![[r#"
+        ; CHECK: @g =
+        @g = global i8 0
+        define void @f() cold {
+        ; CHECK-LABEL: define void @f(
+        ; CHECK-SAME: ) #[[ATTR0:[0-9]+]] {
+        ; CHECK-NEXT:    ret void
+        ;
+          ret void
+        }
+        ; CHECK: attributes #0 = { cold
+    "#]]
+    .assert_eq(&new[new.find("; CHECK").unwrap()..]);
+}
+
+#[test]
+fn a_conversion_that_would_lose_or_break_a_check_is_not_made() {
+    let uses_a_variable = SHADERS
+        .replace("{{^}}b:", "{{^}}b:\n; CHECK: [[END:s_endpgm]]")
+        .replace("NOT: .amdhsa_kernel", "NOT: .[[END]]");
+    assert!(matches!(
+        converted(&uses_a_variable).unwrap_err()[..],
+        [Reason::HandWritten { .. }]
+    ));
+    let checks_a_field = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -stop-after=finalize-isel < %s | FileCheck %s\n\
+        ; CHECK: isEntryFunction: false\ndefine void @f() {\n  ret void\n}\n";
+    assert_eq!(converted(checks_a_field), Err(vec![Reason::NotReplaced]));
 }
 
 #[test]

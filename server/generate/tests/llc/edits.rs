@@ -141,3 +141,53 @@ fn bodies_are_equal_where_runs_could_share_a_prefix() {
     assert_eq!(bodies[0].functions, bodies[1].functions);
     assert_ne!(bodies[0].functions, bodies[2].functions);
 }
+
+fn only(names: &[&str]) -> Options {
+    Options {
+        only: Some(names.iter().map(|&name| name.into()).collect()),
+        ..default()
+    }
+}
+
+#[test]
+fn a_new_test_gets_its_note_with_the_chosen_functions() {
+    let bare = asm_test(&["A"], &(define("f", "") + &define("g", ""))).replace(ASM_NOTE, "");
+    let new = updated(&bare, &only(&["g"]), &printed());
+    assert!(new.starts_with(ASM_NOTE.trim_end()), "{new}");
+    assert!(
+        new.ends_with(&(define("f", "") + &define("g", &checks("A", "g", &["v_g"])))),
+        "{new}"
+    );
+    assert_eq!(updated(&bare, &only(&[]), &printed()), bare);
+}
+
+#[test]
+fn a_function_that_has_vanished_does_not_hold_back_the_chosen_one() {
+    let test = two_functions("v_old", "v_old");
+    assert_eq!(
+        updated(&test, &only(&["g"]), &[assembly("g", &["v_g"])]),
+        two_functions("v_old", "v_g")
+    );
+    assert_eq!(
+        updated(&test, &only(&["f"]), &[assembly("f", &["s_nop", "v_f"])]),
+        two_functions("v_f", "v_old")
+    );
+}
+
+#[test]
+fn checks_at_the_end_of_a_test_are_chosen_by_their_labels() {
+    let test = |f, g| {
+        let blocks = [checks("A", "f", &[f]), checks("A", "g", &[g])].join(";\n");
+        asm_test(&["A"], &(define("f", "") + &define("g", "") + &blocks))
+            .replace(".py", ".py UTC_ARGS: --include-generated-funcs")
+    };
+    let printed = || [assembly("f", &["v_f"]) + &assembly("g", &["v_g"])];
+    assert_eq!(
+        updated(&test("v_old", "v_old"), &only(&["g"]), &printed()),
+        test("v_old", "v_g")
+    );
+    assert_eq!(
+        updated(&test("v_old", "v_old"), &only(&["f"]), &printed()),
+        test("v_f", "v_old")
+    );
+}

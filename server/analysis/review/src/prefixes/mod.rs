@@ -137,11 +137,18 @@ fn removal_of_unused(
     let text = file.text();
     let (used_before, _) = usage(original);
     let (used, listed) = usage(file);
+    let is_rejected = |prefix: &str| {
+        let commands = file.script().runs().iter().flat_map(|run| run.commands());
+        let mut enabling =
+            commands.filter(|command| command.prefixes().iter().any(|own| own.name == prefix));
+        enabling.any(|command| !command.is_on("allow-unused-prefixes"))
+    };
     let is_gone = |prefix: &str| match listed.get(prefix.as_bytes()) {
         _ if used.contains(prefix.as_bytes()) => false,
         Some(_) => unused == UnusedPrefix::Dropped && used_before.contains(prefix.as_bytes()),
         None => {
             used_before.contains(prefix.as_bytes())
+                || is_rejected(prefix)
                 || !original
                     .prefixes()
                     .iter()

@@ -214,3 +214,18 @@ fn a_new_test_is_generated_and_a_hand_written_one_converted() {
         text(&generated(&bare))
     );
 }
+
+#[test]
+fn generating_leaves_no_prefix_that_filecheck_would_reject() {
+    let run = |cpu| {
+        format!(
+            "# RUN: llc -mtriple=amdgcn -mcpu={cpu} -run-pass=legalizer %s -o - | FileCheck %s\n"
+        )
+    };
+    let function = "---\nname: f\nbody: |\n  bb.0:\n    %0:_(<2 x s16>) = COPY $vgpr0\n    %1:_(<2 x s16>) = G_ADD %0, %0\n    $vgpr0 = COPY %1\n...\n";
+    let new = refactored(
+        &test(&(run("gfx803") + &run("gfx900") + function)),
+        Refactor::Generate,
+    );
+    assert_eq!(prefixes(&new), ["GFX8", "GFX9"]);
+}

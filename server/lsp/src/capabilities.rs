@@ -3,7 +3,7 @@
 use tower_lsp::lsp_types::*;
 
 use crate::text::Encoding;
-use crate::{actions, commands, tokens};
+use crate::{commands, tokens};
 
 /// The client's side.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,7 +80,7 @@ pub(crate) fn of_server(peer: Peer) -> ServerCapabilities {
         })),
         completion_provider: Some(CompletionOptions {
             trigger_characters: Some(
-                wavecheck_navigation::TRIGGER_CHARACTERS
+                wavecheck_engine::TRIGGER_CHARACTERS
                     .iter()
                     .map(ToString::to_string)
                     .collect(),
@@ -98,15 +98,18 @@ pub(crate) fn of_server(peer: Peer) -> ServerCapabilities {
         ),
         code_action_provider: Some(
             CodeActionOptions {
-                code_action_kinds: Some(vec![
-                    CodeActionKind::QUICKFIX,
-                    CodeActionKind::REFACTOR,
-                    actions::FIX_ALL,
-                ]),
+                code_action_kinds: Some(commands::ACTION_KINDS.map(|(_, kind)| kind).into()),
                 ..Default::default()
             }
             .into(),
         ),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
+                supported: Some(true),
+                change_notifications: Some(OneOf::Left(true)),
+            }),
+            file_operations: None,
+        }),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: commands::ALL.map(String::from).into(),
             ..Default::default()

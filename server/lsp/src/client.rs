@@ -57,5 +57,5 @@ async fn to_the_end<T: Send + 'static>(
 
 /// A message for a notification. It may quote a test, and VS Code makes a link of `[text](command:...)`.
 pub(crate) fn plain(message: impl Display) -> String {
-    wavecheck_check::printable(message.to_string().as_bytes()).replace("](", "] (")
+    wavecheck_engine::printable(message.to_string().as_bytes()).replace("](", "] (")
 }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Position, Range, Url};
-use wavecheck_runner::Verdict;
+use wavecheck_engine::{RunIndex, Verdict, ViewKind, ViewRequest};
+
+use crate::documents::Open;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct UriParams {
@@ -90,17 +92,6 @@ pub(crate) struct LeftTest {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum ViewKind {
-    Assembly,
-    Output,
-    Compare,
-    Preview,
-    Pass,
-    Reproducer,
-}
-
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ViewParams {
@@ -117,14 +108,24 @@ pub(crate) struct ViewParams {
 }
 
 impl ViewParams {
-    pub fn new(uri: Url, kind: ViewKind, position: Position) -> ViewParams {
+    pub fn of(open: &Open, request: ViewRequest) -> ViewParams {
         ViewParams {
-            uri,
-            kind,
-            position: Some(position),
-            run: None,
-            other_run: None,
-            pass: None,
+            uri: open.uri.clone(),
+            kind: request.kind,
+            position: Some(open.text.position(request.offset)),
+            run: request.run.map(|run| run.0),
+            other_run: request.other_run.map(|run| run.0),
+            pass: request.pass,
+        }
+    }
+
+    pub fn request(&self, open: &Open) -> ViewRequest {
+        ViewRequest {
+            kind: self.kind,
+            offset: open.text.offset(self.position.unwrap_or_default()),
+            run: self.run.map(RunIndex),
+            other_run: self.other_run.map(RunIndex),
+            pass: self.pass,
         }
     }
 }

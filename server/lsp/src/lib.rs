@@ -1,29 +1,21 @@
-//! The language server. This is the only crate that knows LSP, and the only asynchronous one.
+//! The language server. It converts between LSP and the engine, and is the only asynchronous crate.
 //!
-//! Every handler takes its [`revision::Revision`], an immutable snapshot, before its first `.await`, so that a
-//! later edit cannot overtake it. The work itself runs on blocking threads, where a panic ends one request.
+//! Every handler takes its [`documents::Open`] before its first `.await`, so that a later edit cannot overtake it.
 
-mod actions;
+mod allocator;
 mod capabilities;
 mod client;
+mod clock;
 mod commands;
-mod compilers;
-mod document;
+mod documents;
+mod events;
+mod explorer;
 mod extensions;
 mod handlers;
-mod hover;
 mod input;
-mod lenses;
-mod live;
-mod memory;
 mod navigate;
-mod outputs;
-mod review;
-mod revision;
-mod save;
 mod server;
 mod settings;
-mod suite;
 mod text;
 mod to_proto;
 mod tokens;

@@ -1,21 +1,27 @@
-//! The server's state, and how a request gets its snapshot and its thread.
+//! The server's state, and how a handler waits for the engine.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Deref;
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use tower_lsp::jsonrpc::{Error, ErrorCode};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::oneshot;
+use tower_lsp::jsonrpc::{self, ErrorCode};
 use tower_lsp::lsp_types::{TextDocumentPositionParams, Url};
-use wavecheck_check::Workspace;
-use wavecheck_runner::{Priority, Ticket};
+use wavecheck_engine::{Editor, Error, Result, ScratchRoot, Settings, Snapshot};
 
 use crate::capabilities::Peer;
 use crate::client::{Client, plain};
-use crate::document::Document;
-use crate::revision::{Revision, Unavailable};
-use crate::settings::Settings;
+use crate::clock::TokioClock;
+use crate::documents::{Documents, Open};
+use crate::events::{self, Outgoing};
+use crate::tokens::SentTokens;
+
+/// VS Code ends a server that takes 2 s to shut down.
+const LAST_SAVES: Duration = Duration::from_secs(1);
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -23,26 +29,20 @@ pub(crate) struct Server(Arc<Shared>);
 
 pub(crate) struct Shared {
     pub client: Client,
-    pub launch: wavecheck_check::Settings,
+    pub editor: Editor,
+    pub documents: Documents,
+    /// All that is sent unasked goes through here, so that it keeps its order.
+    pub outgoing: UnboundedSender<Outgoing>,
     pub peer: OnceLock<Peer>,
-    pub state: Mutex<State>,
-    /// Held while results are sent, so that those of an old revision never follow those of a newer one.
-    pub publishing: tokio::sync::Mutex<()>,
-    pub memo: Arc<wavecheck_insight::Memo>,
-    /// Turns at running the probes of a hover.
-    pub probing: Arc<tokio::sync::Semaphore>,
+    /// The command line's settings, which the client's own override.
+    pub launch: Settings,
+    pub settings: Mutex<Settings>,
+    /// The settings in force came as an answer to `workspace/configuration`.
+    pub has_pulled: AtomicBool,
+    pub folders: Mutex<Vec<Url>>,
+    pub tokens: Mutex<HashMap<Url, Arc<SentTokens>>>,
     /// Holds the views shown to a client without the extensions.
-    pub view_files: Mutex<Option<wavecheck_runner::ScratchRoot>>,
-}
-
-pub(crate) struct State {
-    pub settings: Settings,
-    pub workspace: Arc<Workspace>,
-    pub documents: HashMap<Url, Document>,
-    /// The builds that the user has been asked about.
-    pub asked: HashSet<PathBuf>,
-    /// The notices that the user has seen.
-    pub told: HashSet<String>,
+    pub view_files: Mutex<Option<ScratchRoot>>,
 }
 
 impl Deref for Server {
@@ -54,142 +54,134 @@ impl Deref for Server {
 }
 
 impl Server {
-    pub fn new(client: tower_lsp::Client, launch: wavecheck_check::Settings) -> Server {
-        let state = State {
-            settings: Settings::default(),
-            workspace: Arc::new(Workspace::for_editor(launch.clone())),
-            documents: HashMap::new(),
-            asked: HashSet::new(),
-            told: HashSet::new(),
-        };
-        Server(Arc::new(Shared {
+    pub fn new(client: tower_lsp::Client, launch: Settings) -> Server {
+        let (outgoing, queue) = unbounded_channel();
+        let (clock, events) = (
+            TokioClock(tokio::runtime::Handle::current()),
+            outgoing.clone(),
+        );
+        let server = Server(Arc::new(Shared {
             client: Client(client),
-            launch,
+            editor: Editor::new(launch.clone(), clock, move |event| {
+                drop(events.send(Outgoing::Event(event)))
+            }),
+            documents: Documents::default(),
+            outgoing,
             peer: OnceLock::new(),
-            state: Mutex::new(state),
-            publishing: Default::default(),
-            memo: Default::default(),
-            probing: Arc::new(tokio::sync::Semaphore::new(crate::hover::PROBES_AT_ONCE)),
-            view_files: Default::default(),
-        }))
+            settings: Mutex::new(launch.clone()),
+            launch,
+            has_pulled: AtomicBool::new(false),
+            folders: Mutex::default(),
+            tokens: Mutex::default(),
+            view_files: Mutex::default(),
+        }));
+        tokio::spawn(events::send_all(server.clone(), queue));
+        server
     }
 
     pub fn peer(&self) -> Peer {
         self.peer.get().copied().unwrap_or_default()
     }
 
-    pub fn workspace(&self) -> Arc<Workspace> {
-        self.state.lock().workspace.clone()
-    }
-
-    pub fn document<T>(
+    /// Answers from the document's text as it is now.
+    pub async fn read<T: Send + 'static>(
         &self,
         uri: &Url,
-        use_it: impl FnOnce(&mut Document) -> T,
-    ) -> Result<T, Unavailable> {
-        let result = self.state.lock().documents.get_mut(uri).map(use_it);
-        result.ok_or_else(|| Unavailable::because(format!("{uri} is not open")))
+        work: impl FnOnce(&Snapshot, &Open) -> Result<T> + Send + 'static,
+    ) -> jsonrpc::Result<T> {
+        let open = self.open(uri)?;
+        answer(|reply| {
+            self.editor.read(
+                &open.id.clone(),
+                move |snapshot| work(snapshot, &open),
+                reply,
+            )
+        })
+        .await
     }
 
-    pub fn revision(&self, uri: &Url) -> Result<Arc<Revision>, Unavailable> {
-        self.document(uri, |document| document.current.clone())
-    }
-
-    pub fn is_current(&self, revision: &Arc<Revision>) -> bool {
-        self.revision(&revision.uri)
-            .is_ok_and(|current| Arc::ptr_eq(&current, revision))
-    }
-
-    /// For work that waits, and must not keep a revision alive meanwhile.
-    pub fn still_current(&self, revision: &Weak<Revision>) -> Option<Arc<Revision>> {
-        revision
-            .upgrade()
-            .filter(|revision| self.is_current(revision))
-    }
-
-    /// Answers a request from the document as it is now.
-    pub async fn answer<T: Send + 'static>(
-        &self,
-        uri: &Url,
-        work: impl FnOnce(&Revision) -> Result<T, Unavailable> + Send + 'static,
-    ) -> Result<T, Error> {
-        Ok(work_on(&self.revision(uri)?, work).await?)
-    }
-
-    /// Answers a request about a position, which `work` gets as a byte offset.
-    pub async fn at<T: Send + 'static>(
+    /// The same for a position, which `work` gets as a byte offset.
+    pub async fn read_at<T: Send + 'static>(
         &self,
         at: TextDocumentPositionParams,
-        work: impl FnOnce(&Revision, usize) -> Result<T, Unavailable> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.answer(&at.text_document.uri, move |revision| {
-            work(revision, revision.text.offset(at.position))
+        work: impl FnOnce(&Snapshot, &Open, usize) -> Result<T> + Send + 'static,
+    ) -> jsonrpc::Result<T> {
+        let work = move |snapshot: &Snapshot, open: &Open| {
+            work(snapshot, open, open.text.offset(at.position))
+        };
+        self.read(&at.text_document.uri, work).await
+    }
+
+    /// Answers from the results for that text.
+    pub async fn request<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl Fn(&Snapshot, &Open) -> Result<T> + Send + 'static,
+    ) -> jsonrpc::Result<T> {
+        let open = self.open(uri)?;
+        answer(|reply| {
+            self.editor.request(
+                &open.id.clone(),
+                move |snapshot| work(snapshot, &open),
+                reply,
+            )
+        })
+        .await
+    }
+
+    pub fn open(&self, uri: &Url) -> jsonrpc::Result<Arc<Open>> {
+        self.documents.get(uri).map_err(failure)
+    }
+
+    /// Waits until the compiler has no more to say about any save, and the client has been sent all of that.
+    pub async fn finish_saves(&self) -> jsonrpc::Result<()> {
+        answer(|reply| self.editor.when_saved(|| reply(Ok(())))).await?;
+        self.flush().await
+    }
+
+    /// A client that has gone cannot be kept waiting, and hears nothing.
+    pub async fn quit(&self, is_client_waiting: bool) {
+        self.documents.close_all(&self.editor);
+        self.view_files.lock().take();
+        if is_client_waiting {
+            let _ = tokio::time::timeout(LAST_SAVES, self.finish_saves()).await;
+        }
+        let editor = self.editor.clone();
+        let _ = tokio::task::spawn_blocking(move || editor.quit()).await;
+        if is_client_waiting {
+            let _ = self.flush().await;
+        }
+    }
+
+    async fn flush(&self) -> jsonrpc::Result<()> {
+        answer(|reply| {
+            self.outgoing
+                .send(Outgoing::Then(Box::new(|| reply(Ok(())))))
         })
         .await
     }
 }
 
-/// Runs `work` off the main thread.
-pub(crate) async fn work_on<T: Send + 'static>(
-    revision: &Arc<Revision>,
-    work: impl FnOnce(&Revision) -> Result<T, Unavailable> + Send + 'static,
-) -> Result<T, Unavailable> {
-    let revision = revision.clone();
-    blocking(move || work(&revision)).await
+/// Waits for the engine's reply. What `ask` returns is kept meanwhile, since dropping a request cancels it.
+pub(crate) async fn answer<T: Send + 'static, R>(
+    ask: impl FnOnce(Box<dyn FnOnce(Result<T>) + Send>) -> R,
+) -> jsonrpc::Result<T> {
+    let (sender, receiver) = oneshot::channel();
+    let _request = ask(Box::new(|result| drop(sender.send(result))));
+    receiver
+        .await
+        .unwrap_or(Err(Error::Outdated))
+        .map_err(failure)
 }
 
-/// Like [`work_on`], for work that needs the revision's analysis. However many ask while a slow compile is under way,
-/// only one of them takes a thread.
-pub(crate) async fn work_in_turn<T: Send + 'static>(
-    revision: &Arc<Revision>,
-    work: impl FnOnce(&Revision) -> Result<T, Unavailable> + Send + 'static,
-) -> Result<T, Unavailable> {
-    let turn = revision.turn.clone().lock_owned().await;
-    work_on(revision, move |revision| {
-        let _ = revision.analysis();
-        drop(turn);
-        work(revision)
-    })
-    .await
-}
-
-/// Runs `work` off the main thread, with a child of `parent` that is cancelled when the request is.
-pub(crate) async fn cancellable<T: Send + 'static>(
-    parent: &Ticket,
-    work: impl FnOnce(&Ticket) -> Result<T, Unavailable> + Send + 'static,
-) -> Result<T, Unavailable> {
-    struct CancelOnDrop(Ticket);
-    impl Drop for CancelOnDrop {
-        fn drop(&mut self) {
-            self.0.cancel();
-        }
-    }
-    let ticket = parent.child(Priority::Foreground);
-    let _guard = CancelOnDrop(ticket.clone());
-    blocking(move || work(&ticket)).await
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Unavailable> + Send + 'static,
-) -> Result<T, Unavailable> {
-    let bug = |panic| {
-        Unavailable::because(format!(
-            "wavecheck met a bug of its own ({panic}); please report it with this test"
-        ))
-    };
-    tokio::task::spawn_blocking(work).await.map_err(bug)?
-}
-
-impl From<Unavailable> for Error {
-    fn from(unavailable: Unavailable) -> Error {
-        const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
-        match unavailable {
-            Unavailable::Outdated => Error::content_modified(),
-            Unavailable::Because(message) => Error {
-                code: REQUEST_FAILED,
-                message: plain(message).into(),
-                data: None,
-            },
-        }
+pub(crate) fn failure(error: Error) -> jsonrpc::Error {
+    const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
+    match error {
+        Error::Outdated => jsonrpc::Error::content_modified(),
+        Error::Because(message) => jsonrpc::Error {
+            code: REQUEST_FAILED,
+            message: plain(message).into(),
+            data: None,
+        },
     }
 }

@@ -5,26 +5,25 @@ use std::ops::Range;
 use tower_lsp::lsp_types::{
     self as lsp, DiagnosticSeverity, DiagnosticTag, Location, OneOf, TextEdit,
 };
-use wavecheck_check::{Diagnostic, Mismatch, Severity};
-use wavecheck_script::Edit;
+use wavecheck_engine::{Diagnostic, Edit, Mismatch, Severity};
 
-use crate::revision::Revision;
+use crate::documents::Open;
 
-pub(crate) fn location(revision: &Revision, span: &Range<usize>) -> Location {
-    Location::new(revision.uri.clone(), revision.text.range(span))
+pub(crate) fn location(open: &Open, span: &Range<usize>) -> Location {
+    Location::new(open.uri.clone(), open.text.range(span))
 }
 
-pub(crate) fn diagnostic(revision: &Revision, diagnostic: &Diagnostic) -> lsp::Diagnostic {
+pub(crate) fn diagnostic(open: &Open, diagnostic: &Diagnostic) -> lsp::Diagnostic {
     let related =
         diagnostic
             .related
             .iter()
             .map(|(span, message)| lsp::DiagnosticRelatedInformation {
-                location: location(revision, span),
+                location: location(open, span),
                 message: message.clone(),
             });
     lsp::Diagnostic {
-        range: revision.text.range(&diagnostic.range),
+        range: open.text.range(&diagnostic.range),
         severity: Some(match diagnostic.severity {
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,
@@ -58,24 +57,24 @@ fn message(diagnostic: &Diagnostic) -> String {
     }
 }
 
-pub(crate) fn text_edits(revision: &Revision, edits: &[Edit]) -> Vec<TextEdit> {
+pub(crate) fn text_edits(open: &Open, edits: &[Edit]) -> Vec<TextEdit> {
     let text_edit = |edit: &Edit| {
         TextEdit::new(
-            revision.text.range(&edit.range),
+            open.text.range(&edit.range),
             String::from_utf8_lossy(&edit.text).into_owned(),
         )
     };
     edits.iter().map(text_edit).collect()
 }
 
-/// The client refuses it if the document is no longer at this revision's version.
-pub(crate) fn workspace_edit(revision: &Revision, edits: &[Edit]) -> lsp::WorkspaceEdit {
+/// The client refuses it if the document is no longer at this version.
+pub(crate) fn workspace_edit(open: &Open, edits: &[Edit]) -> lsp::WorkspaceEdit {
     let edit = lsp::TextDocumentEdit {
         text_document: lsp::OptionalVersionedTextDocumentIdentifier::new(
-            revision.uri.clone(),
-            revision.version,
+            open.uri.clone(),
+            open.version,
         ),
-        edits: text_edits(revision, edits)
+        edits: text_edits(open, edits)
             .into_iter()
             .map(OneOf::Left)
             .collect(),

@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
-use wavecheck_navigation::TokenType;
-use wavecheck_testfile::TestFile;
+use wavecheck_engine::{Snapshot, TestFile, TokenType, line_at};
 
-use crate::revision::Revision;
-use crate::server::{Server, work_on};
+use crate::documents::Open;
+use crate::server::Server;
 
 /// The tokens that the client has.
 pub(crate) struct SentTokens {
@@ -30,88 +29,79 @@ pub(crate) fn legend() -> SemanticTokensLegend {
     }
 }
 
-impl Server {
-    /// All tokens or, if the client still has those of `previous_id`, the difference from them.
-    pub async fn tokens(
-        &self,
-        uri: &Url,
-        previous_id: Option<String>,
-    ) -> Result<SemanticTokensFullDeltaResult> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+/// All tokens or, if the client still has those of `previous_id`, the difference from them.
+pub(crate) async fn all(
+    server: &Server,
+    uri: &Url,
+    previous_id: Option<String>,
+) -> Result<SemanticTokensFullDeltaResult> {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-        let (revision, sent) = self.document(uri, |document| {
-            (document.current.clone(), document.tokens.clone())
-        })?;
-        let sent = sent.filter(|sent| {
-            Some(&sent.id) == previous_id.as_ref()
-                && sent.file.prefixes() == revision.file.prefixes()
-        });
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed).to_string();
-        let result_id = Some(id.clone());
-        let (starts, result) = work_on(&revision, move |revision| {
-            Ok(match sent {
-                Some(sent) => {
-                    let (starts, edit) = difference(&sent, revision);
-                    (
-                        starts,
-                        SemanticTokensDelta {
-                            result_id,
-                            edits: vec![edit],
-                        }
-                        .into(),
-                    )
-                }
-                None => {
-                    let (starts, data) = encode(revision, 0..revision.file.text().len(), 0);
-                    (starts, SemanticTokens { result_id, data }.into())
-                }
-            })
-        })
-        .await?;
-        let sent = SentTokens {
-            id,
-            file: revision.file.clone(),
-            starts,
+    let sent = server
+        .tokens
+        .lock()
+        .get(uri)
+        .filter(|sent| Some(&sent.id) == previous_id.as_ref())
+        .cloned();
+    let id = NEXT_ID.fetch_add(1, Ordering::Relaxed).to_string();
+    let work = server.read(uri, move |snapshot, open| {
+        let (file, result_id) = (snapshot.file().clone(), Some(id.clone()));
+        let (starts, result) = match sent.filter(|sent| sent.file.prefixes() == file.prefixes()) {
+            Some(sent) => {
+                let (starts, edit) = difference(&sent, snapshot, open);
+                let edits = vec![edit];
+                (starts, SemanticTokensDelta { result_id, edits }.into())
+            }
+            None => {
+                let (starts, data) = encode(snapshot, open, 0..file.text().len(), 0);
+                (starts, SemanticTokens { result_id, data }.into())
+            }
         };
-        // The document may have been closed meanwhile, which does not make the answer wrong.
-        let _ = self.document(uri, |document| document.tokens = Some(Arc::new(sent)));
-        Ok(result)
+        Ok((SentTokens { id, file, starts }, result))
+    });
+    let (sent, result) = work.await?;
+    // The document may have been closed meanwhile, which does not make the answer wrong.
+    if server.open(uri).is_ok() {
+        server.tokens.lock().insert(uri.clone(), Arc::new(sent));
     }
+    Ok(result)
 }
 
 /// The tokens of `span` and their starts. The first is placed relative to the offset `previous`.
 pub(crate) fn encode(
-    revision: &Revision,
+    snapshot: &Snapshot,
+    open: &Open,
     span: Range<usize>,
     mut previous: usize,
 ) -> (Vec<u32>, Vec<SemanticToken>) {
-    let (text, encoding) = (revision.file.text(), revision.text.encoding);
-    let tokens = wavecheck_navigation::semantic_tokens(&revision.file, span)
-        .into_iter()
-        .map(|token| {
-            let between =
-                &text[std::mem::replace(&mut previous, token.range.start)..token.range.start];
-            let line_start = between
-                .iter()
-                .rposition(|&byte| byte == b'\n')
-                .map_or(0, |newline| newline + 1);
-            let encoded = SemanticToken {
-                delta_line: between.iter().filter(|&&byte| byte == b'\n').count() as u32,
-                delta_start: encoding.width(&between[line_start..]),
-                length: encoding.width(&text[token.range.clone()]),
-                token_type: token.kind as u32,
-                token_modifiers_bitset: token.is_definition.into(),
-            };
-            (token.range.start as u32, encoded)
-        });
+    let (text, encoding) = (snapshot.file().text(), open.text.encoding);
+    let tokens = snapshot.tokens(span).into_iter().map(|token| {
+        let between = &text[std::mem::replace(&mut previous, token.range.start)..token.range.start];
+        let line_start = between
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |newline| newline + 1);
+        let encoded = SemanticToken {
+            delta_line: between.iter().filter(|&&byte| byte == b'\n').count() as u32,
+            delta_start: encoding.width(&between[line_start..]),
+            length: encoding.width(&text[token.range.clone()]),
+            token_type: token.kind as u32,
+            token_modifiers_bitset: token.is_definition.into(),
+        };
+        (token.range.start as u32, encoded)
+    });
     tokens.unzip()
 }
 
-fn difference(sent: &SentTokens, revision: &Revision) -> (Vec<u32>, SemanticTokensEdit) {
+fn difference(
+    sent: &SentTokens,
+    snapshot: &Snapshot,
+    open: &Open,
+) -> (Vec<u32>, SemanticTokensEdit) {
     const NUMBERS_IN_A_TOKEN: u32 = 5;
 
-    let shift = revision.file.text().len() as isize - sent.file.text().len() as isize;
-    let mut span = revision.file.reparsed_since(&sent.file);
+    let shift = snapshot.file().text().len() as isize - sent.file.text().len() as isize;
+    let mut span = snapshot.file().reparsed_since(&sent.file);
     let kept = sent
         .starts
         .partition_point(|&start| (start as usize) < span.start);
@@ -121,8 +111,8 @@ fn difference(sent: &SentTokens, revision: &Revision) -> (Vec<u32>, SemanticToke
     };
     // A token is placed relative to the one before it, so the line of the first token after the change is redone too.
     if let Some(&next) = sent.starts.get(index_at(span.end)) {
-        span.end = wavecheck_testfile::line_at(
-            revision.file.text(),
+        span.end = line_at(
+            snapshot.file().text(),
             (next as usize).wrapping_add_signed(shift),
         )
         .end;
@@ -132,7 +122,7 @@ fn difference(sent: &SentTokens, revision: &Revision) -> (Vec<u32>, SemanticToke
     let previous = sent.starts[..kept]
         .last()
         .map_or(0, |&start| start as usize);
-    let (new_starts, data) = encode(revision, span, previous);
+    let (new_starts, data) = encode(snapshot, open, span, previous);
     let moved = sent.starts[resumed..]
         .iter()
         .map(|start| start.wrapping_add_signed(shift as i32));

@@ -14,9 +14,10 @@ use tower_lsp::jsonrpc::{Error, Request};
 
 use crate::input::{MALFORMED, relay};
 use crate::server::Server;
+use crate::{explorer, navigate, views};
 
-/// tower-lsp's default of 4 would let requests that wait for the compiler hold up edits.
-const HANDLERS_AT_ONCE: usize = 1024;
+/// With any limit, requests that wait for the compiler would hold up the edit or the cancellation that ends them.
+const HANDLERS_AT_ONCE: usize = usize::MAX;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -24,21 +25,22 @@ const BUFFER_BYTES: usize = 256 << 10;
 const LAST_ANSWERS: Duration = Duration::from_millis(200);
 
 /// Runs the server. `launch` holds the command line's settings, which the client's own override.
-pub fn serve(launch: wavecheck_check::Settings) -> io::Result<ExitCode> {
-    crate::memory::keep_small();
+pub fn serve(launch: wavecheck_engine::Settings) -> io::Result<ExitCode> {
+    crate::allocator::keep_small();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?;
     let code = runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Server::new(client, launch))
-            .custom_method("wavecheck/checkRanges", Server::check_ranges)
-            .custom_method("wavecheck/toolchains", Server::toolchains)
-            .custom_method("wavecheck/check", Server::check_test)
-            .custom_method("wavecheck/updateFailing", Server::update_failing)
-            .custom_method("wavecheck/runs", Server::runs)
-            .custom_method("wavecheck/view", Server::view)
-            .custom_method("wavecheck/passes", Server::passes)
-            .custom_method(MALFORMED, Server::reject)
+            .custom_method("wavecheck/checkRanges", navigate::check_ranges)
+            .custom_method("wavecheck/toolchains", views::toolchains)
+            .custom_method("wavecheck/check", explorer::check)
+            .custom_method("wavecheck/updateFailing", explorer::update_failing)
+            .custom_method("wavecheck/runs", views::runs)
+            .custom_method("wavecheck/view", views::view)
+            .custom_method("wavecheck/passes", views::passes)
+            .custom_method("wavecheck/finishSaves", Server::finish_saves)
+            .custom_method(MALFORMED, reject)
             .finish();
         let served = service.inner().clone();
 
@@ -73,7 +75,7 @@ pub fn serve(launch: wavecheck_check::Settings) -> io::Result<ExitCode> {
             () = server.serve(service) => {}
             () = async { ended.recv().await; tokio::time::sleep(LAST_ANSWERS).await } => {}
         }
-        served.remove_view_files();
+        served.quit(false).await;
         if was_shut_down.load(Ordering::Relaxed) {
             ExitCode::SUCCESS
         } else {
@@ -85,8 +87,6 @@ pub fn serve(launch: wavecheck_check::Settings) -> io::Result<ExitCode> {
     Ok(code)
 }
 
-impl Server {
-    async fn reject(&self) -> Result<(), Error> {
-        Err(Error::invalid_request())
-    }
+async fn reject(_: &Server) -> Result<(), Error> {
+    Err(Error::invalid_request())
 }

@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use regex::{Regex, RegexBuilder};
-use wavecheck_check::Settings;
+use wavecheck_engine::Settings;
 
-static VERSION: LazyLock<String> = LazyLock::new(|| match wavecheck_llvm::embedded_version() {
+static VERSION: LazyLock<String> = LazyLock::new(|| match wavecheck_engine::embedded_version() {
     Some(llvm) => format!("{} (LLVM {llvm})", env!("CARGO_PKG_VERSION")),
     None => format!("{} (no embedded compiler)", env!("CARGO_PKG_VERSION")),
 });
@@ -85,6 +86,7 @@ impl Common {
             jobs: self.jobs.map(usize::from),
             no_cache: self.no_cache,
             tools: self.allow_tool.clone(),
+            ..Settings::default()
         }
     }
 }
@@ -120,6 +122,9 @@ pub struct Check {
     /// Run this shard, from 1 to M
     #[arg(long, value_name = "N", env = "LIT_RUN_SHARD", requires = "num_shards")]
     pub run_shard: Option<NonZeroUsize>,
+    /// Stop a tool that has run for this long, which leaves its test unresolved [default: 1200]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
     /// Write an XUnit report
     #[arg(long, value_name = "FILE")]
     pub xunit_xml_output: Option<PathBuf>,
@@ -156,7 +161,7 @@ pub struct Update {
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
-    pub flags: wavecheck_generate::Flags,
+    pub flags: wavecheck_engine::Flags,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -178,13 +183,22 @@ pub struct Lint {
     #[arg(long)]
     pub fix: bool,
     /// Turn these lints off
-    #[arg(long, value_name = "CODES", value_delimiter = ',', value_parser = wavecheck_review::LINTS.map(|lint| lint.code))]
+    #[arg(long, value_name = "CODES", value_delimiter = ',', value_parser = wavecheck_engine::LINTS.map(|lint| lint.code))]
     pub disable: Vec<String>,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]
     pub common: Common,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero())
+        .ok_or("give a number of seconds above 0")
 }
 
 /// lit's filters ignore case.

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use wavecheck_check::{Diagnostic, Severity, Test, Workspace, diagnose};
-use wavecheck_runner::{Priority, Ticket, Verdict};
+use wavecheck_engine::{
+    Diagnostic, Engine, Found, Judgement, Settings, Severity, Suite, Test, Verdict, find_tests,
+    name_runs,
+};
 
 use crate::arguments::{Check, Format};
-use crate::discover::{self, Found};
-use crate::suite::Suite;
+use crate::progress::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
 use crate::{Status, xunit};
 
@@ -23,47 +24,46 @@ pub struct Judged {
     pub time: Duration,
     /// The diagnostics, ready for the terminal.
     pub explanation: String,
-    json: serde_json::Value,
 }
 
 pub fn run(arguments: &Check) -> Result<Status> {
     let start = Instant::now();
-    let tests = select(discover::tests(&arguments.paths)?, arguments)?;
-    let workspace = Workspace::for_command(arguments.common.settings());
-    let suite = Suite::new(&workspace, &tests)?;
-    let results = suite.run(
-        |_, test| judge(test),
-        |found, judged| {
-            let judged = judged
-                .inspect_err(|error| suite.error(error))
-                .map_err(|error| format!("{error:#}"))?;
-            let (name, style) = (
-                judged.verdict.name().to_uppercase(),
-                style_of(judged.verdict),
+    let tests = select(find_tests(&arguments.paths)?, arguments)?;
+    let engine = Engine::for_command(Settings {
+        timeout: arguments.timeout,
+        ..arguments.common.settings()
+    });
+    let progress = Progress::new(&tests)?;
+    let suite = Suite::new(&engine, &tests, &progress)?;
+    let results = suite.check(|test, judgement, time| {
+        let verdict = judgement.verdict;
+        if arguments.format == Format::Json {
+            progress.print_bytes(format!("{}\n", to_json(test, &judgement)).as_bytes());
+        }
+        let explanation = explain(test, judgement);
+        if arguments.format == Format::Text && (verdict.is_failure() || arguments.verbose) {
+            let (name, style, path) = (
+                verdict.name().to_uppercase(),
+                style_of(verdict),
+                terminal::shown(test.path()),
             );
-            match arguments.format {
-                Format::Json => suite.print_bytes(format!("{}\n", judged.json).as_bytes()),
-                Format::Text if judged.verdict.is_failure() || arguments.verbose => {
-                    suite.print(&format!(
-                        "{style}{name}{style:#}: {}\n{}",
-                        terminal::shown(&found.path),
-                        judged.explanation
-                    ));
-                }
-                Format::Text => {}
-            }
-            Ok(judged)
-        },
-    );
+            progress.print(&format!("{style}{name}{style:#}: {path}\n{explanation}"));
+        }
+        Judged {
+            verdict,
+            time,
+            explanation,
+        }
+    });
 
     if let Some(path) = &arguments.xunit_xml_output {
         xunit::write(path, &tests, &results, start.elapsed())
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     if arguments.format == Format::Text {
-        suite.print_closing_line(&tally(&results), start.elapsed());
+        progress.print_closing_line(&suite, &tally(&results), start.elapsed());
     }
-    let status = |result: &Result<Judged, String>| match result {
+    let status = |result: &wavecheck_engine::Result<Judged>| match result {
         Ok(judged) if judged.verdict.is_failure() => Status::Findings,
         Ok(_) => Status::AllIsWell,
         Err(_) => Status::Trouble,
@@ -98,38 +98,21 @@ fn select(mut tests: Vec<Found>, arguments: &Check) -> Result<Vec<Found>> {
         .collect())
 }
 
-fn judge(test: &Test) -> Result<Judged> {
-    let start = Instant::now();
-    let (verdict, mut diagnostics, failed_runs) = match test.known_verdict() {
-        Some(verdict) => (verdict, Vec::new(), Vec::new()),
-        None => {
-            let checked = test.check(&Ticket::new(Priority::Foreground))?;
-            test.remember_verdict(&checked);
-            let is_failure = checked.verdict().is_failure();
-            let diagnostics = if is_failure {
-                diagnose(test, &checked, None)
-            } else {
-                Vec::new()
-            };
-            let failed = checked
-                .outcome
-                .runs
-                .iter()
-                .filter(|run| is_failure && !run.passed());
-            (
-                checked.verdict(),
-                diagnostics,
-                failed.map(|run| run.index).collect(),
-            )
-        }
-    };
-    let json = json!({
+fn to_json(test: &Test, judgement: &Judgement) -> serde_json::Value {
+    json!({
         "path": test.path().to_string_lossy(),
-        "verdict": verdict,
-        "failed_runs": failed_runs.iter().map(|run| run.0 + 1).collect::<Vec<_>>(),
-        "diagnostics": diagnostics.iter().map(|diagnostic| terminal::to_json(test, diagnostic)).collect::<Vec<_>>(),
-    });
+        "verdict": judgement.verdict,
+        "failed_runs": Vec::from_iter(judgement.failed_runs.iter().map(|run| run.0 + 1)),
+        "diagnostics": Vec::from_iter(judgement.diagnostics.iter().map(|diagnostic| terminal::to_json(test, diagnostic))),
+    })
+}
 
+fn explain(test: &Test, judgement: Judgement) -> String {
+    let Judgement {
+        mut diagnostics,
+        failed_runs,
+        ..
+    } = judgement;
     diagnostics.sort_by_key(|diagnostic: &Diagnostic| diagnostic.severity != Severity::Error);
     let mut explanation: String = diagnostics
         .iter()
@@ -143,17 +126,9 @@ fn judge(test: &Test) -> Result<Judged> {
         );
     }
     if !failed_runs.is_empty() && test.file().script().runs().len() > 1 {
-        explanation += &format!(
-            "{} did not pass\n\n",
-            wavecheck_check::name_runs(&failed_runs)
-        );
+        explanation += &format!("{} did not pass\n\n", name_runs(&failed_runs));
     }
-    Ok(Judged {
-        verdict,
-        time: start.elapsed(),
-        explanation,
-        json,
-    })
+    explanation
 }
 
 fn style_of(verdict: Verdict) -> Style {
@@ -164,7 +139,7 @@ fn style_of(verdict: Verdict) -> Style {
     }
 }
 
-fn tally(results: &[Result<Judged, String>]) -> String {
+fn tally(results: &[wavecheck_engine::Result<Judged>]) -> String {
     let verdicts = [
         (Verdict::Pass, "passed"),
         (Verdict::Fail, "failed"),

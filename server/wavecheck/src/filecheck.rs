@@ -11,8 +11,6 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         .map(|argument| argument.as_encoded_bytes())
         .collect();
     let options = std::env::var_os("FILECHECK_OPTS");
-    let llvm_major = wavecheck_llvm::embedded_version()
-        .and_then(|version| version.split('.').next()?.parse().ok());
     let read = |path: &Path| {
         if path != Path::new("-") {
             return Ok(std::fs::read(path)?.into());
@@ -22,13 +20,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         Ok(input.into())
     };
     let options = options.as_ref().map(|options| options.as_encoded_bytes());
-    let outcome = wavecheck_filecheck::command_line(
-        &arguments,
-        options,
-        llvm_major,
-        &read,
-        &Default::default(),
-    );
+    let outcome = wavecheck_engine::filecheck(&arguments, options, &read);
     crate::terminal::print_bytes(&outcome.stdout);
     let _ = io::stderr().write_all(&outcome.stderr);
     ExitCode::from(outcome.exit_code as u8)

@@ -3,14 +3,12 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use wavecheck_check::{Severity, Test, Workspace};
-use wavecheck_review::{Finding, Linter, Selection};
-use wavecheck_runner::{Priority, Ticket};
+use wavecheck_engine::{Engine, Finding, Linted, Settings, Severity, Suite, Test, find_tests};
 
+use crate::Status;
 use crate::arguments::{Format, Lint};
-use crate::suite::Suite;
+use crate::progress::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
-use crate::{Status, discover};
 
 /// What came of one test.
 struct Counts {
@@ -22,17 +20,18 @@ struct Counts {
 
 pub fn run(arguments: &Lint) -> Result<Status> {
     let start = Instant::now();
-    let tests = discover::tests(&arguments.paths)?;
-    let workspace = Workspace::for_command(arguments.common.settings());
-    let suite = Suite::new(&workspace, &tests)?;
-    let results = suite.run(
-        |_, test| lint(&suite, test, arguments),
-        |_, counts| counts.inspect_err(|error| suite.error(error)).ok(),
-    );
+    let tests = find_tests(&arguments.paths)?;
+    let engine = Engine::for_command(Settings {
+        disabled_lints: arguments.disable.clone(),
+        ..arguments.common.settings()
+    });
+    let progress = Progress::new(&tests)?;
+    let suite = Suite::new(&engine, &tests, &progress)?;
+    let results = suite.lint(arguments.fix, |linted| report(&progress, linted, arguments));
 
     let sum = |pick: fn(&Counts) -> usize| results.iter().flatten().map(pick).sum::<usize>();
     let (warnings, hints) = (sum(|counts| counts.warnings), sum(|counts| counts.hints));
-    let troubled = results.iter().filter(|counts| counts.is_none()).count();
+    let troubled = results.iter().filter(|counts| counts.is_err()).count();
     if arguments.format == Format::Text {
         let tally = terminal::tally([
             (sum(|counts| counts.fixed), "fixed", GOOD),
@@ -58,7 +57,7 @@ pub fn run(arguments: &Lint) -> Result<Status> {
         } else {
             &tally
         };
-        suite.print_closing_line(tally, start.elapsed());
+        progress.print_closing_line(&suite, tally, start.elapsed());
     }
     Ok(match () {
         _ if troubled > 0 => Status::Trouble,
@@ -67,26 +66,22 @@ pub fn run(arguments: &Lint) -> Result<Status> {
     })
 }
 
-fn lint(suite: &Suite, original: &Test, arguments: &Lint) -> Result<Counts> {
-    let (linter, ticket) = (Linter::default(), Ticket::new(Priority::Foreground));
-    let selection = Selection {
-        disabled: arguments.disable.clone(),
-    };
-    let (mut test, mut fixed, mut output) = (original.clone(), Vec::new(), String::new());
-    if arguments.fix {
-        wavecheck_review::Fixed { test, codes: fixed } =
-            linter.fix(original, &selection, &ticket)?;
-        original.write(test.text())?;
-    }
-    let findings = linter.lint(&test, &selection, &ticket)?;
-
+fn report(progress: &Progress, linted: Linted, arguments: &Lint) -> Counts {
+    let (
+        Linted {
+            test,
+            fixed,
+            findings,
+        },
+        mut output,
+    ) = (linted, String::new());
     if arguments.format == Format::Json {
         output.extend(
             findings
                 .iter()
                 .map(|finding| format!("{}\n", to_json(&test, finding))),
         );
-        suite.print_bytes(output.as_bytes());
+        progress.print_bytes(output.as_bytes());
     } else {
         if !fixed.is_empty() {
             output = format!(
@@ -100,7 +95,7 @@ fn lint(suite: &Suite, original: &Test, arguments: &Lint) -> Result<Counts> {
                 .iter()
                 .map(|finding| terminal::render(&test, &finding.diagnostic)),
         );
-        suite.print(&output);
+        progress.print(&output);
     }
     let hints = findings
         .iter()
@@ -110,12 +105,12 @@ fn lint(suite: &Suite, original: &Test, arguments: &Lint) -> Result<Counts> {
         .iter()
         .filter(|finding| finding.has_safe_fix && !arguments.fix)
         .count();
-    Ok(Counts {
+    Counts {
         warnings: findings.len() - hints,
         hints,
         fixed: fixed.len(),
         fixable,
-    })
+    }
 }
 
 fn to_json(test: &Test, finding: &Finding) -> serde_json::Value {

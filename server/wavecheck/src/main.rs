@@ -2,12 +2,11 @@
 
 mod arguments;
 mod check;
-mod discover;
 mod doctor;
 mod filecheck;
 mod lint;
 mod manual;
-mod suite;
+mod progress;
 mod terminal;
 mod update;
 mod xunit;
@@ -41,11 +40,8 @@ fn main() -> ExitCode {
             return filecheck::run(&arguments[1..]);
         }
         Some(first) if first == "filecheck" => return filecheck::run(&arguments[2..]),
-        #[cfg(feature = "embedded")]
-        Some(first) if first == wavecheck_check::Workspace::WORKER_ARGUMENT => {
-            wavecheck_llvm::worker_main()
-        }
-        _ => {}
+        Some(first) => wavecheck_engine::run_if_internal(first),
+        None => {}
     }
     run(Arguments::parse_from(arguments).command).unwrap_or_else(|error| {
         terminal::error(&format!("{error:#}"));
@@ -54,6 +50,9 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
+    if !matches!(command, Command::Lsp { .. }) {
+        wavecheck_engine::start_log(false, terminal::log);
+    }
     let status = match command {
         Command::Lsp { common, .. } => return Ok(wavecheck_lsp::serve(common.settings())?),
         Command::Filecheck { arguments } => return Ok(filecheck::run(&arguments)),

@@ -6,8 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use bstr::ByteSlice;
-use wavecheck_check::{Diagnostic, Severity, Test, printable};
-use wavecheck_testfile::line_at;
+use wavecheck_engine::{Diagnostic, Severity, Test, line_at, printable};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
@@ -39,6 +38,10 @@ pub fn error(message: &str) {
 
 pub fn warning(message: &str) {
     complain(DOUBTFUL, "warning", message);
+}
+
+pub fn log(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
 }
 
 fn complain(style: Style, kind: &str, message: &str) {

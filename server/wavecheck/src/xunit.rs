@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
-use wavecheck_runner::Verdict;
+use wavecheck_engine::{Found, Result, Verdict, printable};
 
 use crate::check::Judged;
-use crate::discover::Found;
 use crate::terminal::shown;
 
 type Xml = Writer<Vec<u8>>;
@@ -17,7 +16,7 @@ type Xml = Writer<Vec<u8>>;
 pub fn write(
     path: &Path,
     tests: &[Found],
-    results: &[Result<Judged, String>],
+    results: &[Result<Judged>],
     time: Duration,
 ) -> io::Result<()> {
     let failures = results
@@ -62,7 +61,7 @@ pub fn write(
     std::fs::write(path, xml.into_inner())
 }
 
-fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged, String>) -> io::Result<()> {
+fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged>) -> io::Result<()> {
     let directory = valid(&shown(path.parent().unwrap_or(path))).replace('.', "_");
     let name = valid(&shown(Path::new(path.file_name().unwrap_or_default())));
     let time = seconds(result.as_ref().map_or(Duration::ZERO, |judged| judged.time));
@@ -91,7 +90,7 @@ fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged, String>) -> io
         }
         Ok(judged) if !judged.verdict.is_failure() => return case.write_empty().map(drop),
         Ok(judged) => anstream::adapter::strip_str(&judged.explanation).to_string(),
-        Err(cause) => wavecheck_check::printable(cause.as_bytes()),
+        Err(cause) => printable(cause.to_string().as_bytes()),
     };
     case.write_inner_content(|xml| {
         xml.create_element("failure")

@@ -7,7 +7,9 @@ mod buffer;
 mod wire;
 
 use std::collections::{HashMap, VecDeque};
-use std::path::Path;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
@@ -28,6 +30,8 @@ pub struct Client {
     next_id: u64,
     responses: HashMap<u64, Value>,
     buffers: HashMap<String, Buffer>,
+    /// The text that the server's last edit gave each document.
+    edited: HashMap<String, String>,
     /// The latest diagnostics of each document.
     published: HashMap<String, Value>,
     /// The server's other notifications and its requests, oldest first, until they are taken.
@@ -50,6 +54,19 @@ pub fn uri_of(path: &Path) -> String {
             .map(escape)
             .collect::<String>()
     )
+}
+
+fn path_of(uri: &str) -> PathBuf {
+    let mut pieces = uri
+        .strip_prefix("file://")
+        .expect("a file's URI")
+        .split('%');
+    let mut path = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for (code, rest) in pieces.map(|piece| piece.split_at(2)) {
+        path.push(u8::from_str_radix(code, 16).expect("an escape"));
+        path.extend(rest.bytes());
+    }
+    OsString::from_vec(path).into()
 }
 
 impl Client {
@@ -78,6 +95,7 @@ impl Client {
             next_id: 0,
             responses: HashMap::new(),
             buffers: HashMap::new(),
+            edited: HashMap::new(),
             published: HashMap::new(),
             inbox: VecDeque::new(),
             answer: None,
@@ -225,26 +243,29 @@ impl Client {
         self.ask("textDocument/formatting", json!({ "textDocument": { "uri": uri }, "options": { "tabSize": 2, "insertSpaces": true } }))
     }
 
-    /// A manual save, with the edits that the server has ready in time. Nothing goes to disk.
+    /// A manual save, with the edits that the server has ready in time.
     pub fn save(&mut self, uri: &str) {
         let edits = self.ask(
             "textDocument/willSaveWaitUntil",
             json!({ "textDocument": { "uri": uri }, "reason": 1 }),
         );
         self.apply(uri, &edits);
+        self.write_file(uri);
+    }
+
+    /// An automatic save, of which the server hears only afterwards.
+    pub fn write_file(&mut self, uri: &str) {
+        std::fs::write(path_of(uri), &self.buffer(uri).text).expect("the file can be written");
         self.notify(
             "textDocument/didSave",
             json!({ "textDocument": { "uri": uri } }),
         );
     }
 
-    /// A manual save that regenerates checks. Waits for them if they are not ready in time.
+    /// A manual save, and all that follows it.
     pub fn save_with_checks(&mut self, uri: &str) {
-        let version = self.buffer(uri).version;
         self.save(uri);
-        if self.buffer(uri).version == version {
-            self.next("wavecheck/save");
-        }
+        self.ask("wavecheck/finishSaves", Value::Null);
     }
 
     /// The diagnostics of the document's current version.
@@ -307,7 +328,25 @@ impl Client {
                 return;
             }
             "workspace/applyEdit" => {
-                json!({ "applied": self.apply_versioned(&message["params"]["edit"]) })
+                let edit = &message["params"]["edit"];
+                let applied = self.apply_versioned(edit);
+                let uri = edit["documentChanges"][0]["textDocument"]["uri"].as_str();
+                if let Some(uri) = uri.filter(|_| applied) {
+                    self.edited
+                        .insert(uri.to_owned(), self.buffer(uri).text.clone());
+                }
+                json!({ "applied": applied })
+            }
+            "wavecheck/save" => {
+                let uri = message["params"]["uri"].as_str().expect("a URI");
+                if self
+                    .buffers
+                    .get(uri)
+                    .is_some_and(|buffer| self.edited.get(uri) == Some(&buffer.text))
+                {
+                    self.write_file(uri);
+                }
+                Value::Null
             }
             "window/showDocument" => json!({ "success": true }),
             "window/showMessageRequest" => self

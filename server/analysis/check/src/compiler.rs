@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavecheck_runner::{Choice, Runner};
+use wavecheck_runner::{Choice, Chooser, Config, Consent, Runner, Toolchain, ToolchainError};
 
 #[derive(Clone)]
 pub struct Compiler {
@@ -12,12 +12,21 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub(crate) fn new(runner: Runner, choice: Choice, awaited: Option<PathBuf>) -> Compiler {
+    pub fn new(runner: Runner, choice: Choice, awaited: Option<PathBuf>) -> Compiler {
         Compiler {
             runner,
             choice,
             awaited,
         }
+    }
+
+    /// The tools in `directory`, with slots of their own and a cache in memory.
+    pub fn in_directory(directory: &Path) -> Result<Compiler, ToolchainError> {
+        let config = Config::default();
+        let choice =
+            Chooser::new(Some(directory), Consent::for_user(), &config.cache).choose(directory);
+        let toolchain = Toolchain::in_directory(directory, &config.cache)?;
+        Ok(Compiler::new(Runner::new(toolchain, config), choice, None))
     }
 
     pub fn runner(&self) -> &Runner {
@@ -46,6 +55,11 @@ impl Compiler {
     /// False once the user has rebuilt it, or another build that could take its place.
     pub fn is_current(&self) -> bool {
         self.runner.toolchain().is_current() && self.choice.is_current()
+    }
+
+    /// The same, but it also runs an `llc` that is a script, to see whether that still leads to the same build.
+    pub fn probe_is_current(&self) -> bool {
+        self.choice.is_current() && self.runner.toolchain().probe_is_current()
     }
 
     /// The build that would serve instead, if the user agreed to run it.

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use wavecheck_filecheck::{self as filecheck, Options, Report};
-use wavecheck_incremental::{Confirmation, Need};
+use wavecheck_incremental::Need;
 use wavecheck_runner::{FileCheckCall, Host, Job, Output, Problem, RunError, Status, Ticket};
 use wavecheck_script::{RedirectKind, RunIndex};
 
@@ -17,8 +16,6 @@ pub(crate) struct TestHost<'a> {
     test: &'a Test,
     /// Without one, each RUN line gets what its checks need.
     need: Option<Need>,
-    /// If there is one, each spliced output is compared with a whole compile, and a difference sets it.
-    contradicted: Option<&'a AtomicBool>,
     /// A comment makes `llc` fail. Checks can still be generated without it, but the verdict is lit's.
     must_see_comments: bool,
     matchings: Mutex<Vec<Matching>>,
@@ -29,16 +26,8 @@ impl<'a> TestHost<'a> {
         TestHost {
             test,
             need,
-            contradicted: None,
             must_see_comments: need.is_none() && yaml_bytes::first_rejected(test.file()).is_some(),
             matchings: Mutex::default(),
-        }
-    }
-
-    pub fn confirming(self, contradicted: &'a AtomicBool) -> TestHost<'a> {
-        TestHost {
-            contradicted: Some(contradicted),
-            ..self
         }
     }
 
@@ -118,25 +107,25 @@ impl Host for TestHost<'_> {
         job: &Job,
         ticket: &Ticket,
     ) -> Result<Output, RunError> {
-        let (runner, file, incremental) = (
-            self.test.runner(),
-            self.test.file(),
-            &self.test.memory.incremental,
-        );
+        let (runner, file) = (self.test.runner(), self.test.file());
         if self.must_see_comments {
             return runner.run(job, ticket);
         }
-        let need = self
-            .need
-            .or_else(|| Some(Need::of_run(file, file.script().run(run?)?)))
-            .unwrap_or(Need::Whole);
-        let compiled = incremental.compile(runner, file, job, need, ticket)?;
-        if let Some(contradicted) = self.contradicted.filter(|_| compiled.is_spliced())
-            && let Confirmation::Corrected(output) =
-                incremental.confirm(runner, file, job, &compiled.output, ticket)?
-        {
-            contradicted.store(true, Ordering::Relaxed);
-            return Ok(output);
+        let need = (self.test.may_splice)
+            .then(|| {
+                self.need
+                    .or_else(|| Some(Need::of_run(file, file.script().run(run?)?)))
+            })
+            .flatten();
+        let compiled = (self.test.incremental()).compile(
+            runner,
+            file,
+            job,
+            need.unwrap_or(Need::Whole),
+            ticket,
+        )?;
+        if compiled.is_spliced() {
+            self.test.provenance().note_splice();
         }
         Ok(compiled.output)
     }

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Maps `items` on up to `threads` threads, this one included. Earlier items start first; results keep their order.
+/// Maps `items` on up to `threads` threads, this one included, and on fewer if no more can be had.
+/// Earlier items start first; results keep their order.
 pub fn map_in_parallel<T: Sync, R: Send>(
     items: &[T],
     threads: usize,
@@ -17,7 +18,11 @@ pub fn map_in_parallel<T: Sync, R: Send>(
     };
     let mut results = std::thread::scope(|scope| {
         let others: Vec<_> = (1..threads.min(items.len()))
-            .map(|_| scope.spawn(take_turns))
+            .map_while(|_| {
+                std::thread::Builder::new()
+                    .spawn_scoped(scope, take_turns)
+                    .ok()
+            })
             .collect();
         let mut results = take_turns();
         for other in others {

@@ -5,7 +5,7 @@ use wavecheck_incremental::Need;
 use wavecheck_runner::{Cancelled, Ticket};
 
 use crate::diagnose::complaint::Complaint;
-use crate::{Test, map_in_parallel};
+use crate::{Harm, Test, map_in_parallel};
 
 pub type Regeneration = Result<Generated, NotRegenerated>;
 
@@ -17,6 +17,8 @@ pub enum NotRegenerated {
     Refused(#[from] Refusal),
     #[error("{0}")]
     ForeignCompiler(String),
+    #[error(transparent)]
+    Harmful(#[from] Harm),
 }
 
 impl From<Cancelled> for NotRegenerated {
@@ -29,7 +31,7 @@ impl Test {
     /// Does what LLVM's update scripts do, but returns edits and writes nothing.
     pub fn regenerate(&self, options: &Options, ticket: &Ticket) -> Regeneration {
         let (plan, outputs) = self.generator_outputs(options, ticket)?;
-        Ok(plan.generate(&outputs, &self.memory.memo))
+        Ok(plan.generate(&outputs, &self.lineage.memo))
     }
 
     /// Regenerates a test that has a generator's note, and refuses any other.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use bytes::Bytes;
 use wavecheck_incremental::{Incremental, Need};
@@ -11,21 +10,24 @@ use wavecheck_script::RunIndex;
 use wavecheck_testfile::TestFile;
 
 use crate::host::TestHost;
-use crate::{Checked, Compiler, DiskError, byte_order_mark, disk};
+use crate::provenance::Provenance;
+use crate::{Checked, Compiler, byte_order_mark};
 
-/// Immutable, and cheap to clone.
+/// Immutable, and cheap to clone. Its results come from whole compiles, unless it is made by [`Test::sliced`].
 #[derive(Clone)]
 pub struct Test {
     path: PathBuf,
-    pub(crate) source: Source,
+    source: Source,
     file: TestFile,
     compiler: Compiler,
-    pub(crate) memory: Arc<Memory>,
+    pub(crate) may_splice: bool,
+    provenance: Arc<Provenance>,
+    pub(crate) lineage: Arc<Lineage>,
 }
 
 /// What the versions of one test share, so that work follows the size of an edit.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct Lineage {
     pub incremental: Incremental,
     pub memo: wavecheck_generate::Memo,
     /// The first version had a byte-order mark, so its editor does not hide one.
@@ -33,24 +35,45 @@ pub(crate) struct Memory {
 }
 
 impl Test {
-    pub(crate) fn new(path: &Path, file: TestFile, compiler: Compiler) -> Test {
+    pub fn new(path: &Path, file: TestFile, compiler: Compiler) -> Test {
         Test {
             path: path.to_owned(),
             source: Source::new(path, file.text().clone()),
-            memory: Arc::new(Memory {
+            may_splice: false,
+            provenance: Arc::default(),
+            lineage: Arc::new(Lineage {
                 has_shown_mark: byte_order_mark(file.text()).is_some(),
-                ..Memory::default()
+                ..Lineage::default()
             }),
             file,
             compiler,
         }
     }
 
+    /// The same test with a fresh provenance, compiled whole.
+    pub fn whole(&self) -> Test {
+        Test {
+            may_splice: false,
+            provenance: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The same test with a fresh provenance, and with what an edit changed spliced into the previous output.
+    /// That is for an editor's first answer: nothing that lasts may rest on it.
+    pub fn sliced(&self) -> Test {
+        Test {
+            may_splice: true,
+            ..self.whole()
+        }
+    }
+
     /// The next version of this test.
     pub fn with_file(&self, file: TestFile) -> Test {
         Test {
-            memory: self.memory.clone(),
-            ..Test::new(&self.path, file, self.compiler.clone())
+            source: Source::new(&self.path, file.text().clone()),
+            file,
+            ..self.clone()
         }
     }
 
@@ -59,18 +82,13 @@ impl Test {
         self.with_file(self.file.edited(text.into()))
     }
 
-    /// The test with another text, to try something out. Work on it leaves this test's memory alone.
+    /// The test with another text, to try something out. It shares no work with this one.
     pub fn variant(&self, text: impl Into<Bytes>) -> Test {
         Test::new(
             &self.path,
             self.file.edited(text.into()),
             self.compiler.clone(),
         )
-    }
-
-    /// A text that comes from an editor may be larger than any that is read from disk.
-    pub fn within_size_limit(&self) -> Result<&Test, DiskError> {
-        disk::check_size(&self.path, self.text().len() as u64).map(|()| self)
     }
 
     /// The path as it was given.
@@ -95,6 +113,10 @@ impl Test {
         self.file.text()
     }
 
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
     pub fn compiler(&self) -> &Compiler {
         &self.compiler
     }
@@ -103,15 +125,19 @@ impl Test {
         self.compiler.runner()
     }
 
-    /// The memo with which this test's checks are matched.
-    pub fn filecheck_memo(&self) -> &wavecheck_filecheck::Memo {
-        &self.memory.memo.filecheck
+    /// How the results so far came about, those of later versions included.
+    pub fn provenance(&self) -> &Provenance {
+        &self.provenance
     }
 
-    /// Does ahead of time what the first edit would otherwise wait for.
-    pub fn prepare_for_edits(&self) {
-        self.runner().toolchain().warm();
-        self.memory.incremental.prepare(&self.file);
+    /// The memo with which this test's checks are matched.
+    pub fn filecheck_memo(&self) -> &wavecheck_filecheck::Memo {
+        &self.lineage.memo.filecheck
+    }
+
+    /// What is kept to compile the next version in slices.
+    pub fn incremental(&self) -> &Incremental {
+        &self.lineage.incremental
     }
 
     /// Does what lit does.
@@ -120,6 +146,7 @@ impl Test {
         let outcome = self
             .runner()
             .test(&self.source, self.file.script(), &host, ticket)?;
+        self.provenance.note_outcome(&outcome);
         Ok(Checked {
             outcome,
             matchings: host.into_matchings(),
@@ -134,28 +161,15 @@ impl Test {
         need: Need,
         ticket: &Ticket,
     ) -> Result<Output, Problem> {
-        self.runner().command(
+        let result = self.runner().command(
             &self.source,
             self.file.script(),
             command,
             run,
             &TestHost::new(self, Some(need)),
             ticket,
-        )
-    }
-
-    /// Compiles whole whatever checking or regenerating puts together from slices. False means that the two differ:
-    /// earlier results are then void, and this test is no longer sliced.
-    pub fn confirm(&self, ticket: &Ticket) -> Result<bool, Cancelled> {
-        let contradicted = AtomicBool::new(false);
-        let host = TestHost::new(self, None).confirming(&contradicted);
-        self.runner()
-            .test(&self.source, self.file.script(), &host, ticket)?;
-        Ok(!contradicted.into_inner())
-    }
-
-    /// Replaces the file with `text`, provided that it still holds this test's text.
-    pub fn write(&self, text: &[u8]) -> Result<(), DiskError> {
-        disk::replace(&self.path, self.text(), text)
+        );
+        self.provenance.note_failure(result.as_ref());
+        result
     }
 }

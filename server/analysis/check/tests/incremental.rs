@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
-use wavecheck_check::{Settings, Test, Workspace};
+use wavecheck_check::{Compiler, Test};
 use wavecheck_runner::{Priority, Ticket, Verdict};
 use wavecheck_testfile::{Language, TestFile};
 
@@ -42,11 +42,7 @@ fn editing_one_of_fifty_functions_compiles_it_alone_and_comments_compile_nothing
         std::os::unix::fs::PermissionsExt::from_mode(0o755),
     )
     .unwrap();
-    let workspace = Workspace::for_command(Settings {
-        llvm_bin: Some(directory.path().into()),
-        no_cache: true,
-        ..Settings::default()
-    });
+    let compiler = Compiler::in_directory(directory.path()).unwrap();
 
     let runs = CPUS.map(|cpu| {
         format!(
@@ -58,14 +54,8 @@ fn editing_one_of_fifty_functions_compiles_it_alone_and_comments_compile_nothing
         format!("\ndefine i32 @f{n}(i32 %a) {{\n  %r = add i32 %a, {n}\n  ret i32 %r\n}}\n")
     });
     let text: String = runs.into_iter().chain(functions).collect();
-    let (test, _) = analyze(
-        &workspace
-            .test(
-                Path::new("a.ll"),
-                TestFile::parse(text.into(), Language::Ir),
-            )
-            .unwrap(),
-    );
+    let file = TestFile::parse(text.into(), Language::Ir);
+    let (test, _) = analyze(&Test::new(Path::new("a.ll"), file, compiler).sliced());
 
     let (test, jobs) =
         analyze(&test.edited(test.text().replace("add i32 %a, 125", "xor i32 %a, 125")));

@@ -1,23 +1,21 @@
 //! `wavecheck update`: LLVM's three update scripts in one.
 
-mod outcome;
 mod report;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use wavecheck_check::Workspace;
+use wavecheck_engine::{Engine, Suite, Update as Outcome, UpdateOptions, find_tests};
 
+use crate::Status;
 use crate::arguments::{Update, UpdateFormat as Format};
-use crate::suite::Suite;
+use crate::progress::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
-use crate::{Status, discover};
-use outcome::{Outcome, update};
 
 pub fn run(arguments: &Update) -> Result<Status> {
     let start = Instant::now();
-    let tests = discover::tests(&arguments.paths)?;
+    let tests = find_tests(&arguments.paths)?;
     let mut settings = arguments.common.settings();
     // A bare name goes into the generator's commands, where the runner decides whether it may run.
     if let Some(binary) = arguments
@@ -27,18 +25,23 @@ pub fn run(arguments: &Update) -> Result<Status> {
     {
         settings.llvm_bin.get_or_insert(directory_of(binary)?);
     }
-    let workspace = Workspace::for_command(settings);
-    let suite = Suite::new(&workspace, &tests)?;
-    let results = suite.run(
-        |found, test| {
-            let outcome = update(found, test, arguments)?;
-            report::print_test(&suite, test, &outcome, arguments);
-            Ok(Outcome {
-                diff: Vec::new(),
-                ..outcome
-            })
+    let options = UpdateOptions {
+        force: arguments.force,
+        convert: arguments.convert,
+        failing: arguments.failing,
+        fix_prefixes: arguments.fix_prefixes,
+        flags: arguments.flags.clone(),
+    };
+    let (engine, progress) = (Engine::for_command(settings), Progress::new(&tests)?);
+    let suite = Suite::new(&engine, &tests, &progress)?;
+    let results = suite.update(
+        &options,
+        !arguments.check && !arguments.diff,
+        |test, mut outcome| {
+            report::print_test(&progress, test, &outcome, arguments);
+            outcome.forget_text();
+            outcome
         },
-        |_, outcome| outcome.inspect_err(|error| suite.error(error)).ok(),
     );
 
     let number = |holds: &dyn Fn(&Outcome) -> bool| {
@@ -49,10 +52,10 @@ pub fn run(arguments: &Update) -> Result<Status> {
             .count()
     };
     let (changed, left) = (
-        number(&|outcome| outcome.is_changed),
+        number(&|outcome| outcome.text.is_some()),
         number(&|outcome| !outcome.left.is_empty()),
     );
-    let troubled = results.iter().filter(|outcome| outcome.is_none()).count();
+    let troubled = results.iter().filter(|outcome| outcome.is_err()).count();
     report::print_summary(&tests, &results, arguments);
     if arguments.format == Format::Text && !arguments.diff {
         let tally = terminal::tally([
@@ -63,7 +66,7 @@ pub fn run(arguments: &Update) -> Result<Status> {
             },
             (
                 number(&|outcome| {
-                    !outcome.is_skipped && !outcome.is_changed && outcome.left.is_empty()
+                    !outcome.is_skipped && outcome.text.is_none() && outcome.left.is_empty()
                 }),
                 "up to date",
                 GOOD,
@@ -80,7 +83,7 @@ pub fn run(arguments: &Update) -> Result<Status> {
             ),
             (troubled, "with errors", BAD),
         ]);
-        suite.print_closing_line(&tally, start.elapsed());
+        progress.print_closing_line(&suite, &tally, start.elapsed());
     }
     Ok(match () {
         _ if troubled > 0 => Status::Trouble,

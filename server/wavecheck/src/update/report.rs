@@ -3,20 +3,17 @@
 use std::io::IsTerminal;
 
 use serde_json::json;
-use wavecheck_check::{Test, printable};
-use wavecheck_review::Summary;
+use wavecheck_engine::{Found, Result, Summary, Test, Update as Outcome, printable};
 
-use super::outcome::Outcome;
 use crate::arguments::{Update, UpdateFormat as Format};
-use crate::discover::Found;
-use crate::suite::Suite;
+use crate::progress::Progress;
 use crate::terminal::{self, BAD, GOOD};
 
-pub fn print_summary(tests: &[Found], results: &[Option<Outcome>], arguments: &Update) {
+pub fn print_summary(tests: &[Found], results: &[Result<Outcome>], arguments: &Update) {
     let outcomes = tests
         .iter()
         .zip(results)
-        .filter_map(|(found, outcome)| Some((found, outcome.as_ref()?)));
+        .filter_map(|(found, outcome)| Some((found, outcome.as_ref().ok()?)));
     let rows = outcomes.flat_map(|(found, outcome)| {
         outcome
             .differences
@@ -34,20 +31,20 @@ pub fn print_summary(tests: &[Found], results: &[Option<Outcome>], arguments: &U
     terminal::print_bytes(text.as_bytes());
 }
 
-pub fn print_test(suite: &Suite, test: &Test, outcome: &Outcome, arguments: &Update) {
+pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments: &Update) {
     let changed = if arguments.check || arguments.diff {
         "stale"
     } else {
         "updated"
     };
+    let new = outcome.text.as_ref().filter(|_| arguments.diff);
+    let patch = new.map_or(Vec::new(), |new| diff(test, new));
     if arguments.format == Format::Json {
         let status = match outcome {
             Outcome {
                 is_skipped: true, ..
             } => "skipped",
-            Outcome {
-                is_changed: true, ..
-            } => changed,
+            Outcome { text: Some(_), .. } => changed,
             Outcome { left, .. } if !left.is_empty() => "left",
             _ => "unchanged",
         };
@@ -59,9 +56,9 @@ pub fn print_test(suite: &Suite, test: &Test, outcome: &Outcome, arguments: &Upd
         let mut line =
             json!({ "path": test.path().to_string_lossy(), "status": status, "left": left });
         if arguments.diff {
-            line["diff"] = String::from_utf8_lossy(&outcome.diff).into();
+            line["diff"] = String::from_utf8_lossy(&patch).into();
         }
-        return suite.print_bytes(format!("{line}\n").as_bytes());
+        return progress.print_bytes(format!("{line}\n").as_bytes());
     }
 
     let explanation: String = outcome
@@ -71,24 +68,36 @@ pub fn print_test(suite: &Suite, test: &Test, outcome: &Outcome, arguments: &Upd
         .collect();
     if arguments.diff {
         // The standard output is the patch alone.
-        suite.print_aside(&explanation);
+        progress.print_aside(&explanation);
         if std::io::stdout().is_terminal() {
-            suite.print(&coloured(&outcome.diff));
+            progress.print(&coloured(&patch));
         } else {
-            suite.print_bytes(&outcome.diff);
+            progress.print_bytes(&patch);
         }
     } else if arguments.format == Format::Markdown {
-        suite.print_aside(&explanation);
-    } else if outcome.is_changed {
+        progress.print_aside(&explanation);
+    } else if outcome.text.is_some() {
         let style = if arguments.check { BAD } else { GOOD };
-        suite.print(&format!(
+        progress.print(&format!(
             "{style}{}{style:#}: {}\n{explanation}",
             changed.to_uppercase(),
             terminal::shown(test.path())
         ));
     } else {
-        suite.print(&explanation);
+        progress.print(&explanation);
     }
+}
+
+fn diff(test: &Test, new: &[u8]) -> Vec<u8> {
+    let path = terminal::shown(test.path());
+    let mut patch = format!("--- {path}\n+++ {path}\n").into_bytes();
+    let lines = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(5))
+        .diff_lines(&test.text()[..], new);
+    for hunk in lines.unified_diff().iter_hunks() {
+        hunk.to_writer(&mut patch).expect("a vector takes all");
+    }
+    patch
 }
 
 fn coloured(patch: &[u8]) -> String {

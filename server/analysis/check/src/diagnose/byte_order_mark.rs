@@ -25,7 +25,7 @@ pub fn byte_order_mark(text: &[u8]) -> Option<Diagnostic> {
 
 /// Most editors keep the mark out of the text that they show, and put it back when they save.
 pub fn hidden_byte_order_mark(test: &Test) -> Option<Diagnostic> {
-    if test.memory.has_shown_mark {
+    if test.lineage.has_shown_mark {
         return None;
     }
     let mut start = [0; 3];

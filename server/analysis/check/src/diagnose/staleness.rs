@@ -24,7 +24,7 @@ pub(super) fn diagnose(
         Err(NotRegenerated::Refused(refusal)) => {
             of_refusal(test, checked, refusal).into_iter().collect()
         }
-        Err(NotRegenerated::Cancelled | NotRegenerated::ForeignCompiler(_)) => Vec::new(),
+        Err(_) => Vec::new(),
     }
 }
 

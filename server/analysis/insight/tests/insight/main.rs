@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use expect_test::Expect;
-use wavecheck_check::{Settings, Test, Workspace};
+use wavecheck_check::{Compiler, Test};
 use wavecheck_insight::{Insight, Memo, Probes, Results};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_testfile::{Language, TestFile};
@@ -20,16 +20,10 @@ const TWO_RUNS: &str = "\
 ";
 const ONE_RUN: &str = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n";
 
-static WORKSPACE: LazyLock<Workspace> = LazyLock::new(|| {
+static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
     let bin = std::env::var_os("WAVECHECK_TEST_LLVM_BIN");
-    Workspace::for_command(Settings {
-        llvm_bin: Some(
-            bin.expect("WAVECHECK_TEST_LLVM_BIN names LLVM's tools; scripts/test sets it")
-                .into(),
-        ),
-        no_cache: true,
-        ..Settings::default()
-    })
+    let bin = bin.expect("WAVECHECK_TEST_LLVM_BIN names LLVM's tools; scripts/test sets it");
+    Compiler::in_directory(bin.as_ref()).unwrap()
 });
 
 struct Fixture {
@@ -51,7 +45,7 @@ impl Fixture {
         });
         let file = TestFile::parse(text.replace("$0", "").into(), Language::of_path(path));
         let (test, ticket) = (
-            WORKSPACE.test(path, file).unwrap(),
+            Test::new(path, file, COMPILER.clone()),
             Ticket::new(Priority::Foreground),
         );
         Fixture {

@@ -43,7 +43,7 @@ impl Merge {
 /// The best merge, and the test after it.
 pub(crate) fn best(test: &Test, ticket: &Ticket) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
     // Merging regenerates the whole test, which would accept whatever makes it fail.
-    if test.verdict(ticket)?.is_failure() {
+    if test.check(ticket)?.verdict().is_failure() {
         return Ok(None);
     }
     best_if(test, ticket, |_| true)

@@ -31,8 +31,8 @@ pub fn repair_prefixes(test: &Test, options: &Options, ticket: &Ticket) -> Regen
         };
         let fails = |text: Vec<u8>| {
             test.edited(text)
-                .verdict(ticket)
-                .map(|verdict| verdict.is_failure())
+                .check(ticket)
+                .map(|checked| checked.verdict().is_failure())
         };
         let does_harm = fails(draft.file().text().to_vec())? && !fails(plain.apply(test.text()))?;
         Ok(if does_harm { plain } else { draft.finish() })

@@ -39,6 +39,11 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// The least is that of the worst figures.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.trend, -self.delta().weight().abs())
+    }
+
     fn delta(&self) -> Figures {
         self.new - self.old
     }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use wavecheck_check::{Settings, Test, Workspace};
+use wavecheck_check::{Compiler, Test};
 use wavecheck_generate::Generated;
 use wavecheck_review::{Finding, LINTS, Linter, Selection};
 use wavecheck_runner::{Priority, Ticket, Verdict};
@@ -21,47 +21,42 @@ const ADD: &str =
     "\ndefine i32 @add(i32 %a, i32 %b) {\n  %sum = add i32 %a, %b\n  ret i32 %sum\n}\n";
 const NOTHING: &str = "\ndefine amdgpu_ps void @nothing() {\n  ret void\n}\n";
 
-fn workspace() -> Workspace {
-    workspace_of("WAVECHECK_TEST_LLVM_BIN")
+fn compiler() -> Compiler {
+    compiler_of("WAVECHECK_TEST_LLVM_BIN")
 }
 
-fn workspace_of(variable: &str) -> Workspace {
+fn compiler_of(variable: &str) -> Compiler {
     let llvm_bin = std::env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} names LLVM's tools; scripts/test sets it"));
-    workspace_in(llvm_bin.into())
+    compiler_in(llvm_bin.into())
 }
 
-fn workspace_in(llvm_bin: std::path::PathBuf) -> Workspace {
-    Workspace::for_command(Settings {
-        llvm_bin: Some(llvm_bin),
-        no_cache: true,
-        ..Settings::default()
-    })
+fn compiler_in(llvm_bin: std::path::PathBuf) -> Compiler {
+    Compiler::in_directory(&llvm_bin).unwrap()
 }
 
-fn test_in(workspace: &Workspace, text: &str) -> Test {
+fn test_in(compiler: &Compiler, text: &str) -> Test {
     let path = Path::new(if text.starts_with('#') {
         "a.mir"
     } else {
         "a.ll"
     });
-    workspace
-        .test(
-            path,
-            TestFile::parse(text.to_owned().into(), Language::of_path(path)),
-        )
-        .unwrap()
+    Test::new(
+        path,
+        TestFile::parse(text.to_owned().into(), Language::of_path(path)),
+        compiler.clone(),
+    )
 }
 
 fn test(text: &str) -> Test {
-    static SHARED: LazyLock<Workspace> = LazyLock::new(workspace);
+    static SHARED: LazyLock<Compiler> = LazyLock::new(compiler);
     test_in(&SHARED, text)
 }
 
 /// A test whose compiler is that of LLVM's main branch.
 fn on_main(text: &str) -> Test {
-    static SHARED: LazyLock<Workspace> =
-        LazyLock::new(|| workspace_of("WAVECHECK_TEST_LLVM_MAIN_BIN"));
+    static SHARED: LazyLock<Compiler> =
+        LazyLock::new(|| compiler_of("WAVECHECK_TEST_LLVM_MAIN_BIN"));
     test_in(&SHARED, text)
 }
 
@@ -91,7 +86,7 @@ fn generated(text: &str) -> Test {
 }
 
 fn passes(test: &Test) -> bool {
-    test.verdict(&ticket()).unwrap() == Verdict::Pass
+    test.check(&ticket()).unwrap().verdict() == Verdict::Pass
 }
 
 fn only(code: &str) -> Selection {

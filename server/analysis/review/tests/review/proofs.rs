@@ -75,7 +75,7 @@ fn a_flag_is_needed_if_it_changes_output_verifies_or_tells_lines_apart() {
 
 #[test]
 fn proofs_outlive_edits_to_comments_and_are_skipped_when_too_slow() {
-    let first = test_in(&workspace(), &kernel("nosync", ""));
+    let first = test_in(&compiler(), &kernel("nosync", ""));
     let count = |test: &Test, effort| {
         Linter::default()
             .findings(test, None, None, &only(ATTRIBUTE), effort, &ticket())
@@ -123,10 +123,11 @@ fn a_proof_is_made_again_when_a_file_that_is_compiled_changes() {
     let line =
         "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 -amdgpu-enable-delay-alu=0 < %S/input.txt\n";
     std::fs::write(&path, line).unwrap();
-    let workspace = workspace();
+    let compiler = compiler();
     let count = |code: &str| {
         std::fs::write(&input, code).unwrap();
-        findings("unneeded-flag", &workspace.load(&path).unwrap()).len()
+        let file = TestFile::parse(std::fs::read(&path).unwrap().into(), Language::Ir);
+        findings("unneeded-flag", &Test::new(&path, file, compiler.clone())).len()
     };
     let dependent = "define float @f(float %a) {\n  %b = fmul float %a, %a\n  %c = fmul float %b, %b\n  ret float %c\n}\n";
     assert_eq!([count(NOTHING), count(dependent)], [1, 0]);
@@ -148,7 +149,7 @@ fn a_proof_in_which_the_compiler_was_killed_is_not_kept() {
     std::fs::write(&llc, script).unwrap();
     std::fs::set_permissions(&llc, PermissionsExt::from_mode(0o755)).unwrap();
     let test = test_in(
-        &workspace_in(directory.path().into()),
+        &compiler_in(directory.path().into()),
         &(run("-mcpu=gfx900 -amdgpu-enable-vopd=0", "A") + ADD),
     );
     std::fs::write(&switch, "").unwrap();

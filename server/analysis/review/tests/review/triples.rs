@@ -67,8 +67,8 @@ fn a_deprecated_triple_takes_the_gpu_in() {
 
 #[test]
 fn a_plain_test_is_moved_without_being_compiled() {
-    let workspace = workspace_of("WAVECHECK_TEST_LLVM_MAIN_BIN");
-    let test = test_in(&workspace, &checked("llc -mtriple=amdgcn -mcpu=gfx900"));
+    let compiler = compiler_of("WAVECHECK_TEST_LLVM_MAIN_BIN");
+    let test = test_in(&compiler, &checked("llc -mtriple=amdgcn -mcpu=gfx900"));
     Subtargets::of(test.runner(), &ticket()).unwrap();
     let before = test.runner().counters();
     assert_ne!(after_fixes(&test).text(), test.text());

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
+
+use crate::{Error, Result};
 
 pub struct Found {
     pub path: PathBuf,
@@ -14,12 +15,12 @@ pub struct Found {
 }
 
 /// The tests, in the order of the paths and then by name, once each.
-pub fn tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
+pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for root in paths {
         let metadata = root
             .metadata()
-            .with_context(|| format!("cannot read {}", root.display()))?;
+            .map_err(|cause| Error::Because(format!("cannot read {}: {cause}", root.display())))?;
         if !metadata.is_dir() {
             found.push(Found {
                 path: root.clone(),
@@ -33,7 +34,7 @@ pub fn tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
             .into_iter()
             .filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry))
         {
-            let path = entry?.into_path();
+            let path = entry.map_err(Error::because)?.into_path();
             if path
                 .extension()
                 .is_some_and(|extension| extension == "ll" || extension == "mir")
@@ -47,10 +48,11 @@ pub fn tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
             }
         }
     }
-    ensure!(
-        !found.is_empty(),
-        "found no .ll or .mir file; name a test, or a directory that holds some"
-    );
+    if found.is_empty() {
+        return Err(Error::because(
+            "found no .ll or .mir file; name a test, or a directory that holds some",
+        ));
+    }
     let mut seen = HashSet::new();
     found.retain(|test| seen.insert(test.path.clone()));
     Ok(found)

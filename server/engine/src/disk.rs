@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 const SIZE_LIMIT: u64 = 128 << 20;
 
 #[derive(Debug, thiserror::Error)]
-pub enum DiskError {
+pub(crate) enum DiskError {
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error("{} is not an ordinary file", .0.display())]
@@ -44,8 +44,21 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, DiskError> {
     fs::read(path).map_err(failed)
 }
 
+/// The modification time of a file that is replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Modified {
+    Now,
+    /// For a file that has unsaved edits in an editor, which would otherwise refuse the next save.
+    AsBefore,
+}
+
 /// Makes the file at `path` hold `new`, provided that it holds `old`. A symbolic link is followed and kept.
-pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), DiskError> {
+pub(crate) fn replace(
+    path: &Path,
+    old: &[u8],
+    new: &[u8],
+    time: Modified,
+) -> Result<(), DiskError> {
     if old == new {
         return Ok(());
     }
@@ -65,7 +78,7 @@ pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), DiskErr
     let turn = File::open(directory).map_err(failed)?;
     // Some network file systems cannot lock a directory. There, each draft has a name of its own.
     let has_turn = turn.lock().is_ok();
-    let draft = Draft::write(directory, has_turn, new, &metadata).map_err(failed)?;
+    let draft = Replacement::write(directory, has_turn, new, &metadata, time).map_err(failed)?;
 
     // This comes last, to leave an editor the least time in which to save unnoticed.
     match read(&target)? {
@@ -76,15 +89,16 @@ pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), DiskErr
 }
 
 /// A complete new file beside the old one. It is removed unless it takes the old one's place.
-struct Draft(PathBuf);
+struct Replacement(PathBuf);
 
-impl Draft {
+impl Replacement {
     fn write(
         directory: &Path,
         has_turn: bool,
         text: &[u8],
         like: &fs::Metadata,
-    ) -> io::Result<Draft> {
+        time: Modified,
+    ) -> io::Result<Replacement> {
         let name = if has_turn {
             ".wavecheck-draft".to_owned()
         } else {
@@ -94,13 +108,16 @@ impl Draft {
                 std::thread::current().id()
             )
         };
-        let draft = Draft(directory.join(name));
+        let draft = Replacement(directory.join(name));
         let _ = fs::remove_file(&draft.0);
         let mut file = File::create_new(&draft.0)?;
         // Only root may give a file away, and anyone else's copy is as good as their editor would make.
         let _ = fchown(&file, Some(like.uid()), Some(like.gid()));
         file.set_permissions(like.permissions())?;
         file.write_all(text)?;
+        if time == Modified::AsBefore {
+            file.set_modified(like.modified()?)?;
+        }
         file.sync_data()?;
         Ok(draft)
     }
@@ -110,7 +127,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for Replacement {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }

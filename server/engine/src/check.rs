@@ -1,0 +1,86 @@
+//! Checks a test from whole compiles. Verdicts are cached, so a test that has not changed costs one read and one hash.
+
+use std::sync::LazyLock;
+
+use wavecheck_check::{Checked, Diagnostic, Regeneration, Test, diagnose};
+use wavecheck_runner::{Cancelled, Dependency, Key, Ticket, Verdict};
+use wavecheck_script::RunIndex;
+
+use crate::roles::THIS_PROGRAM;
+
+/// Another build of wavecheck may judge differently.
+static THIS_BUILD: LazyLock<Key> = LazyLock::new(|| Key::of_metadata([THIS_PROGRAM]));
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Why it fails. Empty if it does not, and so is `failed_runs`.
+    pub diagnostics: Vec<Diagnostic>,
+    pub failed_runs: Vec<RunIndex>,
+}
+
+pub(crate) fn judge(test: &Test, ticket: &Ticket) -> Result<Judgement, Cancelled> {
+    let test = &test.whole();
+    let sound = |verdict| Judgement {
+        verdict,
+        diagnostics: Vec::new(),
+        failed_runs: Vec::new(),
+    };
+    let (cache, key) = (&test.runner().config().cache, verdict_key(test));
+    let known = cache
+        .get(key)
+        .and_then(|record| serde_json::from_slice::<(Verdict, Vec<Dependency>)>(&record).ok());
+    if let Some((verdict, dependencies)) = known
+        && dependencies.iter().all(Dependency::is_current)
+    {
+        return Ok(sound(verdict));
+    }
+
+    let checked = test.check(ticket)?;
+    let outcome = &checked.outcome;
+    if !outcome.verdict.is_failure() {
+        if outcome.is_repeatable
+            && let Ok(record) = serde_json::to_vec(&(outcome.verdict, &outcome.dependencies))
+        {
+            cache.put(key, record);
+        }
+        return Ok(sound(outcome.verdict));
+    }
+    // Only regenerating tells whether that resolves a merge conflict.
+    let regeneration =
+        has_conflicts(test).then(|| wavecheck_review::refresh(test, &Default::default(), ticket));
+    let failed = outcome.runs.iter().filter(|run| !run.passed());
+    Ok(Judgement {
+        verdict: outcome.verdict,
+        diagnostics: explain(test, &checked, regeneration.as_ref()),
+        failed_runs: failed.map(|run| run.index).collect(),
+    })
+}
+
+pub(crate) fn has_conflicts(test: &Test) -> bool {
+    wavecheck_generate::resolve_conflicts(test.file()) != Ok(Vec::new())
+}
+
+/// The diagnostics of a test. Merge conflicts say more than the compiler does about their markers.
+pub(crate) fn explain(
+    test: &Test,
+    checked: &Checked,
+    regeneration: Option<&Regeneration>,
+) -> Vec<Diagnostic> {
+    let conflicts = regeneration
+        .map(|regeneration| wavecheck_review::merge_conflicts(test.file(), regeneration));
+    conflicts
+        .filter(|conflicts| !conflicts.is_empty())
+        .unwrap_or_else(|| diagnose(test, checked, regeneration))
+}
+
+fn verdict_key(test: &Test) -> Key {
+    let (runner, source) = (test.runner(), test.source());
+    Key::of(&(
+        "verdict",
+        *THIS_BUILD,
+        runner.identity(),
+        &runner.config().tools,
+        source.path(),
+        source.text(),
+    ))
+}

@@ -1,0 +1,49 @@
+//! All that the command line and the language server can do. They only convert and print.
+//!
+//! An [`Engine`] gives each test its compiler. A [`Suite`] works through tests on disk, and an [`Editor`] keeps open
+//! documents checked. All of it is synchronous: an editor gets its threads and its time from a [`Clock`].
+
+mod check;
+mod compilers;
+mod discover;
+mod disk;
+mod doctor;
+mod editor;
+mod error;
+mod git;
+mod lint;
+mod log;
+mod roles;
+mod save;
+mod settings;
+mod slow;
+mod suite;
+mod update;
+
+pub use check::Judgement;
+pub use compilers::{Engine, Offer};
+pub use discover::{Found, find_tests};
+pub use doctor::{Checkup, Tool, checkup};
+pub use editor::*;
+pub use error::{Error, Result};
+pub use lint::Linted;
+pub use log::start_log;
+pub use roles::{embedded_version, filecheck, run_if_internal};
+pub use settings::{Settings, UpdateOnSave};
+pub use suite::{Suite, SuiteObserver};
+pub use update::{Update, UpdateOptions};
+
+// The plain data in the engine's answers.
+pub use wavecheck_check::{
+    CompilingRun, Diagnostic, Mismatch, Severity, Test, count, name_runs, printable,
+};
+pub use wavecheck_generate::Flags;
+pub use wavecheck_insight::{Action as LensAction, Lens, View};
+pub use wavecheck_navigation::{
+    CompletionKind, DocumentSymbol, DocumentSymbolKind, FoldKind, Hover, TRIGGER_CHARACTERS,
+    TokenType,
+};
+pub use wavecheck_review::{Finding, LINTS, Refactor, Summary};
+pub use wavecheck_runner::{ScratchRoot, Verdict};
+pub use wavecheck_script::{Edit, RunIndex};
+pub use wavecheck_testfile::{TestFile, line_at};

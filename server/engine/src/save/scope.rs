@@ -1,0 +1,217 @@
+//! Decides which functions a save regenerates.
+//!
+//! Committed checks are a claim about the compiler. Where the code is still as it was committed, they fail because the
+//! compiler has changed, and only a deliberate act may replace them.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use bstr::{BString, ByteSlice};
+use rustc_hash::FxHashMap;
+use wavecheck_check::{NotRegenerated, Test};
+use wavecheck_generate::{Change, Generated, Options};
+use wavecheck_incremental::{reached_functions, without_label_numbers};
+use wavecheck_runner::Ticket;
+use wavecheck_testfile::TestFile;
+
+use super::history::{Edited, History};
+use crate::{UpdateOnSave, git};
+
+/// The user's wish for checks for one version of a test: a manual save, or formatting.
+pub(crate) struct Intent {
+    pub file: TestFile,
+    pub(super) policy: UpdateOnSave,
+    path: PathBuf,
+    history: History,
+    edited: OnceLock<Edited>,
+    changed: OnceLock<Changed>,
+}
+
+/// What has changed, as far as is known without a compiler.
+#[derive(Default)]
+struct Changed {
+    /// `None` for the whole test.
+    functions: Option<BTreeSet<BString>>,
+    /// A function has come or gone, which gives the labels of all later ones other numbers.
+    has_moved_functions: bool,
+}
+
+pub(crate) struct Scope<'a> {
+    /// `None` for the whole test.
+    functions: Option<BTreeSet<BString>>,
+    edited: &'a Edited,
+}
+
+/// A regeneration within a scope.
+#[derive(Default)]
+pub(crate) struct Regenerated {
+    pub generated: Generated,
+    /// What regenerating the whole test would change besides.
+    pub withheld: Vec<Change>,
+    /// How many functions get other checks although neither an edit nor git accounts for that.
+    pub unedited: usize,
+}
+
+impl Intent {
+    pub fn new(path: PathBuf, file: TestFile, history: History, policy: UpdateOnSave) -> Intent {
+        Intent {
+            file,
+            policy,
+            path,
+            history,
+            edited: OnceLock::new(),
+            changed: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn edited(&self) -> &Edited {
+        self.edited.get_or_init(|| self.history.record(&self.file))
+    }
+
+    /// Asks git. It is worth calling while the compiler runs.
+    pub fn prepare(&self) {
+        self.changed();
+    }
+
+    /// `all` is the regeneration of the whole test.
+    pub fn scope(&self, all: &Generated) -> Scope<'_> {
+        let changed = self.changed();
+        let mut functions = changed.functions.clone();
+        if let Some(functions) = functions
+            .as_mut()
+            .filter(|_| self.policy == UpdateOnSave::Changed)
+        {
+            let claims_nothing = |change: &&Change| {
+                !change.stale.is_empty()
+                    && (!replaces_checks(change)
+                        || changed.has_moved_functions && only_renumbers_labels(change))
+            };
+            functions.extend(
+                all.changes
+                    .iter()
+                    .filter(claims_nothing)
+                    .filter_map(|change| change.function.clone()),
+            );
+        }
+        Scope {
+            functions,
+            edited: self.edited(),
+        }
+    }
+
+    fn changed(&self) -> &Changed {
+        let only = |functions| Changed {
+            functions: Some(functions),
+            has_moved_functions: false,
+        };
+        self.changed.get_or_init(|| match self.policy {
+            UpdateOnSave::Changed => self.changed_since_commit().unwrap_or_default(),
+            UpdateOnSave::File => Changed::default(),
+            UpdateOnSave::Edited => only(self.edited().functions.clone()),
+            UpdateOnSave::Off => only(BTreeSet::new()),
+        })
+    }
+
+    /// `None` if all of the test is new.
+    fn changed_since_commit(&self) -> Option<Changed> {
+        let (file, edited) = (&self.file, self.edited());
+        let committed = match git::committed(&self.path) {
+            Ok(text) => file.edited(text?),
+            Err(cause) => {
+                tracing::warn!(
+                    "{}: only edits count as changes, as git failed: {cause}",
+                    self.path.display()
+                );
+                return (!edited.has_changed_runs).then(|| Changed {
+                    functions: Some(edited.reached.clone()),
+                    has_moved_functions: true,
+                });
+            }
+        };
+        if file.script().run_lines() != committed.script().run_lines() {
+            return None;
+        }
+        // A function that is in the last commit as it stands, checks and all, has been committed or checked out since
+        // its edit.
+        let texts: FxHashMap<_, _> = committed
+            .functions()
+            .map(|old| (old.fingerprint(), old.text()))
+            .collect();
+        let uncommitted = file.functions().filter(|function| {
+            let old = texts.get(&function.fingerprint());
+            (edited.has_changed_runs || edited.reached.contains(function.name().as_bstr()))
+                && !old.is_some_and(|old| old.lines().eq(function.text().lines()))
+        });
+        let mut changed = reached_functions(&committed, file);
+        changed.extend(uncommitted.map(|function| function.name().into_owned().into()));
+        let names = |file: &TestFile| {
+            Vec::from_iter(file.items().iter().map(|item| item.name().into_owned()))
+        };
+        Some(Changed {
+            functions: Some(changed),
+            has_moved_functions: !edited.reached.is_empty() || names(file) != names(&committed),
+        })
+    }
+}
+
+impl Scope<'_> {
+    /// `all` is the regeneration of the whole of `test`.
+    pub fn regenerate(
+        &self,
+        test: &Test,
+        all: &Generated,
+        ticket: &Ticket,
+    ) -> Result<Regenerated, NotRegenerated> {
+        let mut regenerated = Regenerated::default();
+        match &self.functions {
+            None => {
+                let replaced = all.changes.iter().filter(|change| replaces_checks(change));
+                let is_unedited = |name: &&BString| {
+                    !self.edited.has_changed_runs && !self.edited.reached.contains(*name)
+                };
+                regenerated.unedited = replaced
+                    .filter_map(|change| change.function.as_ref())
+                    .filter(is_unedited)
+                    .count();
+                regenerated.generated = all.clone();
+            }
+            Some(functions) => {
+                let is_outside = |change: &&Change| match &change.function {
+                    Some(name) => !functions.contains(name),
+                    None => functions.is_empty() || !change.stale.is_empty(),
+                };
+                regenerated.withheld = all.changes.iter().filter(is_outside).cloned().collect();
+                if regenerated.withheld.is_empty() {
+                    regenerated.generated = all.clone();
+                } else if !functions.is_empty() || crate::check::has_conflicts(test) {
+                    let options = Options {
+                        only: Some(functions.clone()),
+                        ..Options::default()
+                    };
+                    regenerated.generated = wavecheck_review::refresh(test, &options, ticket)?;
+                }
+            }
+        }
+        regenerated.generated = test.admit_regeneration(regenerated.generated, ticket)?;
+        Ok(regenerated)
+    }
+}
+
+fn only_renumbers_labels(change: &Change) -> bool {
+    let bare = |patterns: &[BString]| {
+        Vec::from_iter(
+            patterns
+                .iter()
+                .map(|pattern| without_label_numbers(pattern)),
+        )
+    };
+    change
+        .stale
+        .iter()
+        .all(|stale| bare(&stale.old) == bare(&stale.new))
+}
+
+fn replaces_checks(change: &Change) -> bool {
+    change.stale.iter().any(|stale| !stale.old.is_empty())
+}

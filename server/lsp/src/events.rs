@@ -1,0 +1,202 @@
+//! Sends the engine's events to the client, in order.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot;
+use tower_lsp::lsp_types::notification::Progress;
+use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
+use tower_lsp::lsp_types::*;
+use wavecheck_engine::{Answer, Event, Severity, Task, ViewKind, ViewRequest};
+
+use crate::client::Client;
+use crate::extensions::{Save, Status, UriParams, ViewParams};
+use crate::server::Server;
+use crate::{to_proto, views};
+
+pub(crate) enum Outgoing {
+    Event(Event),
+    Closed(Url),
+    Log(String),
+    /// To call once all before it has been sent.
+    Then(Task),
+}
+
+/// Dropping a document's entry ends its progress.
+type Compiling = HashMap<Url, oneshot::Sender<()>>;
+
+pub(crate) async fn send_all(server: Server, mut queue: UnboundedReceiver<Outgoing>) {
+    let mut compiling = Compiling::new();
+    while let Some(outgoing) = queue.recv().await {
+        match outgoing {
+            Outgoing::Event(event) => _ = send(&server, event, &mut compiling).await,
+            Outgoing::Closed(uri) => {
+                compiling.remove(&uri);
+                server
+                    .client
+                    .publish_diagnostics(uri, Vec::new(), None)
+                    .await;
+            }
+            Outgoing::Log(line) => server.client.log_message(MessageType::INFO, line).await,
+            Outgoing::Then(task) => task(),
+        }
+    }
+}
+
+/// Never waits for the client's answer. `None` if the event is about a text that the client no longer has.
+async fn send(server: &Server, event: Event, compiling: &mut Compiling) -> Option<()> {
+    let (client, peer) = (server.client.clone(), server.peer());
+    match event {
+        Event::Diagnostics { text, diagnostics } => {
+            let open = server.documents.at(&text)?;
+            let diagnostics = diagnostics
+                .iter()
+                .map(|diagnostic| to_proto::diagnostic(&open, diagnostic));
+            client
+                .publish_diagnostics(open.uri.clone(), diagnostics.collect(), Some(open.version))
+                .await;
+        }
+        Event::Status {
+            text,
+            compiler,
+            verdict,
+        } => {
+            let open = server.documents.at(&text)?;
+            if let Some(compiler) = compiler.filter(|_| peer.has_extensions) {
+                let status = Status {
+                    uri: open.uri.clone(),
+                    version: open.version,
+                    compiler: compiler.label,
+                    reason: compiler.reason,
+                    busy: verdict.is_none(),
+                    verdict,
+                };
+                client.send_notification::<Status>(status).await;
+            }
+            if verdict.is_some() {
+                compiling.remove(&open.uri);
+                if peer.has_lens_refresh {
+                    tokio::spawn(async move { client.code_lens_refresh().await });
+                }
+            } else if peer.has_progress {
+                compiling
+                    .entry(open.uri.clone())
+                    .or_insert_with(|| show_progress(client, &open.uri));
+            }
+        }
+        Event::Notice { severity, message } => {
+            client.show_message(message_type(severity), message).await
+        }
+        Event::Question {
+            severity,
+            message,
+            choices,
+            answer,
+        } => {
+            let items = choices.iter().map(|&title| MessageActionItem {
+                title: title.into(),
+                properties: Default::default(),
+            });
+            tokio::spawn(async move {
+                answer(
+                    match client
+                        .show_message_request(
+                            message_type(severity),
+                            message,
+                            Some(items.collect()),
+                        )
+                        .await
+                    {
+                        Ok(item) => (item
+                            .and_then(|item| choices.iter().find(|&&title| title == item.title)))
+                        .map_or(Answer::Dismissed, |choice| Answer::Chosen(choice)),
+                        Err(_) => Answer::NotAsked,
+                    },
+                )
+            });
+        }
+        Event::Apply { text, edits, done } => match server.documents.at(&text) {
+            Some(open) => {
+                let edit = to_proto::workspace_edit(&open, &edits);
+                tokio::spawn(async move {
+                    done(
+                        client
+                            .apply_edit(edit)
+                            .await
+                            .is_ok_and(|response| response.applied),
+                    )
+                });
+            }
+            None => done(false),
+        },
+        Event::Save(id) if peer.has_extensions => {
+            let uri = server.documents.by_id(&id)?.uri.clone();
+            client.send_notification::<Save>(UriParams { uri }).await;
+        }
+        Event::Save(_) => {
+            let message = "The checks were regenerated after the save. Save again to keep them.";
+            client.show_message(MessageType::INFO, message).await;
+        }
+        Event::Preview(id) => {
+            let (server, open) = (server.clone(), server.documents.by_id(&id)?);
+            let params = ViewParams::of(&open, ViewRequest::new(ViewKind::Preview, 0, None));
+            tokio::spawn(async move {
+                if let Err(error) = views::show(&server, params).await {
+                    client
+                        .show_message(MessageType::WARNING, error.message)
+                        .await;
+                }
+            });
+        }
+    }
+    Some(())
+}
+
+fn message_type(severity: Severity) -> MessageType {
+    match severity {
+        Severity::Error => MessageType::ERROR,
+        Severity::Warning => MessageType::WARNING,
+        Severity::Information | Severity::Hint => MessageType::INFO,
+    }
+}
+
+/// Shows that a document is being compiled, until the result is dropped.
+fn show_progress(client: Client, uri: &Url) -> oneshot::Sender<()> {
+    static NEXT_TOKEN: AtomicU32 = AtomicU32::new(0);
+
+    let (running, finished) = oneshot::channel();
+    let token = NumberOrString::String(format!(
+        "wavecheck/{}",
+        NEXT_TOKEN.fetch_add(1, Ordering::Relaxed)
+    ));
+    let begin = WorkDoneProgressBegin {
+        title: "Compiling".into(),
+        message: uri
+            .to_file_path()
+            .ok()
+            .and_then(|path| Some(path.file_name()?.display().to_string())),
+        ..Default::default()
+    };
+    tokio::spawn(async move {
+        let create = WorkDoneProgressCreateParams {
+            token: token.clone(),
+        };
+        let report = |progress| {
+            client.send_notification::<Progress>(ProgressParams {
+                token: token.clone(),
+                value: ProgressParamsValue::WorkDone(progress),
+            })
+        };
+        if client
+            .send_request::<WorkDoneProgressCreate>(create)
+            .await
+            .is_ok()
+        {
+            report(WorkDoneProgress::Begin(begin)).await;
+            let _ = finished.await;
+            report(WorkDoneProgress::End(Default::default())).await;
+        }
+    });
+    running
+}

@@ -1,6 +1,8 @@
 //! With the feature `embedded`, compiles the shim and links it with LLVM.
 
 #[cfg(feature = "embedded")]
+mod audit;
+#[cfg(feature = "embedded")]
 mod llvm;
 #[cfg(feature = "embedded")]
 mod prelink;

@@ -1,29 +1,31 @@
 //! Links LLVM, the C++ library and the shim into one object that is sealed off from the rest of the program.
 //!
-//! All its mutable state lies in two known sections and in the worker's heap, so the worker can put that state
+//! All its mutable state lies in known sections and in the worker's heap, so the worker can put that state
 //! back after each job. Its static constructors run only when a worker asks, so other processes do not pay for them.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
+use crate::audit::audit;
 use crate::llvm::Llvm;
 use crate::run;
 
 const SOURCES: [&str; 6] = ["aliases", "driver", "entry", "llc", "opt", "system"];
 
 /// What Rust calls. Code that these do not reach is dropped.
-const ENTRY_POINTS: [&str; 5] = [
+const ENTRY_POINTS: [&str; 6] = [
     "wavecheck_initialize",
     "wavecheck_prepare",
     "wavecheck_run",
     "wavecheck_is_foreign",
     "wavecheck_intrinsic_name",
+    "wavecheck_thread_locals",
 ];
 
-/// Calls to `f` go to `__wrap_f`, in `src/worker/heap.rs`, `shim/system.cpp` or `shim/aliases.cpp`.
+/// Calls to `f` go to `__wrap_f`, in `src/worker/heap.rs` or in the shim's `system` or `aliases`.
 const WRAPPED: &str = "malloc calloc realloc aligned_alloc posix_memalign free \
-    exit __cxa_atexit \
+    strdup exit __cxa_atexit \
     _ZNK4llvm14MCRegisterInfo18getCachedAliasesOfENS_10MCRegisterE \
     fork posix_spawn dlopen pthread_create \
     compress2 compressBound uncompress crc32 \
@@ -58,7 +60,8 @@ pub fn build(llvm: &Llvm) -> Result<(), String> {
         );
     }
 
-    // Support is linked only as needed: it may have a part that needs Z3, and it registers all its options anyway.
+    // One object of Support may need Z3, so only the objects that are referred to are taken from it. That loses no
+    // option, as one function refers to all of Support's.
     let (support, rest): (Vec<_>, Vec<_>) =
         (llvm.archives.iter()).partition(|archive| archive.ends_with("libLLVMSupport.a"));
     let sealed = out.join("sealed.o");
@@ -69,20 +72,22 @@ pub fn build(llvm: &Llvm) -> Result<(), String> {
         .args(ENTRY_POINTS.map(|name| format!("--undefined={name}")))
         .args(WRAPPED.split(' ').map(|name| format!("--wrap={name}")))
         // Whole archives, or an option in an object that nothing refers to would be lost. They come first,
-        // so that templates which spell a pass's name are those of the compiler that built LLVM.
+        // so that LLVM's copy of a template wins over the shim's: a pass's name comes from `__PRETTY_FUNCTION__`,
+        // which GCC and Clang spell differently.
         .arg("--whole-archive")
         .args(rest)
         .arg("--no-whole-archive")
         .args(objects)
         .args(support)
         .arg(cxx_library))?;
+    audit(&fs::read(&sealed).map_err(|error| error.to_string())?)?;
 
     let mut archiver = shim.try_get_archiver().map_err(|error| error.to_string())?;
     run(archiver
         .arg("rcs")
         .arg(out.join("libsealed.a"))
         .arg(&sealed))?;
-    std::fs::remove_file(sealed).map_err(|error| error.to_string())?;
+    fs::remove_file(sealed).map_err(|error| error.to_string())?;
 
     println!("cargo::rustc-link-search=native={}", out.display());
     println!("cargo::rustc-link-lib=static:-bundle=sealed");

@@ -20,7 +20,7 @@ Expected<RemarksFile> Driver::createContext() {
 
 std::unique_ptr<MemoryBuffer> Driver::readInput(SMDiagnostic &Problem) const {
   StringRef Name = InputName;
-  for (const Input &Given : ArrayRef(currentJob().Inputs, currentJob().InputCount))
+  for (const Overlay &Given : ArrayRef(invocation().Overlays, invocation().OverlayCount))
     if (Name == Given.Name)
       return MemoryBuffer::getMemBufferCopy(Given.Content, Name == "-" ? "<stdin>" : Name);
 

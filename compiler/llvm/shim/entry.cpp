@@ -19,11 +19,11 @@ using namespace llvm;
 using namespace wavecheck;
 
 static Tool *Prepared;
-static const Job *Current;
-static Outcome Result;
+static const Invocation *Current;
+static Ending Result;
 static std::jmp_buf EndOfJob;
 
-const Job &wavecheck::currentJob() { return *Current; }
+const Invocation &wavecheck::invocation() { return *Current; }
 
 void wavecheck::endJob(int Code) {
   Result.Code = Code;
@@ -40,7 +40,7 @@ bool wavecheck::isForeign(StringRef Target) {
   Triple::ArchType Arch = Triple(Triple::normalize(Target)).getArch();
   if (Arch == Triple::UnknownArch)
     Arch = Triple::getArchTypeForLLVMName(Target);
-  return Arch != Triple::UnknownArch && Arch != Triple::amdgcn && Arch != Triple::r600;
+  return Arch != Triple::UnknownArch && Arch != Triple("amdgcn").getArch() && Arch != Triple::r600;
 }
 
 extern "C" void wavecheck_initialize() {
@@ -69,15 +69,22 @@ static int runTool() {
   return Code;
 }
 
-extern "C" Outcome wavecheck_run(const Job *J) {
-  Current = J;
+extern "C" Ending wavecheck_run(const Invocation *Given) {
+  Current = Given;
   if (!setjmp(EndOfJob))
     Result.Code = runTool();
-  // The stack of frames is thread-local, so it is the one piece of state that the worker does not put back.
-  RestorePrettyStackState(nullptr);
   outs().flush();
   errs().flush();
   return Result;
+}
+
+[[gnu::section("wavecheck_first_local")]] thread_local char FirstLocal;
+[[gnu::section("wavecheck_last_local")]] thread_local char LastLocal;
+
+// The calling thread's copy of all thread-local variables, which sections.ld puts between those two.
+extern "C" void wavecheck_thread_locals(char **Start, char **Stop) {
+  *Start = &FirstLocal;
+  *Stop = &LastLocal;
 }
 
 extern "C" bool wavecheck_is_foreign(Text Target) { return isForeign(Target); }

@@ -14,24 +14,24 @@ struct Text {
 };
 
 // A text that the tool reads when its input is called `Name`.
-struct Input {
+struct Overlay {
   Text Name, Content;
 };
 
-struct Job {
+struct Invocation {
   int Argc;
   const char *const *Argv;
-  const Input *Inputs;
-  size_t InputCount;
+  const Overlay *Overlays;
+  size_t OverlayCount;
 };
 
-struct Outcome {
+struct Ending {
   int Code;
   // Not empty when the job needs something that is not embedded. It lasts until LLVM's state is put back.
   Text Missing;
 };
 
-const Job &currentJob();
+const Invocation &invocation();
 
 // Both leave without running destructors, as `exit` does.
 [[noreturn]] void endJob(int Code);

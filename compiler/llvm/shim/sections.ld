@@ -6,6 +6,8 @@ SECTIONS {
   wavecheck_constructors 0 : { KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*))) KEEP(*(.init_array)) }
   wavecheck_data 0 : { *(.data .data.*) }
   wavecheck_bss 0 : { *(.bss .bss.*) *(COMMON) }
+  /* A thread-local section gets no such symbols, so two variables of entry.cpp mark its ends. */
+  .tdata.wavecheck 0 : { *(wavecheck_first_local) *(.tdata .tdata.* .tbss .tbss.*) *(wavecheck_last_local) }
   /* Nothing unwinds: LLVM is built without exceptions. */
   /DISCARD/ : { *(.eh_frame .gcc_except_table .gcc_except_table.* .llvm_addrsig .llvm.call-graph-profile) }
 }

@@ -2,9 +2,19 @@
 
 #include "job.h"
 
+#include <cstdlib>
+#include <cstring>
+
 using namespace wavecheck;
 
 extern "C" {
+
+// glibc's own would allocate outside the worker's heap.
+char *__wrap_strdup(const char *Text) {
+  size_t Size = strlen(Text) + 1;
+  void *Copy = malloc(Size);
+  return static_cast<char *>(Copy ? memcpy(Copy, Text, Size) : nullptr);
+}
 
 void __wrap_exit(int Code) { endJob(Code); }
 

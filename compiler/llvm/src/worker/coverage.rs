@@ -4,10 +4,12 @@
 
 use std::ffi::CStr;
 
+use wavecheck_script::{CompilerCommand, Triple};
+
 use crate::Tool;
 
 /// Options of both tools. A final `*` matches any ending.
-const BOTH: &str = "load load-pass-plugin time-trace* save-stats pgo-kind \
+const BOTH: &str = "load load-pass-plugin time-trace* save-stats pgo-kind mtune=help* \
     print-changed=diff* print-changed=cdiff* print-changed=dot-cfg*";
 const LLC: &str =
     "M binutils-version compile-twice output-asm-variant time-compilations print-mir2vec*";
@@ -29,36 +31,23 @@ pub(super) fn missing(
         Tool::Llc => LLC,
         Tool::Opt => OPT,
     };
-    let (mut triple, mut arch) = (None, None);
-    for (index, arg) in args.iter().enumerate() {
-        let arg = arg.to_string_lossy();
+    let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    for arg in &args {
         if arg.starts_with('@') {
             return Some(format!("response files, such as `{arg}`"));
         }
         let Some(option) = arg.strip_prefix("--").or(arg.strip_prefix('-')) else {
             continue;
         };
-        let (name, value) = match option.split_once('=') {
-            Some((name, value)) => (name, Some(value.to_owned())),
-            None => (
-                option,
-                (args.get(index + 1)).map(|next| next.to_string_lossy().into()),
-            ),
-        };
         let matches = |pattern: &str| match pattern.strip_suffix('*') {
             Some(start) => option.starts_with(start),
-            None => name == pattern,
+            None => option.split('=').next() == Some(pattern),
         };
-        match name {
-            "mtriple" => triple = value,
-            "march" => arch = value,
-            _ if BOTH.split(' ').chain(own.split(' ')).any(matches) => {
-                return Some(format!("the option `{arg}`"));
-            }
-            _ => {}
+        if BOTH.split(' ').chain(own.split(' ')).any(matches) {
+            return Some(format!("the option `{arg}`"));
         }
     }
     // The shim finds this out too, but only after it has parsed the options, and another target's are unknown.
-    let target = arch.or(triple)?;
+    let Triple(target) = CompilerCommand::new(tool.name(), &args).target.named()?;
     is_foreign(target.as_bytes()).then(|| format!("the target `{target}`"))
 }

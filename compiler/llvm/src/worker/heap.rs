@@ -170,7 +170,7 @@ impl Saved {
 }
 
 // The sealed object's calls to the C allocator arrive below, under the C functions' contracts. Memory that libc
-// itself allocated, as for `strdup`, goes back to libc.
+// itself allocated, as `realpath` may, goes back to libc.
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __wrap_malloc(size: usize) -> *mut u8 {

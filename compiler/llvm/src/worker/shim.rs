@@ -1,4 +1,4 @@
-//! The safe face of the C++ shim.
+//! Safe functions over the C++ shim.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::marker::PhantomData;
@@ -33,21 +33,21 @@ impl<'a> Text<'a> {
 }
 
 #[repr(C)]
-struct Input<'a> {
+struct Overlay<'a> {
     name: Text<'a>,
     content: Text<'a>,
 }
 
 #[repr(C)]
-struct Job<'a> {
+struct Invocation<'a> {
     argc: c_int,
     argv: *const *const c_char,
-    inputs: *const Input<'a>,
-    input_count: usize,
+    overlays: *const Overlay<'a>,
+    overlay_count: usize,
 }
 
 #[repr(C)]
-struct Outcome<'a> {
+struct Ending<'a> {
     code: c_int,
     missing: Text<'a>,
 }
@@ -58,7 +58,7 @@ unsafe extern "C" {
 
     fn wavecheck_initialize();
     fn wavecheck_prepare(is_opt: bool);
-    fn wavecheck_run<'a>(job: &Job<'a>) -> Outcome<'a>;
+    fn wavecheck_run<'a>(invocation: &Invocation<'a>) -> Ending<'a>;
     fn wavecheck_is_foreign(target: Text) -> bool;
     fn wavecheck_intrinsic_name(id: c_uint) -> Text<'static>;
 }
@@ -79,7 +79,8 @@ impl Llvm {
         // SAFETY: the linker puts the two symbols around the list of static constructors.
         unsafe {
             heap::create()?;
-            // LLVM passes a crash on to the handler that it found, and Rust's would report it as its own.
+            // After a crash LLVM calls the handler that was there before its own. Rust's, which looks for stack
+            // overflows, must not be that one.
             libc::signal(libc::SIGSEGV, libc::SIG_DFL);
             libc::signal(libc::SIGBUS, libc::SIG_DFL);
             let first = &raw const __start_wavecheck_constructors;
@@ -88,7 +89,7 @@ impl Llvm {
                 constructor();
             }
             wavecheck_initialize();
-            // LLVM would carry on past the output limit.
+            // The kernel sends this at the output limit. LLVM's handler would print a stack dump and carry on.
             libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
             Ok(Llvm {
                 started: Snapshot::take(),
@@ -116,34 +117,34 @@ impl Llvm {
         }
     }
 
-    /// Runs a tool, which reads one of `inputs` if it has the name of the input file. Returns the exit code, or
+    /// Runs a tool, which reads one of `overlays` if it has the name of the input file. Returns the exit code, or
     /// what the job needs that is not embedded.
     pub(super) fn run(
         &mut self,
         tool: Tool,
         args: &[&CStr],
-        inputs: &[(&[u8], &[u8])],
+        overlays: &[(&[u8], &[u8])],
     ) -> Result<u8, String> {
         self.reset(tool);
         self.ready = None;
         let name = CString::new(tool.name()).unwrap_or_default();
         let mut argv = vec![name.as_ptr()];
         argv.extend(args.iter().map(|arg| arg.as_ptr()));
-        let inputs: Vec<_> = (inputs.iter())
-            .map(|(name, content)| Input {
+        let overlays: Vec<_> = (overlays.iter())
+            .map(|(name, content)| Overlay {
                 name: Text::new(name),
                 content: Text::new(content),
             })
             .collect();
-        let job = Job {
+        let invocation = Invocation {
             argc: argv.len() as c_int,
             argv: argv.as_ptr(),
-            inputs: inputs.as_ptr(),
-            input_count: inputs.len(),
+            overlays: overlays.as_ptr(),
+            overlay_count: overlays.len(),
         };
         // SAFETY: the tool is prepared, and everything that the job points to outlives the call.
-        let outcome = unsafe { wavecheck_run(&job) };
-        outcome.missing.copied().map_or(Ok(outcome.code as u8), Err)
+        let ending = unsafe { wavecheck_run(&invocation) };
+        ending.missing.copied().map_or(Ok(ending.code as u8), Err)
     }
 
     /// Whether a triple or an architecture is one that LLVM knows and that is not embedded.

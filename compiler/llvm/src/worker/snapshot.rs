@@ -1,9 +1,9 @@
-//! A copy of all of LLVM's mutable state: its global variables and its heap.
+//! A copy of all of LLVM's mutable state: its global and thread-local variables and its heap.
 //!
 //! LLVM keeps options, counters, caches and one-time warnings in globals. Putting a snapshot back makes a used
 //! worker equal to a fresh one whatever those are, at far less than the cost of a `fork`.
 
-use std::slice;
+use std::{ptr, slice};
 
 use super::heap;
 
@@ -12,11 +12,17 @@ unsafe extern "C" {
     static mut __stop_wavecheck_data: u8;
     static mut __start_wavecheck_bss: u8;
     static mut __stop_wavecheck_bss: u8;
+
+    fn wavecheck_thread_locals(start: &mut *mut u8, stop: &mut *mut u8);
 }
 
-/// The sections that `shim/sections.ld` gathers.
-unsafe fn globals() -> [&'static mut [u8]; 2] {
+/// The sections that `shim/sections.ld` gathers. The build makes sure that there are no other writable ones.
+unsafe fn globals() -> [&'static mut [u8]; 3] {
+    let (mut start, mut stop) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: this only takes two addresses.
+    unsafe { wavecheck_thread_locals(&mut start, &mut stop) };
     [
+        (start, stop),
         (
             &raw mut __start_wavecheck_data,
             &raw mut __stop_wavecheck_data,
@@ -31,7 +37,7 @@ unsafe fn globals() -> [&'static mut [u8]; 2] {
 }
 
 pub(super) struct Snapshot {
-    globals: [Vec<u8>; 2],
+    globals: [Vec<u8>; 3],
     heap: heap::Saved,
 }
 

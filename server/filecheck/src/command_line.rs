@@ -24,7 +24,7 @@ pub struct Outcome {
 /// Runs FileCheck with the arguments after the program's name and the value of `FILECHECK_OPTS`.
 ///
 /// `read` is given the path `-` for the standard input. For `llvm_major`, see
-/// [`Options::for_llvm`].
+/// [`Options::parse_for`].
 pub fn command_line(
     args: &[impl AsRef<[u8]>],
     filecheck_opts: Option<&[u8]>,
@@ -32,14 +32,13 @@ pub fn command_line(
     read: &dyn Fn(&Path) -> io::Result<Bytes>,
     memo: &Memo,
 ) -> Outcome {
-    match Options::parse(args, filecheck_opts) {
+    match Options::parse_for(args, filecheck_opts, llvm_major) {
         Err(error) => refusal(error.exit_code, &error.message),
         Ok(options) if options.help => Outcome {
             stdout: include_bytes!("help.txt").into(),
             ..Outcome::default()
         },
-        Ok(options) => run(&options.for_llvm(llvm_major), read, memo)
-            .unwrap_or_else(|message| refusal(2, &message)),
+        Ok(options) => run(&options, read, memo).unwrap_or_else(|message| refusal(2, &message)),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use bstr::{BString, ByteSlice};
+use wavecheck_script::Release;
 
 use crate::variables::Scoping;
 
@@ -34,15 +35,15 @@ pub(crate) struct Rules {
     pub dag_overlap: bool,
     pub allow_empty: bool,
     pub allow_unused_prefixes: bool,
-    pub llvm_major: Option<u32>,
+    pub release: Release,
 }
 
 impl Rules {
     pub fn scoping(&self) -> Scoping {
-        match self.llvm_major {
-            _ if !self.scoped_variables => Scoping::Off,
-            Some(..=21) => Scoping::OnForStrings,
-            _ => Scoping::On,
+        match (self.scoped_variables, self.release.scopes_numbers) {
+            (false, _) => Scoping::Off,
+            (true, false) => Scoping::OnForStrings,
+            (true, true) => Scoping::On,
         }
     }
 }
@@ -102,10 +103,20 @@ impl Options {
         &self.rules.prefixes
     }
 
-    /// Parses the arguments after the program's name, and the value of `FILECHECK_OPTS`.
+    /// Parses what every release accepts.
     pub fn parse(
         args: &[impl AsRef<[u8]>],
         filecheck_opts: Option<&[u8]>,
+    ) -> Result<Options, OptionsError> {
+        Options::parse_for(args, filecheck_opts, Some(22))
+    }
+
+    /// Parses the arguments after the program's name, and the value of `FILECHECK_OPTS`, as the FileCheck
+    /// of this major version of LLVM does. `None` is the newest.
+    pub fn parse_for(
+        args: &[impl AsRef<[u8]>],
+        filecheck_opts: Option<&[u8]>,
+        llvm_major: Option<u32>,
     ) -> Result<Options, OptionsError> {
         let from_environment = split_words(filecheck_opts.unwrap_or_default());
         let mut words = from_environment
@@ -115,7 +126,10 @@ impl Options {
         let mut options = Options {
             check_file: None,
             input_file: None,
-            rules: Rules::default(),
+            rules: Rules {
+                release: Release::of(llvm_major),
+                ..Rules::default()
+            },
             display: Display::default(),
             help: false,
         };
@@ -151,7 +165,7 @@ impl Options {
     /// Follows the FileCheck of this major version of LLVM where releases differ. `None`, the
     /// default, is the newest.
     pub fn for_llvm(mut self, major: Option<u32>) -> Options {
-        self.rules.llvm_major = major;
+        self.rules.release = Release::of(major);
         self
     }
 
@@ -174,8 +188,10 @@ impl Options {
                 value.as_bstr()
             ))
         };
-        let switch = || match attached.unwrap_or_default() {
-            b"" | b"1" | b"true" | b"True" | b"TRUE" => Ok(true),
+        let release = self.rules.release;
+        let switch = || match attached.unwrap_or(b"1") {
+            b"" if !release.rejects_empty_switch => Ok(true),
+            b"1" | b"true" | b"True" | b"TRUE" => Ok(true),
             b"0" | b"false" | b"False" | b"FALSE" => Ok(false),
             other => Err(bad_value(other, "0 or 1")),
         };
@@ -185,10 +201,17 @@ impl Options {
                 .ok_or_else(|| unparsable(format!("{} requires a value", word.as_bstr())))
         };
         let text = |value: &[u8]| value.to_str_lossy().into_owned();
+        let number = |value: &[u8]| {
+            text(value)
+                .parse::<u32>()
+                .map_err(|_| bad_value(value, "a number"))
+        };
         let (rules, display) = (&mut self.rules, &mut self.display);
         match &*name {
-            "check-prefix" => rules.prefixes.push(text(value()?)),
-            "check-prefixes" => rules.prefixes.extend(value()?.split_str(",").map(text)),
+            "check-prefix" if !release.lists_in_check_prefix => rules.prefixes.push(text(value()?)),
+            "check-prefix" | "check-prefixes" => {
+                rules.prefixes.extend(value()?.split_str(",").map(text))
+            }
             "comment-prefixes" => rules
                 .comment_prefixes
                 .extend(value()?.split_str(",").map(text)),
@@ -228,12 +251,9 @@ impl Options {
                 }));
             }
             "dump-input-context" => {
-                let value = value()?;
-                let lines: u32 = text(value)
-                    .parse()
-                    .map_err(|_| bad_value(value, "a number"))?;
-                display.context = display.context.max(Some(lines as usize));
+                display.context = display.context.max(Some(number(value()?)? as usize))
             }
+            "dump-input-label-width" if release.has_label_width => _ = number(value()?)?,
             _ => {
                 return Err(unparsable(format!(
                     "unknown FileCheck option '{}'",

@@ -81,8 +81,8 @@ impl<'a> Scanner<'a> {
                 && let Some((suffix, rest)) = read_suffix(rest)
             {
                 let head = start..text.len() - rest.len();
-                // When the colon is the file's last byte, LLVM takes the suffix for the pattern.
-                let body = if rest.is_empty() { after } else { head.end };
+                let takes_suffix = rest.is_empty() && !self.rules.release.reads_final_colon;
+                let body = if takes_suffix { after } else { head.end };
                 from = line_end(text, body);
                 visit(Sighting {
                     prefix,

@@ -18,8 +18,6 @@ use crate::{
     variables::{Binding, Bindings, Variable},
 };
 
-const LAST_REFERABLE_GROUP: usize = 9;
-
 /// Parses patterns in the order of the file.
 #[derive(Clone)]
 pub(crate) struct PatternParser<'a> {
@@ -141,7 +139,7 @@ impl<'a> PatternParser<'a> {
         let regex = match self.regexes.get(source) {
             _ if self.copies > limits::REGEX_SIZE => Err(SyntaxError::TooLarge),
             Some(regex) => Ok(regex.clone()),
-            None => Regex::parse(source, self.rules.ignore_case)
+            None => Regex::parse(source, self.rules)
                 .map(Arc::new)
                 .inspect(|regex| {
                     self.regexes.insert(source.to_vec(), regex.clone());
@@ -286,14 +284,18 @@ impl Builder<'_, '_> {
             Piece::Capture(capture) if capture.variable == variable => Some(capture.group),
             _ => None,
         });
+        let last = self.parser.rules.release.last_referable_group;
         match own_group {
             None => self.push_text(Piece::Use(variable, inner)),
-            Some(group) if group <= LAST_REFERABLE_GROUP => {
+            Some(group) if group <= last => {
                 self.pieces.has_backrefs = true;
                 self.pieces.list.push(Piece::Backref(group));
             }
             Some(_) => {
-                return Err("only the first 9 groups of a directive can be reused in it".into());
+                return Err(format!(
+                    "only the first {last} groups of a directive can be reused in it"
+                )
+                .into());
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Parsing a regex, accepting exactly what LLVM accepts.
 
 use super::{ByteSet, Look, Node, class};
-use crate::limits;
+use crate::{limits, options::Rules};
 
 const UNBOUNDED: usize = usize::MAX;
 const LARGEST_COUNT: usize = 255;
@@ -29,10 +29,10 @@ pub(crate) enum SyntaxError {
 use SyntaxError::{Invalid, TooLarge};
 
 impl Regex {
-    pub fn parse(source: &[u8], ignore_case: bool) -> Result<Regex, SyntaxError> {
+    pub fn parse(source: &[u8], rules: &Rules) -> Result<Regex, SyntaxError> {
         let mut parser = Parser {
             rest: source,
-            ignore_case,
+            rules,
             open: Vec::new(),
             groups: 0,
             size: 0,
@@ -64,7 +64,7 @@ impl Regex {
 
 struct Parser<'a> {
     rest: &'a [u8],
-    ignore_case: bool,
+    rules: &'a Rules,
     /// The numbers of the groups around the current position.
     open: Vec<usize>,
     groups: usize,
@@ -144,11 +144,12 @@ impl Parser<'_> {
             b'[' if self.eat(b"[:<:]]") => Node::Look(Look::WordStart),
             b'[' if self.eat(b"[:>:]]") => Node::Look(Look::WordEnd),
             b'[' => Node::one_of(
-                class::parse_bracket(&mut self.rest, self.ignore_case).map_err(Invalid)?,
+                class::parse_bracket(&mut self.rest, self.rules.ignore_case).map_err(Invalid)?,
             ),
             b'\\' => match self.rest.split_off_first() {
                 None => return Err(Invalid("it ends in a backslash")),
                 Some(digit @ b'1'..=b'9') => self.backref(usize::from(digit - b'0'))?,
+                Some(b'g') if self.rules.release.has_braced_backrefs => self.braced_backref()?,
                 Some(&byte) => self.byte(byte),
             },
             byte => self.byte(byte),
@@ -156,7 +157,7 @@ impl Parser<'_> {
     }
 
     fn byte(&self, byte: u8) -> Node {
-        if self.ignore_case && byte.is_ascii_alphabetic() {
+        if self.rules.ignore_case && byte.is_ascii_alphabetic() {
             Node::one_of(ByteSet::of([byte]).with_both_cases())
         } else {
             Node::Text(vec![byte])
@@ -177,6 +178,16 @@ impl Parser<'_> {
             return Err(Invalid("a '(' is not closed"));
         }
         Ok(Node::Group(number, Box::new(inner)))
+    }
+
+    fn braced_backref(&mut self) -> Result<Node, SyntaxError> {
+        let referable = 1..=self.rules.release.last_referable_group;
+        match self.eat(b"{").then(|| self.count()) {
+            Some(Ok(number)) if referable.contains(&number) && self.eat(b"}") => {
+                self.backref(number)
+            }
+            _ => Err(Invalid("'\\g' needs the number of a group in braces")),
+        }
     }
 
     fn backref(&mut self, number: usize) -> Result<Node, SyntaxError> {

@@ -1,11 +1,11 @@
 //! Seeded comparisons with LLVM's FileCheck.
 
-use wavecheck_filecheck::{FailureKind, Memo, Report};
+use wavecheck_filecheck::{FailureKind, Memo, Options, Report};
 
 use crate::{
     bytes,
     cases::{self, Case, pick, seeds, soup},
-    line_of, options,
+    line_of,
     oracle::{CRASHED, Oracle, blamed_line},
 };
 
@@ -17,7 +17,8 @@ fn report(
         input,
     }: &Case,
 ) -> Report {
-    let options = options(flags).for_llvm(Some(oracle.llvm_major));
+    let options =
+        Options::parse_for(&[flags, &["-"][..]].concat(), None, Some(oracle.llvm_major)).unwrap();
     wavecheck_filecheck::check(&options, &bytes(checks), &bytes(input), &Memo::default())
 }
 
@@ -75,9 +76,9 @@ fn malformed_syntax() {
 
 #[test]
 fn quirks() {
-    let oracle = Oracle::new();
-    let ten_groups = format!("CHECK: {}[[X:a]][[X]]\n", "{{(a)}}".repeat(9));
-    let quirks: [(&[&str], &str, &str); 17] = [
+    let reusing = |group: usize| format!("CHECK: {}[[X:a]][[X]]\n", "{{(a)}}".repeat(group - 1));
+    let (groups, many) = ([9, 10, 20, 21].map(reusing), "a".repeat(30));
+    let quirks: &[(&[&str], &str, &str)] = &[
         (
             &["--enable-var-scope"],
             "CHECK-LABEL: f\nCHECK: [[#N:]]\nCHECK-LABEL: g\nCHECK: [[#N]]\n",
@@ -110,17 +111,29 @@ fn quirks() {
             "295147905179352825840\n",
         ),
         (&[], "CHECK-COUNT-1000: {{a*}}\n", "b\n"),
-        (&[], &ten_groups, "aaaaaaaaaaa\n"),
+        (&[], &groups[0], &many),
+        (&[], &groups[1], &many),
+        (&[], &groups[2], &many),
+        (&[], &groups[3], &many),
+        (&[], r"CHECK: {{(a)\g{1}b}}", "aab\n"),
+        (&[], r"CHECK: {{(a)\g{2}b}}", "aab\n"),
+        (&[], r"CHECK: {{(a)\g{}b}}", "aab\n"),
+        (&[], r"CHECK: {{\g}}", "g\n"),
+        (&[], "CHECK:", ":\n"),
+        (&[], "CHECK: a\nCHECK-NOT:", "a\n"),
     ];
-    for (flags, checks, input) in quirks {
-        agree(
-            &oracle,
-            &Case {
-                flags: flags.to_vec(),
-                checks: checks.into(),
-                input: input.into(),
-            },
-        );
+    for oracle in Oracle::of_each_release() {
+        for &(flags, checks, input) in quirks {
+            let (flags, checks, input) = (flags.to_vec(), checks.into(), input.into());
+            agree(
+                &oracle,
+                &Case {
+                    flags,
+                    checks,
+                    input,
+                },
+            );
+        }
     }
 }
 

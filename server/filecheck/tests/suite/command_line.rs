@@ -10,6 +10,10 @@ use crate::{bytes, oracle::Oracle};
 const CHECKS: &str = "; CHECK-LABEL: f:\n; CHECK: load [[R:v[0-9]]]\n; CHECK-NEXT: add [[R]], 1\n";
 
 fn run(args: &[&str], filecheck_opts: &str, stdin: &str) -> Outcome {
+    run_as(None, args, filecheck_opts, stdin)
+}
+
+fn run_as(llvm_major: Option<u32>, args: &[&str], filecheck_opts: &str, stdin: &str) -> Outcome {
     let read = |path: &Path| match path.to_str() {
         Some("-") => Ok(bytes(stdin)),
         Some("test.ll") => Ok(bytes(CHECKS)),
@@ -18,7 +22,7 @@ fn run(args: &[&str], filecheck_opts: &str, stdin: &str) -> Outcome {
     command_line(
         args,
         Some(filecheck_opts.as_bytes()),
-        None,
+        llvm_major,
         &read,
         &Memo::default(),
     )
@@ -91,12 +95,16 @@ fn a_missing_file_is_named() {
 
 #[test]
 fn arguments_give_llvms_exit_codes() {
-    let oracle = Oracle::new();
+    let oracles = Oracle::of_each_release();
     let input = "f:\nLOAD v1\nadd v1, 1\n";
     for flags in [
         "--ignore-case",
         "-ignore-case=0",
         "-ignore-case=yes",
+        "-ignore-case=",
+        "--ignore-case --check-prefix=CHECK,B --allow-unused-prefixes",
+        "--ignore-case --dump-input-label-width=9",
+        "--ignore-case --dump-input-label-width=wide",
         "--no-such-flag",
         "second-file",
         "-D",
@@ -120,11 +128,11 @@ fn arguments_give_llvms_exit_codes() {
         "--ignore-case --implicit-check-not=[[U]]",
     ] {
         let flags: Vec<&str> = flags.split(' ').collect();
-        let ours = run(&[&["test.ll"], &flags[..]].concat(), "", input);
-        assert_eq!(
-            ours.exit_code,
-            oracle.run(&flags, CHECKS, input).0,
-            "{flags:?}"
-        );
+        for oracle in &oracles {
+            let major = Some(oracle.llvm_major);
+            let ours = run_as(major, &[&["test.ll"], &flags[..]].concat(), "", input);
+            let theirs = oracle.run(&flags, CHECKS, input).0;
+            assert_eq!(ours.exit_code, theirs, "{major:?}: {flags:?}");
+        }
     }
 }

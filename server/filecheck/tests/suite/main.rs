@@ -13,7 +13,7 @@ use bytes::Bytes;
 use wavecheck_filecheck::{Memo, Options, Report};
 
 fn options(flags: &[&str]) -> Options {
-    Options::parse(&[flags, &["-"]].concat(), None).unwrap()
+    Options::parse_for(&[flags, &["-"]].concat(), None, None).unwrap()
 }
 
 fn bytes(text: &str) -> Bytes {

@@ -14,8 +14,19 @@ pub struct Oracle {
 
 impl Oracle {
     pub fn new() -> Oracle {
-        let bin = std::env::var_os("WAVECHECK_TEST_LLVM_BIN")
-            .expect("set WAVECHECK_TEST_LLVM_BIN to a directory that holds LLVM's FileCheck");
+        Oracle::in_directory("WAVECHECK_TEST_LLVM_BIN")
+    }
+
+    pub fn of_each_release() -> [Oracle; 2] {
+        [
+            Oracle::new(),
+            Oracle::in_directory("WAVECHECK_TEST_LLVM_MAIN_BIN"),
+        ]
+    }
+
+    fn in_directory(variable: &str) -> Oracle {
+        let bin = std::env::var_os(variable)
+            .unwrap_or_else(|| panic!("set {variable} to a directory that holds LLVM's FileCheck"));
         let program = PathBuf::from(bin).join("FileCheck");
         let version = Command::new(&program)
             .arg("--version")

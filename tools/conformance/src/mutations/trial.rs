@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
             ],
         ]
         .concat();
-        let options = Options::parse(&args, None)?.for_llvm(Some(self.llvm_major));
+        let options = Options::parse_for(&args, None, Some(self.llvm_major))?;
         let (
             Call {
                 run, checks, input, ..

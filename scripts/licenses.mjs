@@ -42,12 +42,10 @@ function condaLicenses(prefix) {
 
 function llvmLicense(major) {
   const { LLVM_LICENSE, LLVM_CONFIG } = process.env;
+  const prefix = LLVM_CONFIG ? run(LLVM_CONFIG, "--prefix") : `/usr/lib/llvm-${major}`;
   const places = LLVM_LICENSE
     ? [LLVM_LICENSE]
-    : [
-        ...(LLVM_CONFIG ? condaLicenses(run(LLVM_CONFIG, "--prefix")) : []),
-        `/usr/share/doc/llvm-${major}-dev/copyright`,
-      ];
+    : [...condaLicenses(prefix), path.join(prefix, `../../share/doc/llvm-${major}-dev/copyright`)];
   const found = places.find(existsSync);
   if (!found) {
     console.error(`LLVM's licence is not at ${places.join(" or ")}. Set LLVM_LICENSE to its LICENSE.TXT.`);

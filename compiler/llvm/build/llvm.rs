@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::run;
 
-const SUPPORTED: [&str; 2] = ["22", "21"];
+const SUPPORTED: [&str; 3] = ["23", "22", "21"];
 const COMPONENTS: [&str; 6] = [
     "amdgpuasmparser",
     "amdgpucodegen",
@@ -16,13 +16,15 @@ const COMPONENTS: [&str; 6] = [
     "passes",
 ];
 const ADVICE: &str = "\
-The embedded compiler needs the static libraries of LLVM 22 or 21, with the AMDGPU target. Do one of these:
-  - install them: `apt install llvm-22-dev`, or conda-forge's `llvmdev=21.1.8`
+The embedded compiler needs the static libraries of LLVM 23, 22 or 21, with the AMDGPU target. Do one of these:
+  - install them: `scripts/demo` does, or `apt install llvm-23-dev`, or conda-forge's `llvmdev`
   - set LLVM_CONFIG to the `llvm-config` of such an LLVM
   - build with `--no-default-features`, and use your own `llc` through `--llvm-bin`";
 
 pub struct Llvm {
     pub version: String,
+    /// Where its own `llc` and `opt` are, with which the tests compare the embedded ones.
+    pub programs: String,
     pub compiler_flags: Vec<String>,
     pub has_rtti: bool,
     pub archives: Vec<PathBuf>,
@@ -34,11 +36,11 @@ impl Llvm {
         let candidates = match env::var_os("LLVM_CONFIG").filter(|path| !path.is_empty()) {
             Some(chosen) => vec![PathBuf::from(chosen)],
             None => (SUPPORTED.iter())
-                .map(|major| format!("llvm-config-{major}").into())
-                .chain([
-                    "llvm-config".into(),
-                    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.tools/llvm/bin/llvm-config"),
-                ])
+                .flat_map(|major| {
+                    let installed = format!("../../.tools/llvm-{major}-bin/llvm-config");
+                    [format!("llvm-config-{major}").into(), installed.into()]
+                })
+                .chain(["llvm-config".into()])
                 .collect(),
         };
         let mut tried = String::new();
@@ -71,6 +73,7 @@ impl Llvm {
         }
         Ok(Llvm {
             version,
+            programs: ask("--bindir")?,
             compiler_flags,
             has_rtti: ask("--has-rtti")? == "YES",
             archives: names.split(' ').map(|name| directory.join(name)).collect(),

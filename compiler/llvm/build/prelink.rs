@@ -11,7 +11,9 @@ use crate::audit::audit;
 use crate::llvm::Llvm;
 use crate::run;
 
-const SOURCES: [&str; 6] = ["aliases", "driver", "entry", "llc", "opt", "system"];
+const SOURCES: [&str; 7] = [
+    "aliases", "driver", "entry", "glibc", "llc", "opt", "system",
+];
 
 /// What Rust calls. Code that these do not reach is dropped.
 const ENTRY_POINTS: [&str; 6] = [
@@ -23,14 +25,15 @@ const ENTRY_POINTS: [&str; 6] = [
     "wavecheck_thread_locals",
 ];
 
-/// Calls to `f` go to `__wrap_f`, in `src/worker/heap.rs` or in the shim's `system` or `aliases`.
+/// Calls to `f` go to `__wrap_f`, in `src/worker/heap.rs` or in the shim's `system`, `aliases` or `glibc`.
 const WRAPPED: &str = "malloc calloc realloc aligned_alloc posix_memalign free \
     strdup exit __cxa_atexit \
     _ZNK4llvm14MCRegisterInfo18getCachedAliasesOfENS_10MCRegisterE \
     fork posix_spawn dlopen pthread_create \
     compress2 compressBound uncompress crc32 \
     ZSTD_createCCtx ZSTD_freeCCtx ZSTD_CCtx_setParameter ZSTD_compress2 ZSTD_compressBound \
-    ZSTD_decompress ZSTD_isError ZSTD_getErrorName";
+    ZSTD_decompress ZSTD_isError ZSTD_getErrorName \
+    __isoc23_strtol __isoc23_strtoll __isoc23_strtoul __isoc23_strtoull __libc_single_threaded mallinfo2 arc4random";
 
 pub fn build(llvm: &Llvm) -> Result<(), String> {
     println!("cargo::rerun-if-changed=shim");
@@ -92,6 +95,10 @@ pub fn build(llvm: &Llvm) -> Result<(), String> {
     println!("cargo::rustc-link-search=native={}", out.display());
     println!("cargo::rustc-link-lib=static:-bundle=sealed");
     println!("cargo::rustc-env=WAVECHECK_EMBEDDED_LLVM={}", llvm.version);
+    println!(
+        "cargo::rustc-env=WAVECHECK_EMBEDDED_LLVM_BIN={}",
+        llvm.programs
+    );
     Ok(())
 }
 

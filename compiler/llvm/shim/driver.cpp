@@ -38,6 +38,13 @@ std::string Driver::tripleFor(StringRef Own) const {
 
 void Driver::overrideTriple() const { Unit->setTargetTriple(Triple(tripleFor(Unit->getTargetTriple().str()))); }
 
+bool Driver::asksForTargetHelp() {
+  std::vector<std::string> Features = codegen::getMAttrs();
+  if (LLVM_VERSION_MAJOR < 23)
+    Features.resize(1);
+  return codegen::getCPUStr() == "help" || is_contained(Features, "help");
+}
+
 TargetOptions Driver::targetOptions() const {
   return Machine ? Machine->Options : codegen::InitTargetOptionsFromCodeGenFlags(Unit->getTargetTriple());
 }
@@ -85,13 +92,19 @@ void Driver::registerAnalyses(Analyses &All, PassBuilder &Builder, bool ForMachi
                                ForMachineCode ? &All.MachineFunctions : nullptr);
 }
 
-std::string spell(ModulePassManager &Passes, PassInstrumentationCallbacks &Callbacks) {
+std::string printPipeline(ModulePassManager &Passes, PassInstrumentationCallbacks &Callbacks) {
   std::string Spelling;
   raw_string_ostream Stream(Spelling);
   Passes.printPipeline(Stream, [&](StringRef Class) {
     StringRef Name = Callbacks.getPassNameForClassName(Class);
     return Name.empty() ? Class : Name;
   });
+#if LLVM_VERSION_MAJOR >= 23
+  printFormattedPipelinePasses(outs(), Spelling, *PrintPipelinePasses);
+#else
+  outs() << Spelling;
+#endif
+  outs() << '\n';
   return Spelling;
 }
 

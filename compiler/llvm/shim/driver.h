@@ -35,6 +35,8 @@ protected:
   // The triple that is in force for a module that names `Own`.
   std::string tripleFor(StringRef Own) const;
   void overrideTriple() const;
+  // Whether the command line asks for the list of processors and features, which a target machine prints as it is made.
+  static bool asksForTargetHelp();
   void addLibraryInfo(legacy::PassManager &Passes, const TargetLibraryInfoImpl &Library) const;
   TargetLibraryInfoImpl libraryInfo() const;
   TargetOptions targetOptions() const;
@@ -45,6 +47,9 @@ protected:
   TargetMachine *Machine = nullptr;
 
   codegen::RegisterCodeGenFlags CodeGenFlags;
+#if LLVM_VERSION_MAJOR >= 23
+  codegen::RegisterMTuneFlag TuneFlag;
+#endif
   cl::opt<std::string> InputName{cl::Positional, cl::init("-"), cl::desc("<input>")};
   cl::opt<std::string> OutputName{"o", cl::value_desc("filename"), cl::desc("Where to write the result")};
   cl::opt<std::string> TripleName{"mtriple", cl::desc("Use this triple instead of the module's")};
@@ -76,8 +81,19 @@ protected:
   void registerAnalyses(Analyses &All, PassBuilder &Builder, bool ForMachineCode) const;
 };
 
-// A pipeline in the syntax of `-passes`.
-std::string spell(ModulePassManager &Passes, PassInstrumentationCallbacks &Callbacks);
+// Gives a function, or those of a module, the attributes that the command line asks for. Without a target, those that
+// name a processor or its features are left out.
+template <typename Code> void setAttributes(Code &Functions, bool HasTarget = true) {
+  std::string CPU = HasTarget ? codegen::getCPUStr() : "", Features = HasTarget ? codegen::getFeaturesStr() : "";
+#if LLVM_VERSION_MAJOR >= 23
+  codegen::setFunctionAttributes(Functions, CPU, Features, HasTarget ? codegen::getTuneCPUStr() : "");
+#else
+  codegen::setFunctionAttributes(CPU, Features, Functions);
+#endif
+}
+
+// Answers `-print-pipeline-passes`, and returns the pipeline in the syntax of `-passes`.
+std::string printPipeline(ModulePassManager &Passes, PassInstrumentationCallbacks &Callbacks);
 
 // Ends the job if `Target` is one that the real tools might have.
 void requireEmbedded(StringRef Target);

@@ -99,6 +99,8 @@ Llc::Llc() {
         initializePostInlineEntryExitInstrumenterPass, initializeReplaceWithVeclibLegacyPass,
         initializeScavengerTestPass, initializeUnreachableBlockElimLegacyPassPass})
     Register(*PassRegistry::getPassRegistry());
+  if (LLVM_VERSION_MAJOR >= 23)
+    initializeIPO(*PassRegistry::getPassRegistry());
   cl::AddExtraVersionPrinter(TargetRegistry::printRegisteredTargetsForVersion);
 }
 
@@ -117,9 +119,7 @@ int Llc::run() {
   if (!CodeGenOpt::parseLevel(Level))
     quit("invalid optimization level.");
 
-  // A target machine lists its processors and features while it is made.
-  std::vector<std::string> Features = codegen::getMAttrs();
-  if (codegen::getCPUStr() == "help" || (!Features.empty() && Features.front() == "help"))
+  if (asksForTargetHelp())
     createMachine("");
   else if (!load() || !compile())
     return 1;
@@ -165,9 +165,7 @@ bool Llc::load() {
   SMDiagnostic Problem;
   if (std::unique_ptr<MemoryBuffer> Source = readInput(Problem)) {
     if (Language.empty() ? StringRef(InputName).ends_with(".mir") : Language == "mir") {
-      MachineCode = createMIRParser(std::move(Source), *Context, [](Function &F) {
-        codegen::setFunctionAttributes(codegen::getCPUStr(), codegen::getFeaturesStr(), F);
-      });
+      MachineCode = createMIRParser(std::move(Source), *Context, [](Function &F) { setAttributes(F); });
       Unit = MachineCode ? MachineCode->parseIRModule(Layout).release() : nullptr;
     } else {
       Unit = parseIR(*Source, Problem, *Context, ParserCallbacks(Layout)).release();
@@ -212,7 +210,7 @@ bool Llc::compile() {
 
   if (!NoVerify && verifyModule(*Unit, &errs()))
     quit("'" + (InputName == "-" ? "<stdin>" : StringRef(InputName)) + "': input module cannot be verified");
-  codegen::setFunctionAttributes(codegen::getCPUStr(), codegen::getFeaturesStr(), *Unit);
+  setAttributes(*Unit);
 
   // The real tool cannot seek in a pipe, so it holds back all but assembly, and prints none of it after an error.
   SmallString<0> HeldBack;
@@ -302,6 +300,8 @@ bool Llc::runNewManager(raw_pwrite_stream &Out, raw_pwrite_stream *Dwo) {
   bool VerifyAtEnds = !NoVerify && !VerifyEach;
 
   MachineModuleInfo Info(Machine);
+  if (LLVM_VERSION_MAJOR >= 23)
+    Machine->getObjFileLowering()->Initialize(Info.getContext(), *Machine);
   PassInstrumentationCallbacks Callbacks;
   StandardInstrumentations Instruments(*Context, TraceManager, VerifyEach && !NoVerify);
   registerCodeGenCallback(Callbacks, *Machine);
@@ -321,7 +321,12 @@ bool Llc::runNewManager(raw_pwrite_stream &Out, raw_pwrite_stream *Dwo) {
     Options.DebugPM = TraceManager;
     Options.DisableVerify = !VerifyAtEnds;
     Options.RegAlloc = Allocator;
+#if LLVM_VERSION_MAJOR >= 23
+    OrExit(Machine->buildCodeGenPipeline(Passes, All.Modules, Out, Dwo, codegen::getFileType(), Options,
+                                         Info.getContext(), &Callbacks));
+#else
     OrExit(Machine->buildCodeGenPipeline(Passes, Out, Dwo, codegen::getFileType(), Options, &Callbacks));
+#endif
   } else {
     OrExit(Builder.parsePassPipeline(Passes, Pipeline));
     MachineFunctionPassManager Printing;
@@ -335,7 +340,7 @@ bool Llc::runNewManager(raw_pwrite_stream &Out, raw_pwrite_stream *Dwo) {
   }
 
   if (PrintPipelinePasses) {
-    outs() << spell(Passes, Callbacks) << '\n';
+    printPipeline(Passes, Callbacks);
     return true;
   }
   if (MachineCode && MachineCode->parseMachineFunctions(*Unit, All.Modules))

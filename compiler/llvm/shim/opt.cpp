@@ -16,7 +16,11 @@
 #include "llvm/InitializePasses.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/IPO/WholeProgramDevirt.h"
+#if LLVM_VERSION_MAJOR >= 23
+#include "llvm/Transforms/Utils/AssignGUID.h"
+#endif
 
 #include <list>
 
@@ -39,16 +43,20 @@ bool needsLegacyManager(const PassInfo *Pass) {
   return is_contained({"amdgcn", "amdgpu", "gcn", "si"}, Name.split('-').first) || Name.contains("-eh-prepare") ||
          IsIn("atomic-expand callbrprepare codegenprepare dot-regions dot-regions-only expand-fp expand-ir-insts "
               "expand-large-div-rem expand-memcmp expand-reductions fix-irreducible global-merge indirectbr-expand "
-              "interleaved-access interleaved-load-combine jmc-instrumenter loop-reduce pre-isel-intrinsic-lowering "
-              "replace-with-veclib safe-stack scalarizer select-optimize structurizecfg unreachableblockelim "
-              "verify-safepoint-ir view-regions view-regions-only");
+              "inline-asm-prepare interleaved-access interleaved-load-combine jmc-instrumenter loop-reduce "
+              "pre-isel-intrinsic-lowering replace-with-veclib safe-stack scalarizer select-optimize structurizecfg "
+              "unreachableblockelim verify-safepoint-ir view-regions view-regions-only");
 }
 
 enum class Trace { Off, Normal, Quiet, Verbose };
 
 class Opt final : public Driver {
   cl::list<const PassInfo *, bool, PassNameParser> LegacyPasses{cl::desc("Passes of the legacy pass manager")};
+#if LLVM_VERSION_MAJOR >= 23
+  const bool ForceLegacy = false;
+#else
   cl::opt<bool> ForceLegacy{"bugpoint-enable-legacy-pm", cl::desc("Use the legacy pass manager")};
+#endif
   std::list<cl::opt<bool>> Levels;
   cl::opt<bool> ListPasses{"print-passes", cl::desc("List what -passes accepts")};
   cl::opt<std::string> AliasAnalyses{"aa-pipeline", cl::Hidden, cl::init("default"),
@@ -102,14 +110,19 @@ Opt::Opt() {
            initializeAnalysis, initializeCore, initializeIPO, initializeInstCombine, initializeScalarOpts,
            initializeTarget, initializeTransformUtils, initializeVectorization,
            // The code generator's passes that work on IR.
-           initializeAtomicExpandLegacyPass, initializeCallBrPreparePass, initializeCodeGenPrepareLegacyPassPass,
-           initializeDwarfEHPrepareLegacyPassPass, initializeExpandMemCmpLegacyPassPass, initializeExpandReductionsPass,
+           initializeAtomicExpandLegacyPass, initializeCodeGenPrepareLegacyPassPass,
+           initializeDwarfEHPrepareLegacyPassPass, initializeExpandReductionsPass,
            initializeGlobalMergePass, initializeIndirectBrExpandLegacyPassPass, initializeInterleavedAccessPass,
            initializeInterleavedLoadCombinePass, initializeJMCInstrumenterPass,
            initializePostInlineEntryExitInstrumenterPass, initializePreISelIntrinsicLoweringLegacyPassPass,
            initializeReplaceWithVeclibLegacyPass, initializeSafeStackLegacyPassPass, initializeSelectOptimizePass,
            initializeSjLjEHPreparePass, initializeUnreachableBlockElimLegacyPassPass, initializeWasmEHPreparePass,
            initializeWinEHPreparePass, initializeWriteBitcodePassPass,
+#if LLVM_VERSION_MAJOR >= 23
+           initializeInlineAsmPreparePass,
+#else
+           initializeCallBrPreparePass, initializeExpandMemCmpLegacyPassPass,
+#endif
 #if LLVM_VERSION_MAJOR >= 22
            initializeExpandIRInstsLegacyPassPass,
 #else
@@ -132,6 +145,10 @@ int Opt::run() {
     PassBuilder().printPassNames(outs());
     return 0;
   }
+  if (LLVM_VERSION_MAJOR >= 23 && asksForTargetHelp()) {
+    auto Made = machineFor(tripleFor(sys::getDefaultTargetTriple()));
+    return Made ? 0 : !fail("opt: " + toString(Made.takeError()));
+  }
   Expected<RemarksFile> Remarks = createContext();
   if (!Remarks)
     return !fail(toString(Remarks.takeError()));
@@ -145,7 +162,12 @@ int Opt::run() {
 
 Expected<std::unique_ptr<TargetMachine>> Opt::machineFor(StringRef Target) const {
   requireEmbedded(codegen::getMArch().empty() ? Target.str() : codegen::getMArch());
-  return codegen::createTargetMachineForTriple(Target, static_cast<CodeGenOptLevel>(CodeGenLevel.getValue()));
+  auto Level = static_cast<CodeGenOptLevel>(CodeGenLevel.getValue());
+#if LLVM_VERSION_MAJOR >= 23
+  return codegen::createTargetMachineForTriple(Triple(Target), Level);
+#else
+  return codegen::createTargetMachineForTriple(Target, Level);
+#endif
 }
 
 // Unlike `llc`, this keeps a layout that the module states, and assumes no target when there is no triple.
@@ -182,6 +204,10 @@ bool Opt::load() {
   overrideTriple();
   if (!NoVerify && verifyModule(*Unit, &errs()))
     return fail("opt: " + InputName + ": error: input module is broken!");
+#if LLVM_VERSION_MAJOR >= 23
+  if (hasWholeProgramVisibility(false))
+    AssignGUIDPass::runOnModule(*Unit);
+#endif
   updateVCallVisibilityInModule(*Unit, false, {}, false, [](StringRef) { return true; });
   return true;
 }
@@ -191,7 +217,7 @@ bool Opt::chooseTarget() {
   if (Target.getArch() == Triple::UnknownArch) {
     if (!is_contained({"", "unknown"}, Target.getArchName()))
       return fail("opt: unrecognized architecture '" + Target.getArchName() + "' provided.");
-    codegen::setFunctionAttributes("", "", *Unit);
+    setAttributes(*Unit, /*HasTarget=*/false);
     return true;
   }
   if (auto Made = machineFor(Target.str()))
@@ -199,7 +225,7 @@ bool Opt::chooseTarget() {
   else
     errs() << "opt: WARNING: failed to create target machine for '" << Target.str()
            << "': " << toString(Made.takeError()) << "\n";
-  codegen::setFunctionAttributes(codegen::getCPUStr(), codegen::getFeaturesStr(), *Unit);
+  setAttributes(*Unit);
   return true;
 }
 
@@ -223,6 +249,9 @@ bool Opt::optimize(bool Legacy) {
   }
   raw_ostream *Stream = Out ? &Out->os() : nullptr;
   if (!chooseTarget() || !(Legacy ? runLegacyManager(Stream) : runNewManager(Stream)))
+    return false;
+  // Before LLVM 23, the first error ends the job.
+  if (Context->getDiagHandlerPtr()->HasErrors)
     return false;
   if (Out)
     Out->keep();
@@ -296,8 +325,7 @@ bool Opt::runNewManager(raw_ostream *Out) {
     Passes.run(*Unit, All.Modules);
     return true;
   }
-  std::string Spelling = spell(Passes, Callbacks);
-  outs() << Spelling << "\n";
+  std::string Spelling = printPipeline(Passes, Callbacks);
   ModulePassManager Reparsed;
   if (!TrustSpelling)
     if (Error Problem = Builder.parsePassPipeline(Reparsed, Spelling))

@@ -191,7 +191,7 @@ scenario("a pass is shown as a diff, and a function as a reproducer", "passes.ll
 
   await code.command("wavecheck: Extract Function as a Reproducer");
   await code.pick("gfx1100");
-  await code.line(code.editor("Untitled-1"), "-mcpu=gfx1100").waitFor();
+  await code.line(code.editor("Untitled-1"), "-mtriple=amdgpu11.00").waitFor();
   await code.line(code.editor("Untitled-1"), "@store_tag").waitFor();
   // An untitled buffer is checked like a file.
   await code.waitForVerdict("pass");

@@ -113,7 +113,9 @@ fn fatal_error(lines: &[&str], ending: &str, has_crashed: bool) -> Option<Failur
             FailureKind::Other
         },
         function: function.map(|name| name.trim_matches('"').to_owned()),
-        argument: between(&cause, "\"", "\" pass is not registered").map(str::to_owned),
+        argument: between(&cause, "\"", "\" pass is not registered")
+            .or_else(|| cause.strip_prefix("unknown subarch "))
+            .map(str::to_owned),
         message: pass.map_or_else(
             || cause.clone(),
             |pass| format!("{cause} (in the pass '{pass}')"),
@@ -148,6 +150,11 @@ fn bad_flag(lines: &[&str]) -> Option<Failure> {
                     guess.map_or(String::new(), |guess| format!("; did you mean `{guess}`?"))
                 ),
             ));
+        }
+        // LLVM 24 has a second wording, for the options that a library declares in a table.
+        if let Some(given) = between(line, ": invalid value '", "' in '-") {
+            let option = line.rsplit_once("' in '")?.1.split(['=', '\'']).next()?;
+            return Some(flag(option, format!("{option}: invalid value '{given}'")));
         }
         let (option, fault) = line.split_once(": for the ")?.1.split_once(" option: ")?;
         Some(flag(option, format!("{option}: {fault}")))

@@ -42,7 +42,7 @@ fn scope_and_metadata_numbers_in_mir() {
         "define i32 @f(ptr %p) {\n  %x = load i32, ptr %p, !range !{i32 0, i32 9}\n  ret i32 %x\n}";
     for text in [fence, range] {
         check(
-            "-global-isel -stop-after=irtranslator",
+            "-global-isel -stop-before=amdgpu-prelegalizer-combiner",
             text,
             WholeReason::ModuleNumbers,
         );

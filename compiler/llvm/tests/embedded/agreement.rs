@@ -45,6 +45,7 @@ body: |
 const ASSEMBLY: &str = "define void @f() {\n  call void asm sideeffect \"s_nop 0\\0Anonsense\", \"\"()\n  ret void\n}\n";
 const CONSTRAINT: &str =
     "define void @f() {\n  call void asm \"\", \"I\"(i32 999)\n  ret void\n}\n";
+const FAT_GLOBAL: &str = "@fat = addrspace(7) global i32 0\n";
 const UNVERIFIED: &str = "define i32 @f() {\n  %x = add i32 %x, 1\n  ret i32 %x\n}\n";
 
 /// A command line, its input, and its exit code. Neighbours are chosen so that state left behind would show:
@@ -96,6 +97,25 @@ const CASES: &[(&str, &str, i32)] = &[
     ("opt -mtriple=nonsense -S", ADD, 1),
     ("opt -O1 -O2", ADD, 1),
     ("opt -S", UNVERIFIED, 1),
+    ("opt -mtriple=amdgcn -S -passes=amdgpu-lower-buffer-fat-pointers", FAT_GLOBAL, 1),
+    ("llc -march=amdgcn -mcpu=gfx900 -stop-after=finalize-isel", ADD, 0),
+    ("llc -mtriple=amdgcn -mcpu=gfx900 -mattr=+xnack,help", ADD, 0),
+    ("llc -mtriple=amdgcn -mcpu=gfx900 -enable-new-pm -filetype=obj", KERNEL, 0),
+];
+
+/// What LLVM 23 brought. The older versions reject most of it, and must do so in the real tools' words.
+#[rustfmt::skip]
+const NEWER: &[(&str, &str)] = &[
+    ("llc -mtriple=amdgpu9.0a-amd-amdhsa", KERNEL),
+    ("llc -mtriple=amdgpu11 -mcpu=gfx1101 -global-isel", KERNEL),
+    ("llc -mtriple=amdgpu9.00 -mcpu=gfx1100", ADD),
+    ("llc -mtriple=amdgpu12.50 -x mir -passes=dead-mi-elimination", MIR),
+    ("llc -mtriple=amdgcn -mcpu=gfx900 -mtune=gfx906 -stop-after=finalize-isel", ADD),
+    ("llc -mtriple=amdgcn -enable-new-pm -print-pipeline-passes=tree", ADD),
+    ("opt -mtriple=amdgpu9.42-amd-amdhsa -O2 -S", KERNEL),
+    ("opt -mtriple=amdgcn -mcpu=help", ""),
+    ("opt -mtriple=amdgcn -S -inline-asm-prepare", ADD),
+    ("opt -S -passes=wholeprogramdevirt -whole-program-visibility", ADD),
 ];
 
 pub fn one_worker_gives_the_real_bytes_in_any_order() {
@@ -106,6 +126,7 @@ pub fn one_worker_gives_the_real_bytes_in_any_order() {
             assert_eq!(real.status, Status::Exited(code), "{line}: {real:?}");
             (line, input, real)
         })
+        .chain((NEWER.iter()).map(|&(line, input)| (line, input, rig.real(line, input))))
         .collect();
     for (line, input, real) in expected.iter().chain(expected.iter().rev()) {
         assert_eq!(&rig.embedded(line, input).unwrap(), real, "{line}");

@@ -84,8 +84,7 @@ impl Rig {
     }
 
     pub fn real(&self, line: &str, stdin: &str) -> Reply {
-        let directory = env::var_os("WAVECHECK_TEST_LLVM_BIN")
-            .expect("set WAVECHECK_TEST_LLVM_BIN to the tools of the LLVM that is embedded");
+        let directory = env!("WAVECHECK_EMBEDDED_LLVM_BIN");
         let (tool, args, merge_stderr) = parse(line);
         let mut command = Command::new(Path::new(&directory).join(tool.name()));
         command

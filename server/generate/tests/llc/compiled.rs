@@ -200,7 +200,7 @@ fn assembly_for_r600() {
 
 #[test]
 fn mir_from_ir() {
-    let run = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -global-isel -stop-after=irtranslator < %s | FileCheck %s\n";
+    let run = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -global-isel -stop-before=amdgpu-prelegalizer-combiner < %s | FileCheck %s\n";
     assert_generates(&(run.to_owned() + FUNCTIONS), "ll", 2);
 }
 

@@ -130,7 +130,7 @@ fn a_triple_of_a_later_llvm_says_how_to_get_one() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "a.ll",
-        RUN.replace("amdgcn -mcpu=gfx900", "amdgpu9.00-amd-amdhsa") + &function("f", "fadd"),
+        RUN.replace("amdgcn -mcpu=gfx900", "amdgpu99.00-amd-amdhsa") + &function("f", "fadd"),
     );
     sandbox
         .run(&["check", "a.ll"])

@@ -249,7 +249,7 @@ fn instructions_are_traced_through_opt_and_sed_and_into_other_outputs() {
 ; RUN: opt -mtriple=amdgcn -mcpu=gfx900 -passes=instcombine < %s | llc
 ; RUN: sed s/77/78/ %s | llc -mtriple=amdgcn -mcpu=gfx1030
 ; RUN: opt -S -passes=instcombine %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 -global-isel -stop-after=irtranslator < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 -global-isel -stop-before=amdgpu-prelegalizer-combiner < %s
 ";
     check_hover(
         runs,
@@ -278,7 +278,7 @@ fn instructions_are_traced_through_opt_and_sed_and_into_other_outputs() {
             **gfx1100 (GlobalISel)**
 
             ```mir
-            %10:_(s32) = G_XOR %9, %0
+            %10:_(i32) = G_XOR %9, %0
             ```
         "#]],
     );

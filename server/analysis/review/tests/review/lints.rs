@@ -362,7 +362,7 @@ fn fix_applies_safe_fixes_only_and_none_that_changes_a_verdict() {
             .replace("i8*", "ptr")
     );
     // With `-march`, the triple goes on with the host's vendor and system.
-    let on_host = written(".amd_amdgpu_isa \"amdgcn-{{.+}}linux");
+    let on_host = written(".amd_amdgpu_isa \"amdg{{.+}}linux");
     assert!(passes(&test(&on_host)));
     assert_eq!(fix(&on_host), on_host.replace("i8*", "ptr"));
 }

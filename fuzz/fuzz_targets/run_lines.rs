@@ -8,6 +8,7 @@ libfuzzer_sys::fuzz_target!(|test: &[u8]| {
     let script = Script::parse(test);
     let features = Features::from(["asserts".to_owned()]);
     let paths = Paths {
+        configured: &[],
         source: "/tests/a é.ll",
         temporary: "/out",
         resolve: &str::to_owned,

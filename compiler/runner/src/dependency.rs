@@ -11,14 +11,14 @@ use crate::Key;
 pub enum Dependency {
     /// A file that a RUN line names, with the digest of its bytes if it could be read.
     File { path: String, content: Option<Key> },
-    /// A tool and the libraries that it loads.
-    Program { files: Vec<PathBuf>, stamp: Key },
+    /// Files that are told apart by their size and times, such as a tool and its libraries.
+    Metadata { files: Vec<PathBuf>, stamp: Key },
 }
 
 impl Dependency {
-    /// On executables and libraries as they are now, or on their absence.
-    pub(crate) fn on_programs(files: Vec<PathBuf>) -> Dependency {
-        Dependency::Program {
+    /// On the files as they are now, or on their absence.
+    pub(crate) fn on_metadata(files: Vec<PathBuf>) -> Dependency {
+        Dependency::Metadata {
             stamp: Key::of_metadata(&files),
             files,
         }
@@ -33,7 +33,7 @@ impl Dependency {
                     .map(|bytes| Key::of_bytes(&bytes))
                     == *content
             }
-            Dependency::Program { files, stamp } => Key::of_metadata(files) == *stamp,
+            Dependency::Metadata { files, stamp } => Key::of_metadata(files) == *stamp,
         }
     }
 }

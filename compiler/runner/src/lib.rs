@@ -14,6 +14,7 @@ mod include;
 mod job;
 mod key;
 mod launch;
+pub mod lit;
 mod outcome;
 mod path;
 mod policy;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -51,6 +52,8 @@ pub struct TestOutcome {
     pub verdict: Verdict,
     /// The condition that makes the test unsupported or expected to fail.
     pub condition: Option<Condition>,
+    /// The file of lit's configuration that makes the test unsupported, if one does.
+    pub unsupported_by: Option<PathBuf>,
     /// Why no RUN line was run, when the verdict is unresolved.
     pub problem: Option<Problem>,
     /// One for each RUN line, in order; none if the test is unsupported or has a `problem`.

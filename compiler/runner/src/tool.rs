@@ -129,7 +129,7 @@ impl Tool {
                 is_lasting &= banner.is_some();
                 *self.banner.lock() = banner;
             }
-            let dependency = Dependency::on_programs([&self.files[..], &behind].concat());
+            let dependency = Dependency::on_metadata([&self.files[..], &behind].concat());
             // There is no telling all that a script runs, so its results must not outlast this object.
             let nonce = (!is_lasting).then(|| fastrand::u128(..));
             Resolved {

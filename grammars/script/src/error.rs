@@ -51,6 +51,10 @@ pub enum ErrorKind {
     MixedGlob,
     #[error("wavecheck does not expand `%{{readfile:...}}`; run this test with lit")]
     ReadFile,
+    #[error(
+        "only running lit's configuration would tell what `{0}` stands for; run this test with lit"
+    )]
+    UnknownSubstitution(String),
     #[error("the test is over wavecheck's limit of {limit} {what}; split or simplify it")]
     Limit { what: &'static str, limit: usize },
 }

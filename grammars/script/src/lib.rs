@@ -34,6 +34,6 @@ pub use release::Release;
 pub use run::{Run, RunIndex, RunLines};
 pub use script::{Expectation, Script};
 pub use shell::parse_shell;
-pub use substitution::Paths;
+pub use substitution::{Paths, Substitution};
 pub use target::{Architecture, Target, Triple};
 pub use text::Text;

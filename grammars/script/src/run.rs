@@ -87,7 +87,8 @@ pub(crate) fn expand(
     paths: Option<&Paths>,
 ) -> Result<Text, ScriptError> {
     let chosen = conditional::choose_branches(text.with_percents_escaped(), holds)?;
-    let expanded = substitution::expand(&definition::expand(chosen, definitions)?, paths);
+    let defined = definition::expand(chosen, definitions)?;
+    let expanded = substitution::expand(&substitution::expand_configured(defined, paths)?, paths);
     within(
         expanded.len(),
         limits::COMMAND_BYTES,

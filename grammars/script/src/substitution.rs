@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::Text;
+use crate::error::{ErrorKind, ScriptError, within};
+use crate::{Text, limits};
 
 /// The absolute paths that substitutions stand for.
 #[derive(Clone, Copy)]
@@ -13,6 +14,44 @@ pub struct Paths<'a> {
     pub temporary: &'a str,
     /// Resolves symbolic links, for `%{s:real}` and its kin.
     pub resolve: &'a dyn Fn(&str) -> String,
+    /// What lit's configuration files add, in order.
+    pub configured: &'a [Substitution],
+}
+
+/// An entry of `config.substitutions`.
+#[derive(Clone, Debug)]
+pub struct Substitution {
+    pub name: String,
+    /// `None` if only running the configuration would tell.
+    pub value: Option<String>,
+}
+
+/// Replaces the configured substitutions. As in lit, a value can use those that come after it.
+pub(crate) fn expand_configured(
+    mut text: Text,
+    paths: Option<&Paths>,
+) -> Result<Text, ScriptError> {
+    for Substitution { name, value } in paths.into_iter().flat_map(|paths| paths.configured) {
+        let Some(start) = text.find_syntax(0, name) else {
+            continue;
+        };
+        let range = text.source_range(start..start + name.len());
+        let value = match value {
+            Some(value) => value,
+            None if is_builtin(name) => continue,
+            None => return Err(ErrorKind::UnknownSubstitution(name.clone()).at(range)),
+        };
+        let size = text.len() + text.matches(name).count() * value.len();
+        within(size, limits::COMMAND_BYTES, "bytes in one command", range)?;
+        let replaced = text.rewrite(|index, result| {
+            text.has_syntax(index, name).then(|| {
+                result.push_replacement(value, text.source_range(index..index + name.len()), false);
+                name.len()
+            })
+        });
+        text = replaced.with_percents_escaped();
+    }
+    Ok(text)
 }
 
 /// These come before the path substitutions, some of which are their prefixes. The values are shell text.

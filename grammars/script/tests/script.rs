@@ -13,6 +13,7 @@ fn expand_at(test: &str, source: &str) -> Vec<Text> {
     let script = Script::parse(test.as_bytes());
     assert_eq!(script.errors(), []);
     let paths = Paths {
+        configured: &[],
         source,
         temporary: "/out",
         resolve: &|path| format!("/real{path}"),
@@ -395,6 +396,7 @@ fn readfile_is_refused_rather_than_passed_on_as_text() {
     let test = "; RUN: FileCheck -DX=%{readfile:%t} %s\n";
     let script = Script::parse(test.as_bytes());
     let paths = Paths {
+        configured: &[],
         source: "/a.ll",
         temporary: "/out",
         resolve: &str::to_owned,

@@ -122,6 +122,7 @@ fn run(suite: &Suite, test: &Test, stand_in: &Path) -> Result<(Vec<usize>, Strin
         scratch.path().to_string_lossy(),
     );
     let paths = Paths {
+        configured: &[],
         source: &source,
         temporary: &temporary,
         resolve: &str::to_owned,

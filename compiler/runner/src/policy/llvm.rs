@@ -49,30 +49,51 @@ const OUTPUT_ENDINGS: [&str; 10] = [
 /// Options that write a file named after the input or the output.
 const WRITES_UNNAMED: [&str; 3] = ["time-trace", "save-stats", "save-temps"];
 
+/// Each starts with the option that gives a prefix to files called `PREFIX.FUNCTION.dot`. The passes and options
+/// that write those follow.
+const GRAPHS: [[&str; 3]; 2] = [
+    ["cfg-dot-filename-prefix", "dot-cfg", "dot-cfg-only"],
+    [
+        "mcfg-dot-filename-prefix",
+        "dot-machine-cfg",
+        "dot-mcfg-only",
+    ],
+];
+
 pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
     let mut permit = Permit {
         is_repeatable: !job.reads_unknown_files,
         ..Permit::default()
     };
     let mut names_output = false;
+    let graphs = confine_graphs(job, &mut permit);
     for (index, argument) in job.args.iter().enumerate() {
         check_argument(job, argument).map_err(|refusal| refusal.of_argument(index))?;
         let Some((name, value)) = split_flag(argument) else {
             continue;
         };
+        if graphs.contains(&name) {
+            continue;
+        }
         check_option(argument, name, value).map_err(|refusal| refusal.of_argument(index))?;
+        if name == "summary-file" {
+            permit.reads_scratch = true;
+            permit.outputs.push(job.cwd.clone());
+        }
         let next = job.args.get(index + 1).map(String::as_str);
         // Debug information names the source files, and another machine may share the cache.
         let shows_source = job.tool == "llvm-objdump" && (name == "source" || name.contains('S'));
         permit.is_repeatable &= !shows_source && value.or(next) != Some("native");
-        if matches!(name, "passes" | "run-pass") || name.starts_with("passes-ep") || may_be_p(name)
+        if matches!(name, "passes" | "run-pass" | "opt-pipeline")
+            || name.starts_with("passes-ep")
+            || may_be_p(name)
         {
             let passes = value
                 .or(next)
                 .unwrap_or_default()
                 .split(|c: char| !c.is_alphanumeric() && c != '-');
             passes
-                .into_iter()
+                .filter(|pass| !graphs.contains(pass))
                 .try_for_each(|pass| check_pass(pass, pass))
                 .map_err(|refusal| refusal.of_argument(index))?;
         }
@@ -98,6 +119,35 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
     }
     check_operands(job, names_output, &mut permit)?;
     Ok(permit)
+}
+
+/// The names in [`GRAPHS`] that this job may use. A function's name can hold `/../`, but that leads nowhere if the
+/// prefix is a name in `%T` and no directory lies there.
+fn confine_graphs(job: &Job, permit: &mut Permit) -> Vec<&'static str> {
+    let is_plain = |prefix: &str| {
+        let name = prefix
+            .strip_prefix(path::TEMPORARY)
+            .and_then(|rest| rest.strip_prefix('/'));
+        name.is_some_and(|name| !name.contains('/') && name.contains(|c| c != '.'))
+    };
+    let mut allowed = Vec::new();
+    for names in GRAPHS {
+        let options = job.args.iter().filter_map(|argument| split_flag(argument));
+        let prefixes: Vec<&str> = (options.filter(|(name, _)| *name == names[0]))
+            .map(|(_, prefix)| prefix.unwrap_or_default())
+            .collect();
+        if !prefixes.is_empty()
+            && prefixes.iter().all(|prefix| is_plain(prefix))
+            && job.directories.is_empty()
+        {
+            permit.writes = true;
+            permit
+                .outputs
+                .extend(prefixes.into_iter().map(String::from));
+            allowed.extend(names);
+        }
+    }
+    allowed
 }
 
 /// LLVM lets options of one letter be grouped, as in `-Sp=PASSES`.
@@ -140,7 +190,7 @@ fn check_option(argument: &str, name: &str, value: Option<&str>) -> Result<(), R
         return Err(Refusal::Plugin(argument_text()));
     }
     let runs_diff_or_dot = name == "print-changed" && value.is_some_and(|value| value != "quiet");
-    if STARTS_PROGRAM.contains(&name) || runs_diff_or_dot {
+    if STARTS_PROGRAM.contains(&name) || name.starts_with("dtlto") || runs_diff_or_dot {
         return Err(Refusal::StartsProgram(argument_text()));
     }
     if matches!(
@@ -211,7 +261,12 @@ fn check_operands(job: &Job, names_output: bool, permit: &mut Permit) -> Result<
                 }
             }
         }
-        "llvm-split" | "verify-uselistorder" => {
+        "llvm-debuginfo-analyzer"
+        | "llvm-lto"
+        | "llvm-lto2"
+        | "llvm-split"
+        | "verify-uselistorder" => {
+            permit.reads_scratch = job.tool.starts_with("llvm-lto");
             permit.writes = true;
             permit.outputs.push(job.cwd.clone());
         }

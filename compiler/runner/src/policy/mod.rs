@@ -5,18 +5,21 @@ mod text;
 
 use crate::{Job, Output, Refusal, RunError, Status, path};
 
-const LLVM_TOOLS: [&str; 26] = [
+const LLVM_TOOLS: [&str; 29] = [
     "llc",
     "opt",
     "llvm-as",
     "llvm-bcanalyzer",
     "llvm-cat",
     "llvm-cxxfilt",
+    "llvm-debuginfo-analyzer",
     "llvm-diff",
     "llvm-dis",
     "llvm-dwarfdump",
     "llvm-extract",
     "llvm-link",
+    "llvm-lto",
+    "llvm-lto2",
     "llvm-mc",
     "llvm-mca",
     "llvm-modextract",
@@ -73,6 +76,8 @@ pub(crate) struct Permit {
     pub(crate) is_repeatable: bool,
     /// It reads all the files in a directory that it is given.
     pub(crate) searches_directories: bool,
+    /// Its inputs may name other scratch files, as a ThinLTO index does.
+    pub(crate) reads_scratch: bool,
     /// The files that its options tell it to write, or the stems of those that it names itself.
     pub(crate) outputs: Vec<String>,
 }

@@ -33,6 +33,11 @@ impl Shell<'_> {
                 }
             }
         }
+        if permit.reads_scratch {
+            let scratch = self.files.within(path::SCRATCH);
+            job.files
+                .extend(scratch.map(|(file, content)| (file.clone(), content.clone())));
+        }
         job.files.sort_by(|a, b| a.0.cmp(&b.0));
         job.files.dedup_by(|a, b| a.0 == b.0);
 

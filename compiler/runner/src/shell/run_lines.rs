@@ -1,6 +1,8 @@
 //! Runs all of a test's RUN lines, or one command line in the place of one.
 
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::thread::{self, Scope};
 use std::time::Instant;
@@ -12,8 +14,9 @@ use wavecheck_script::{
 
 use super::files::Usage;
 use super::{Context, Host, Shell, Transcript, groups, join};
+use crate::lit::Configuration;
 use crate::{
-    Cancelled, Description, Output, Problem, RunError, RunOutcome, Runner, Source, Status,
+    Cancelled, Dependency, Output, Problem, RunError, RunOutcome, Runner, Source, Status,
     TestOutcome, Ticket, Verdict, path,
 };
 
@@ -30,10 +33,11 @@ impl Runner {
         let mut outcome = TestOutcome {
             verdict: Verdict::Unresolved,
             condition: None,
+            unsupported_by: None,
             problem: None,
             runs: Vec::new(),
             dependencies: Vec::new(),
-            is_repeatable: self.toolchain().is_lasting(),
+            is_repeatable: self.toolchain().llc().is_lasting(),
         };
         let (commands, lists): (Vec<Text>, Vec<List>) =
             match self.prepare(source, script, &mut outcome) {
@@ -108,13 +112,9 @@ impl Runner {
             .map(|run| run.range.clone());
         let at = range.as_ref().map_or(usize::MAX, |range| range.start);
         let text = Text::standing_for(command, range.unwrap_or_default());
-        let none = Features::new();
-        let features = if command.contains("%if ") {
-            &self.description(&text.range())?.features
-        } else {
-            &none
-        };
-        let list = parse_shell(&expand(source, script, &text, at, features)?)?;
+        let conditional = command.contains("%if ").then(|| text.range());
+        let surroundings = self.surroundings(source, conditional)?;
+        let list = parse_shell(&surroundings.expand(source, script, &text, at)?)?;
 
         let mut transcript = Transcript {
             run,
@@ -152,8 +152,30 @@ impl Runner {
         })
     }
 
-    fn description(&self, range: &Range<usize>) -> Result<&Description, Problem> {
-        (self.toolchain().description()).map_err(|error| RunError::from(error).at(range))
+    /// `condition` is the first place that needs the compiler's features. Without one, they may not be asked for.
+    fn surroundings(
+        &self,
+        source: &Source,
+        condition: Option<Range<usize>>,
+    ) -> Result<Surroundings, Problem> {
+        let toolchain = self.toolchain();
+        let (configuration, files) = Configuration::of(
+            Path::new(path::parent(source.path())),
+            toolchain.llc().identity(),
+            &|| Some(&toolchain.description().ok()?.features),
+        );
+        let (mut features, mut dependencies) = (configuration.features.clone(), vec![files]);
+        if condition.is_some() || configuration.asked_features {
+            let description = (toolchain.description())
+                .map_err(|error| RunError::from(error).at(&condition.unwrap_or_default()))?;
+            features.extend(description.features.iter().cloned());
+            dependencies.extend(description.configuration.clone());
+        }
+        Ok(Surroundings {
+            configuration,
+            features,
+            dependencies,
+        })
     }
 
     /// Each RUN line after substitution and as parsed; `None` if the test is unsupported.
@@ -163,7 +185,6 @@ impl Runner {
         script: &Script,
         outcome: &mut TestOutcome,
     ) -> Result<Option<Vec<(Text, List)>>, Problem> {
-        // Most tests have no condition, and then a new toolchain need not be asked what it is.
         let conditions = script
             .requires()
             .iter()
@@ -175,12 +196,18 @@ impl Runner {
             .iter()
             .filter(|run| run.text.contains("%if "))
             .map(|run| run.range.clone());
-        let none = Features::new();
-        let first = conditions.chain(conditionals).next();
-        let description = first.map(|range| self.description(&range)).transpose()?;
-        let features = description.map_or(&none, |description| &description.features);
-        (outcome.dependencies).extend(description.and_then(|known| known.configuration.clone()));
-        match script.expectation(features).map_err(Clone::clone)? {
+        let surroundings = self.surroundings(source, conditions.chain(conditionals).next())?;
+        outcome.dependencies.clone_from(&surroundings.dependencies);
+        outcome
+            .unsupported_by
+            .clone_from(&surroundings.configuration.unsupported_by);
+        if outcome.unsupported_by.is_some() {
+            return Ok(None);
+        }
+        match script
+            .expectation(&surroundings.features)
+            .map_err(Clone::clone)?
+        {
             Expectation::Pass => {}
             Expectation::Fail(condition) => outcome.condition = Some(condition.clone()),
             Expectation::Requires(condition) | Expectation::Unsupported(condition) => {
@@ -190,7 +217,7 @@ impl Runner {
         }
         let mut budget = limits::SCRIPT_BYTES;
         let lines = script.runs().iter().map(|run| {
-            let text = expand(source, script, &run.text, run.range.start, features)?;
+            let text = surroundings.expand(source, script, &run.text, run.range.start)?;
             let limit = ErrorKind::Limit {
                 what: "bytes of commands",
                 limit: limits::SCRIPT_BYTES,
@@ -205,29 +232,35 @@ impl Runner {
     }
 }
 
-fn expand(
-    source: &Source,
-    script: &Script,
-    command: &Text,
-    at: usize,
-    features: &Features,
-) -> Result<Text, Problem> {
-    let resolve = |path: &str| {
-        std::fs::canonicalize(path).map_or_else(
-            |_| path.to_owned(),
-            |real| real.to_string_lossy().into_owned(),
-        )
-    };
-    Ok(script.expand(
-        command,
-        at,
-        features,
-        &Paths {
+/// What lit knows about a test besides its text.
+struct Surroundings {
+    configuration: Arc<Configuration>,
+    features: Features,
+    dependencies: Vec<Dependency>,
+}
+
+impl Surroundings {
+    fn expand(
+        &self,
+        source: &Source,
+        script: &Script,
+        command: &Text,
+        at: usize,
+    ) -> Result<Text, Problem> {
+        let resolve = |path: &str| {
+            std::fs::canonicalize(path).map_or_else(
+                |_| path.to_owned(),
+                |real| real.to_string_lossy().into_owned(),
+            )
+        };
+        let paths = Paths {
             source: source.path(),
             temporary: path::TEMPORARY,
             resolve: &resolve,
-        },
-    )?)
+            configured: &self.configuration.substitutions,
+        };
+        Ok(script.expand(command, at, &self.features, &paths)?)
+    }
 }
 
 /// The RUN lines of a test, handed out group by group.

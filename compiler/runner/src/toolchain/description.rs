@@ -132,7 +132,7 @@ impl Description {
 
         let build = directory.and_then(CMakeCache::directory_of);
         let dependency =
-            build.map(|build| Dependency::on_programs(vec![build.join(CMakeCache::FILE)]));
+            build.map(|build| Dependency::on_metadata(vec![build.join(CMakeCache::FILE)]));
         let configuration = build.and_then(CMakeCache::read);
         let target = banner
             .lines()

@@ -193,8 +193,8 @@ impl Toolchain {
         listed().map_err(|error| RunError::of_launch("llc", error))
     }
 
-    pub(crate) fn is_lasting(&self) -> bool {
-        self.0.llc.is_lasting()
+    pub(crate) fn llc(&self) -> &Tool {
+        &self.0.llc
     }
 
     pub(crate) fn launcher(&self) -> &Launcher {

@@ -3,6 +3,7 @@
 mod bench;
 mod caching;
 mod choice;
+mod configuration;
 mod reading;
 mod safety;
 mod scheduling;

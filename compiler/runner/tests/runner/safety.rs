@@ -97,6 +97,12 @@ fn refuses_with_the_cause_and_its_place() {
         ("mv «%S/kept» %t", "OutsideScratch"),
         ("cp %s «%S/marker»", "OutsideScratch"),
         ("mkdir «%S/marker»", "OutsideScratch"),
+        ("echo | tee «%S/marker»", "OutsideScratch"),
+        (
+            "llvm-lto2 run «-dtlto-distributor=%S/tool»",
+            "StartsProgram",
+        ),
+        ("llvm-lto2 run «-opt-pipeline=view-cfg»", "StartsProgram"),
         ("touch «%S/marker»", "OutsideScratch"),
         ("sed -i s/k/x/ «%S/kept»", "OutsideScratch"),
         ("«sed 'w %S/marker' %s»", "SedCommand"),

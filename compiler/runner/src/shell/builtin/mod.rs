@@ -24,6 +24,7 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         "cat" => text::cat,
         "count" => text::count,
         "echo" => text::echo,
+        "tee" => text::tee,
         "diff" => diff::diff,
         "split-file" => split_file::split_file,
         "cp" => tree::copy,
@@ -50,7 +51,10 @@ pub(super) fn must_stand_alone(name: &str) -> bool {
 }
 
 pub(super) fn writes_operands(name: &str) -> bool {
-    matches!(name, "cp" | "mkdir" | "mv" | "rm" | "split-file" | "touch")
+    matches!(
+        name,
+        "cp" | "mkdir" | "mv" | "rm" | "split-file" | "tee" | "touch"
+    )
 }
 
 /// Why a builtin has no output.

@@ -1,6 +1,6 @@
-//! `cat`, `count` and `echo`.
+//! `cat`, `count`, `echo` and `tee`.
 
-use super::{Call, Failure, printed};
+use super::{Call, Failure, failed, printed};
 use crate::Output;
 use crate::shell::join;
 
@@ -18,6 +18,27 @@ pub(super) fn cat(call: &mut Call) -> Result<Output, Failure> {
         pieces.push(piece);
     }
     printed(join(pieces))
+}
+
+pub(super) fn tee(call: &mut Call) -> Result<Output, Failure> {
+    let (options, operands) = call.options("a")?;
+    let input = call.job.stdin.bytes();
+    for index in operands {
+        if call.job.args[index] == crate::path::NULL {
+            continue;
+        }
+        let path = call.output(index)?;
+        let files = &mut call.shell.files;
+        let kept = files.read(&path).ok().filter(|_| !options.is_empty());
+        let content = join(vec![
+            kept.unwrap_or_default().bytes().clone(),
+            input.clone(),
+        ]);
+        files
+            .write(&path, content.into())
+            .map_err(|error| failed(&path, error))?;
+    }
+    printed(input.clone())
 }
 
 /// Succeeds if its input has as many lines as its argument says.

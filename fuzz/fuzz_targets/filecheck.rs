@@ -7,7 +7,7 @@ use std::{io, path::Path};
 
 use bstr::ByteSlice;
 use bytes::Bytes;
-use wavecheck_filecheck::{Memo, Options, check, command_line, matches};
+use wavecheck_filecheck::{MatchMemo, Options, check, command_line, matches};
 use wavecheck_fuzz::{assert_within, parts};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -26,10 +26,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             input.clone()
         })
     };
-    let memo = Memo::default();
+    let memo = MatchMemo::default();
     command_line(&args, None, None, &read, &memo);
 
-    let Ok(options) = Options::parse(&args, None) else {
+    let Ok(options) = Options::parse(&args, None, None) else {
         return;
     };
     let edited = |text: &Bytes| Bytes::from([added, text].concat());
@@ -38,7 +38,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         (checks.clone(), edited(&input)),
     ] {
         let report = check(&options, &checks, &input, &memo);
-        assert_eq!(report, check(&options, &checks, &input, &Memo::default()));
+        assert_eq!(
+            report,
+            check(&options, &checks, &input, &MatchMemo::default())
+        );
         report
             .errors
             .iter()

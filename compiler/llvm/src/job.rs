@@ -6,24 +6,24 @@ use std::path::Path;
 
 /// A tool that is embedded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Tool {
+pub enum EmbeddedTool {
     Llc,
     Opt,
 }
 
-impl Tool {
+impl EmbeddedTool {
     pub fn name(self) -> &'static str {
         match self {
-            Tool::Llc => "llc",
-            Tool::Opt => "opt",
+            EmbeddedTool::Llc => "llc",
+            EmbeddedTool::Opt => "opt",
         }
     }
 }
 
 /// One command line for an embedded tool.
 #[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
-    pub tool: Tool,
+pub struct EmbeddedJob<'a> {
+    pub tool: EmbeddedTool,
     /// The arguments after the tool's name.
     pub args: &'a [OsString],
     pub stdin: &'a [u8],

@@ -9,7 +9,7 @@ mod protocol;
 #[cfg(feature = "embedded")]
 mod worker;
 
-pub use job::{Error, Request, Tool};
+pub use job::{EmbeddedJob, EmbeddedTool, Error};
 pub use pool::Pool;
 #[cfg(feature = "embedded")]
 pub use worker::worker_main;

@@ -11,7 +11,7 @@ use std::process::Command;
 use parking_lot::Mutex;
 use wavecheck_process::{self as process, Confinement, Control, Process, Reply, Status};
 
-use crate::{Error, Request, protocol};
+use crate::{EmbeddedJob, Error, protocol};
 
 /// Workers for the embedded tools. Any worker serves any command line, from the same initial state.
 ///
@@ -20,7 +20,7 @@ pub struct Pool {
     program: PathBuf,
     args: Vec<OsString>,
     confinement: Confinement,
-    idle: Mutex<Vec<Worker>>,
+    idle: Mutex<Vec<WorkerHandle>>,
 }
 
 impl Pool {
@@ -45,7 +45,11 @@ impl Pool {
     }
 
     /// Runs one command line.
-    pub fn run(&self, request: &Request, control: &dyn Fn() -> Control) -> Result<Reply, Error> {
+    pub fn run(
+        &self,
+        request: &EmbeddedJob,
+        control: &dyn Fn() -> Control,
+    ) -> Result<Reply, Error> {
         let mut args = Vec::new();
         for arg in request.args {
             if arg.as_bytes().contains(&0) {
@@ -116,7 +120,7 @@ impl Pool {
         result
     }
 
-    fn start(&self) -> io::Result<Worker> {
+    fn start(&self) -> io::Result<WorkerHandle> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_write_timeout(Some(self.confinement.limits.time))?;
         let mut command = Command::new(&self.program);
@@ -131,7 +135,7 @@ impl Pool {
             readable: None,
             ..self.confinement.clone()
         };
-        Ok(Worker {
+        Ok(WorkerHandle {
             process: loading.spawn(command, false)?,
             socket: BufReader::new(socket),
             ready: false,
@@ -140,14 +144,14 @@ impl Pool {
     }
 }
 
-struct Worker {
+struct WorkerHandle {
     process: Process,
     socket: BufReader<UnixStream>,
     ready: bool,
     alive: bool,
 }
 
-impl Worker {
+impl WorkerHandle {
     fn submit(&mut self, message: &[&[u8]], confinement: &Confinement) -> Result<(), Error> {
         if !self.ready {
             let run = || Control::Run;

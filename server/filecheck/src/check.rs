@@ -6,21 +6,21 @@ use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
-    Directive, Error, ErrorKind, Failure, FailureKind, Match, Memo, Options, Report,
-    block::{self, BlockResult, Extent, Item},
+    CheckFailure, CheckFailureKind, Directive, Error, ErrorKind, Match, MatchMemo, Options, Report,
+    block::{self, BlockDirective, BlockResult, Extent},
     canonical::Canonical,
     label::{Label, LabelFinder},
     limits::{self, TooCostly},
     lines,
     memo::RunMemo,
-    program::{Block, Entries, Prelude, Program},
-    variables::{Outer, Scope},
+    program::{Block, CheckFile, ChunkDirectives, Predefined},
+    variables::{BlockScope, OuterScope},
 };
 
 /// Checks `input` against the directives of `check_text`.
 ///
 /// Give every RUN line a clone of the same `check_text`, so that `memo` recognises it.
-pub fn check(options: &Options, check_text: &Bytes, input: &Bytes, memo: &Memo) -> Report {
+pub fn check(options: &Options, check_text: &Bytes, input: &Bytes, memo: &MatchMemo) -> Report {
     check_and_match(options, check_text, input, None, memo).0
 }
 
@@ -30,7 +30,7 @@ pub fn matches(
     check_text: &Bytes,
     input: &Bytes,
     within: Range<usize>,
-    memo: &Memo,
+    memo: &MatchMemo,
 ) -> Vec<Match> {
     check_and_match(options, check_text, input, Some(within), memo).1
 }
@@ -40,16 +40,16 @@ pub(crate) fn check_and_match(
     check_text: &Bytes,
     input: &[u8],
     wanted: Option<Range<usize>>,
-    memo: &Memo,
+    memo: &MatchMemo,
 ) -> (Report, Vec<Match>) {
     let chunks = memo.chunks(check_text);
     let run_memo = memo.run(&options.rules);
     let run_memo = &mut *run_memo.lock();
-    let outcome = Prelude::new(&options.rules)
+    let outcome = Predefined::new(&options.rules)
         .map_err(|error| vec![error])
-        .and_then(|prelude| {
+        .and_then(|predefined| {
             let (program, entries) =
-                Program::read(&prelude, check_text, &chunks, &mut run_memo.summaries);
+                CheckFile::read(&predefined, check_text, &chunks, &mut run_memo.summaries);
             run_memo.summaries.finish_round();
             let mut errors = program.errors(&options.rules);
             if errors.is_empty() && input.is_empty() && !options.rules.allow_empty {
@@ -63,12 +63,12 @@ pub(crate) fn check_and_match(
             if !errors.is_empty() {
                 return Err(errors);
             }
-            let mut checker = Checker {
-                prelude: &prelude,
+            let mut checker = InputChecker {
+                predefined: &predefined,
                 check_text,
                 input,
                 entries,
-                outer: Outer::new(prelude.defines.clone(), options.rules.scoping()),
+                outer: OuterScope::new(predefined.defines.clone(), options.rules.scoping()),
                 memo: run_memo,
                 wanted,
                 failures: Vec::new(),
@@ -100,16 +100,16 @@ pub(crate) fn check_and_match(
     }
 }
 
-struct Checker<'a> {
-    prelude: &'a Prelude<'a>,
+struct InputChecker<'a> {
+    predefined: &'a Predefined<'a>,
     check_text: &'a [u8],
     input: &'a [u8],
-    entries: Entries<'a>,
-    outer: Outer,
+    entries: ChunkDirectives<'a>,
+    outer: OuterScope,
     memo: &'a mut RunMemo,
     /// The part of the check text whose matches to collect.
     wanted: Option<Range<usize>>,
-    failures: Vec<Failure>,
+    failures: Vec<CheckFailure>,
     matches: Vec<Match>,
 }
 
@@ -121,19 +121,19 @@ enum Boundary {
     EndOfInput,
 }
 
-impl Checker<'_> {
+impl InputChecker<'_> {
     fn all(&mut self, blocks: &[Block]) -> Result<(), Error> {
         let boundaries = self.boundaries(blocks)?;
         let (mut start, mut opened) = (0, true);
         let mut opening = None;
-        // The first boundary, from the current one on, that is in its place.
-        let mut sound = 0;
+        // The next boundary whose label was found in order.
+        let mut next_found = 0;
         for (index, (block, boundary)) in blocks.iter().zip(&boundaries).enumerate() {
-            sound = sound.max(index);
+            next_found = next_found.max(index);
             let end = loop {
-                match &boundaries[sound] {
+                match &boundaries[next_found] {
                     Boundary::Label(range) => break range.end,
-                    Boundary::Missing(None) => sound += 1,
+                    Boundary::Missing(None) => next_found += 1,
                     Boundary::Missing(Some(_)) | Boundary::EndOfInput => break self.input.len(),
                 }
             };
@@ -147,7 +147,7 @@ impl Checker<'_> {
                 Boundary::EndOfInput => (Extent::ToEndOfInput, start..end),
             };
             if let (Extent::ToLabel, Some(closing)) = (extent, block.closing) {
-                self.anticipate(closing.0, region.clone())
+                self.define_from_label(closing.0, region.clone())
                     .map_err(|TooCostly| too_costly(&self.label(closing)))?;
             }
             let result = self.result(block, extent, region.clone());
@@ -163,25 +163,26 @@ impl Checker<'_> {
     }
 
     /// Sets the numeric variables of the label that ends `region`, which the block above it sees too.
-    fn anticipate(&mut self, label: &Label, region: Range<usize>) -> Result<(), TooCostly> {
+    fn define_from_label(&mut self, label: &Label, region: Range<usize>) -> Result<(), TooCostly> {
         let pattern = &label.entry.pattern;
         if pattern.defined_variables().next().is_none() {
             return Ok(());
         }
-        let text = Canonical::new(&self.input[region], self.prelude.rules.strict_whitespace).text;
+        let text =
+            Canonical::new(&self.input[region], self.predefined.rules.strict_whitespace).text;
         if let Some(found) = pattern.unbound().find(&text, 0..text.len())? {
-            let mut scope = Scope::new(&mut self.outer);
+            let mut scope = BlockScope::new(&mut self.outer);
             pattern.define(&found, &text, &mut scope)?;
             let defined = scope.defined;
-            self.outer.anticipate(defined);
+            self.outer.define_from_label(defined);
         }
         Ok(())
     }
 
     fn boundaries(&self, blocks: &[Block]) -> Result<Vec<Boundary>, Error> {
-        let finder = LabelFinder::new(self.input, self.prelude.rules);
+        let finder = LabelFinder::new(self.input, self.predefined.rules);
         let mut boundaries = Vec::with_capacity(blocks.len());
-        let (mut from, mut in_vain) = (0, 0);
+        let (mut from, mut wasted_bytes) = (0, 0);
         for closing in blocks.iter().filter_map(|block| block.closing) {
             let find = |from| {
                 finder
@@ -197,8 +198,8 @@ impl Checker<'_> {
             }
             let is_absent = matches!(boundary, Boundary::Missing(None));
             boundaries.push(boundary);
-            in_vain += if is_absent { self.input.len() } else { 0 };
-            if in_vain > limits::BYTES_IN_VAIN {
+            wasted_bytes += if is_absent { self.input.len() } else { 0 };
+            if wasted_bytes > limits::WASTED_BYTES {
                 break;
             }
         }
@@ -207,9 +208,9 @@ impl Checker<'_> {
     }
 
     fn result(&mut self, block: &Block, extent: Extent, region: Range<usize>) -> Arc<BlockResult> {
-        let is_idle = block.stretches.is_empty()
+        let is_idle = block.spans.is_empty()
             && block.closing.is_none()
-            && self.prelude.implicit_nots.is_empty();
+            && self.predefined.implicit_nots.is_empty();
         let input = if is_idle { &[] } else { &self.input[region] };
         let wants_matches = self
             .wanted
@@ -222,27 +223,24 @@ impl Checker<'_> {
         {
             return known;
         }
-        block
-            .stretches
-            .iter()
-            .for_each(|stretch| self.entries.load(stretch));
+        block.spans.iter().for_each(|span| self.entries.load(span));
         let mut items = Vec::new();
-        for (part, stretch) in block.stretches.iter().enumerate() {
+        for (part, span) in block.spans.iter().enumerate() {
             items.extend(
                 self.entries
-                    .of(stretch)
+                    .of(span)
                     .iter()
-                    .map(|entry| Item { part, entry }),
+                    .map(|entry| BlockDirective { part, entry }),
             );
         }
         if let (Extent::ToLabel, Some((label, _))) = (extent, block.closing) {
-            items.push(Item {
-                part: block.stretches.len(),
+            items.push(BlockDirective {
+                part: block.spans.len(),
                 entry: &label.entry,
             });
         }
         let result = Arc::new(block::run(
-            self.prelude,
+            self.predefined,
             &items,
             input,
             extent,
@@ -278,11 +276,11 @@ impl Checker<'_> {
         let shift = |range: &Range<usize>| input_origin + range.start..input_origin + range.end;
         for (part, failure) in &result.failures {
             let directive = place(*part, &failure.directive);
-            self.failures.push(Failure {
+            self.failures.push(CheckFailure {
                 kind: failure.kind.clone(),
                 expected: match failure.kind {
-                    FailureKind::ImplicitlyExcluded(index) => {
-                        self.prelude.rules.implicit_nots[index].clone()
+                    CheckFailureKind::ImplicitlyExcluded(index) => {
+                        self.predefined.rules.implicit_nots[index].clone()
                     }
                     _ => self.check_text[directive.pattern.clone()].into(),
                 },
@@ -331,8 +329,8 @@ impl Checker<'_> {
         let actual = earlier
             .map(|range| range.start)
             .or_else(|| lines::most_similar(self.input, gap.clone(), &words));
-        self.failures.push(Failure {
-            kind: FailureKind::NotFound,
+        self.failures.push(CheckFailure {
+            kind: CheckFailureKind::NotFound,
             expected: self.check_text[directive.pattern.clone()].into(),
             directive,
             label: opening.map(|opening| self.label(opening)),
@@ -344,7 +342,7 @@ impl Checker<'_> {
     }
 
     fn label(&self, (label, origin): (&Label, usize)) -> Directive {
-        moved(label.entry.directive(self.prelude.rules), origin)
+        moved(label.entry.directive(self.predefined.rules), origin)
     }
 }
 

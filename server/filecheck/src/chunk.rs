@@ -11,7 +11,7 @@ use crate::{
     lines,
     options::Rules,
     pattern::{Pattern, PatternParser},
-    scan::{self, Scanner},
+    scan::{self, DirectiveScanner},
 };
 
 #[derive(Clone)]
@@ -47,9 +47,9 @@ pub(crate) fn split(text: &[u8]) -> Vec<Chunk> {
     chunks
 }
 
-/// A parsed directive. Its positions count from an origin that its holder knows.
+/// A parsed directive. Its positions count from the start of its chunk, or for a label from its own.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct ParsedDirective {
     prefix: usize,
     pub kind: DirectiveKind,
     pub start: usize,
@@ -57,7 +57,7 @@ pub(crate) struct Entry {
     pub pattern: Pattern,
 }
 
-impl Entry {
+impl ParsedDirective {
     pub fn directive(&self, rules: &Rules) -> Directive {
         Directive {
             prefix: rules.prefixes[self.prefix].clone(),
@@ -77,8 +77,8 @@ impl Entry {
 /// What is kept of a chunk between checks. The directives are not: they take ten times the
 /// memory of their text, and are needed only when their block has changed.
 #[derive(Default)]
-pub(crate) struct Summary {
-    pub parts: Vec<Part>,
+pub(crate) struct ChunkSummary {
+    pub parts: Vec<ChunkPart>,
     pub errors: Vec<Error>,
     /// Indices of the run's prefixes.
     pub used_prefixes: Vec<usize>,
@@ -87,32 +87,32 @@ pub(crate) struct Summary {
     pub needs_context: bool,
 }
 
-pub(crate) enum Part {
+pub(crate) enum ChunkPart {
     /// Indices of consecutive directives, none of them a label.
     Directives(Range<usize>),
-    /// A label and its origin in the chunk.
+    /// A label and its offset in the chunk.
     Label(Box<Label>, usize),
 }
 
 pub(crate) struct ChunkParser<'a> {
     pub rules: &'a Rules,
-    pub scanner: Scanner<'a>,
+    pub scanner: DirectiveScanner<'a>,
     pub patterns: PatternParser<'a>,
 }
 
 impl ChunkParser<'_> {
-    pub fn parse(&mut self, text: &[u8]) -> (Summary, Vec<Entry>) {
+    pub fn parse(&mut self, text: &[u8]) -> (ChunkSummary, Vec<ParsedDirective>) {
         let ChunkParser {
             rules,
             scanner,
             patterns,
         } = self;
-        let (mut summary, mut entries) = (Summary::default(), Vec::new());
+        let (mut summary, mut entries) = (ChunkSummary::default(), Vec::new());
         let (mut line, mut counted) = (1, 0);
         let mut source = Vec::new();
-        scanner.scan(text, |sighting| {
-            if !summary.used_prefixes.contains(&sighting.prefix) {
-                summary.used_prefixes.push(sighting.prefix);
+        scanner.scan(text, |raw| {
+            if !summary.used_prefixes.contains(&raw.prefix) {
+                summary.used_prefixes.push(raw.prefix);
             }
             let mut reject = |kind, range, message| {
                 summary.errors.push(Error {
@@ -121,15 +121,15 @@ impl ChunkParser<'_> {
                     message,
                 })
             };
-            let head = sighting.head;
-            let suffix = match sighting.suffix {
+            let head = raw.head;
+            let suffix = match raw.suffix {
                 Ok(suffix) => suffix,
                 Err(problem) => {
                     let message = format!("'{}' {problem}", text[head.clone()].as_bstr());
                     return reject(ErrorKind::BadDirective, head, message);
                 }
             };
-            let written = sighting.pattern;
+            let written = raw.pattern;
             source.clear();
             canonical::append(&text[written.clone()], rules.strict_whitespace, &mut source);
             let line_number = || {
@@ -151,8 +151,8 @@ impl ChunkParser<'_> {
                 let message = "a -LABEL directive may not define or use variables".into();
                 reject(ErrorKind::BadPattern, written.clone(), message);
             }
-            let entry = Entry {
-                prefix: sighting.prefix,
+            let entry = ParsedDirective {
+                prefix: raw.prefix,
                 kind: suffix.kind,
                 start: head.start,
                 written,
@@ -165,7 +165,7 @@ impl ChunkParser<'_> {
                 let hash = xxh3_128(&text[entry.start..entry.written.end]);
                 let written = entry.written.start - head.start..entry.written.end - head.start;
                 let label = Label::new(
-                    Entry {
+                    ParsedDirective {
                         start: 0,
                         written,
                         ..entry
@@ -173,14 +173,16 @@ impl ChunkParser<'_> {
                     hash,
                     rules,
                 );
-                return summary.parts.push(Part::Label(Box::new(label), head.start));
+                return summary
+                    .parts
+                    .push(ChunkPart::Label(Box::new(label), head.start));
             }
             entries.push(entry);
             match summary.parts.last_mut() {
-                Some(Part::Directives(indices)) => indices.end = entries.len(),
+                Some(ChunkPart::Directives(indices)) => indices.end = entries.len(),
                 _ => summary
                     .parts
-                    .push(Part::Directives(entries.len() - 1..entries.len())),
+                    .push(ChunkPart::Directives(entries.len() - 1..entries.len())),
             }
         });
         summary.needs_context = patterns.finish_chunk();

@@ -5,9 +5,9 @@ use std::{io, path::Path};
 use bytes::Bytes;
 
 use crate::{
-    Memo, Options, Report,
+    MatchMemo, Options, Report,
     check::check_and_match,
-    options::Dump,
+    options::DumpMode,
     print::{File, Printer, printable},
 };
 
@@ -24,15 +24,15 @@ pub struct Outcome {
 /// Runs FileCheck with the arguments after the program's name and the value of `FILECHECK_OPTS`.
 ///
 /// `read` is given the path `-` for the standard input. For `llvm_major`, see
-/// [`Options::parse_for`].
+/// [`Options::parse`].
 pub fn command_line(
     args: &[impl AsRef<[u8]>],
     filecheck_opts: Option<&[u8]>,
     llvm_major: Option<u32>,
     read: &dyn Fn(&Path) -> io::Result<Bytes>,
-    memo: &Memo,
+    memo: &MatchMemo,
 ) -> Outcome {
-    match Options::parse_for(args, filecheck_opts, llvm_major) {
+    match Options::parse(args, filecheck_opts, llvm_major) {
         Err(error) => refusal(error.exit_code, &error.message),
         Ok(options) if options.help => Outcome {
             stdout: include_bytes!("help.txt").into(),
@@ -54,7 +54,7 @@ fn refusal(exit_code: i32, message: &str) -> Outcome {
 fn run(
     options: &Options,
     read: &dyn Fn(&Path) -> io::Result<Bytes>,
-    memo: &Memo,
+    memo: &MatchMemo,
 ) -> Result<Outcome, String> {
     let stdin = Path::new("-");
     let check_path = options.check_file.as_deref().unwrap_or(stdin);
@@ -83,7 +83,7 @@ fn run(
         memo,
     );
     let mut stderr = Vec::new();
-    if !report.passed() || verbose || display.dump == Some(Dump::Always) {
+    if !report.passed() || verbose || display.dump == Some(DumpMode::Always) {
         let (checks, input) = (
             File::new(name(check_path), &check_text),
             File::new(name(input_path), &input),

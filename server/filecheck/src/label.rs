@@ -6,22 +6,22 @@ use memchr::memmem::Finder;
 
 use crate::{
     canonical::{Canonical, is_blank},
-    chunk::Entry,
+    chunk::ParsedDirective,
     limits::TooCostly,
     lines,
     options::Rules,
 };
 
 pub(crate) struct Label {
-    /// Its origin is its own start.
-    pub entry: Entry,
+    /// Its positions count from its own start, so that it stays valid when it moves.
+    pub entry: ParsedDirective,
     pub hash: u128,
-    /// A word that every matching line holds as it is, if matches lie within one line.
+    /// The longest plain word of the pattern, which finds candidate lines. `None` if a match can span lines.
     word: Option<Finder<'static>>,
 }
 
 impl Label {
-    pub fn new(entry: Entry, hash: u128, rules: &Rules) -> Label {
+    pub fn new(entry: ParsedDirective, hash: u128, rules: &Rules) -> Label {
         let bound = entry.pattern.unbound();
         let word = (bound.literals().into_iter())
             .flat_map(|literal| literal.split(|&byte| is_blank(byte)))

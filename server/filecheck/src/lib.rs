@@ -5,7 +5,7 @@
 //!
 //! A check text is cut into chunks (`chunk`), in which a run's directives are found (`scan`) and
 //! parsed (`pattern`), then grouped by label (`program`). The input is cut at the labels (`label`,
-//! `check`), and each block is matched on its own (`block`). A [`Memo`] remembers chunks and
+//! `check`), and each block is matched on its own (`block`). A [`MatchMemo`] remembers chunks and
 //! blocks by their content.
 
 mod block;
@@ -29,8 +29,9 @@ mod variables;
 pub use check::{check, matches};
 pub use command_line::{Outcome, command_line};
 
-pub use memo::Memo;
+pub use memo::MatchMemo;
 pub use options::{Options, OptionsError};
 pub use report::{
-    Directive, DirectiveKind, Error, ErrorKind, Failure, FailureKind, Match, Report, Value,
+    CheckFailure, CheckFailureKind, Directive, DirectiveKind, Error, ErrorKind, Match, Report,
+    Value,
 };

@@ -1,6 +1,6 @@
 //! Bounds on what patterns may cost, far above what real tests need.
 
-/// Regexes, variables and stretches of text in one pattern.
+/// Regexes, variables and pieces of text in one pattern.
 pub(crate) const PIECES: usize = 10_000;
 /// Elements of one regex, and elements that counted repetitions of groups add to one check text.
 pub(crate) const REGEX_SIZE: usize = 100_000;
@@ -13,7 +13,7 @@ pub(crate) const OPEN_CHOICES: usize = 1_000;
 
 /// Input that failing searches may cover, for all labels or within one block, before the directives
 /// after them go unreported. Each such search reads to the end, and the first has settled the verdict.
-pub(crate) const BYTES_IN_VAIN: usize = 256 << 20;
+pub(crate) const WASTED_BYTES: usize = 256 << 20;
 
 const STEPS_PER_SEARCH: usize = 50_000_000;
 const STEPS_PER_BYTE: usize = 100;

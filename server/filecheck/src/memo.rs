@@ -8,18 +8,18 @@ use wavecheck_memo::Generations;
 
 use crate::{
     block::BlockResult,
-    chunk::{self, Chunk, Summary},
+    chunk::{self, Chunk, ChunkSummary},
     options::Rules,
 };
 
-/// The text being edited, and a candidate of the generator's.
+/// Two texts are checked in turn: the one being edited, and the generator's new version of it.
 const TEXTS: usize = 2;
-/// More sets of options than a test has.
+/// How many sets of options are remembered, which is more than a test has.
 const RUNS: usize = 128;
 
 /// What earlier checks of one document have worked out. It never changes a result.
 #[derive(Default)]
-pub struct Memo {
+pub struct MatchMemo {
     /// Holding a text keeps its address from being reused, so the address identifies it.
     texts: Mutex<Vec<(Bytes, Arc<[Chunk]>)>>,
     runs: Mutex<Generations<Rules, Arc<Mutex<RunMemo>>>>,
@@ -28,12 +28,12 @@ pub struct Memo {
 /// What holds for one set of options.
 #[derive(Default)]
 pub(crate) struct RunMemo {
-    pub summaries: Generations<u128, Arc<Summary>>,
+    pub summaries: Generations<u128, Arc<ChunkSummary>>,
     /// By the hashes of a block's directives and of its part of the input.
     pub blocks: Generations<(u128, u128), Arc<BlockResult>>,
 }
 
-impl Memo {
+impl MatchMemo {
     pub(crate) fn chunks(&self, text: &Bytes) -> Arc<[Chunk]> {
         let mut texts = self.texts.lock();
         let known = texts

@@ -54,13 +54,13 @@ pub(crate) struct Display {
     pub verbose: bool,
     pub very_verbose: bool,
     pub color: bool,
-    pub dump: Option<Dump>,
+    pub dump: Option<DumpMode>,
     pub filter: Option<DumpFilter>,
     pub context: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Dump {
+pub(crate) enum DumpMode {
     Never,
     Fail,
     Always,
@@ -103,17 +103,9 @@ impl Options {
         &self.rules.prefixes
     }
 
-    /// Parses what every release accepts.
-    pub fn parse(
-        args: &[impl AsRef<[u8]>],
-        filecheck_opts: Option<&[u8]>,
-    ) -> Result<Options, OptionsError> {
-        Options::parse_for(args, filecheck_opts, Some(22))
-    }
-
     /// Parses the arguments after the program's name, and the value of `FILECHECK_OPTS`, as the FileCheck
     /// of this major version of LLVM does. `None` is the newest.
-    pub fn parse_for(
+    pub fn parse(
         args: &[impl AsRef<[u8]>],
         filecheck_opts: Option<&[u8]>,
         llvm_major: Option<u32>,
@@ -160,13 +152,6 @@ impl Options {
         }
         options.validate()?;
         Ok(options)
-    }
-
-    /// Follows the FileCheck of this major version of LLVM where releases differ. `None`, the
-    /// default, is the newest.
-    pub fn for_llvm(mut self, major: Option<u32>) -> Options {
-        self.rules.release = Release::of(major);
-        self
     }
 
     fn read_flag<'a>(
@@ -231,9 +216,9 @@ impl Options {
             "h" | "help" | "help-hidden" | "help-list" | "version" => self.help = true,
             "dump-input" => match value()? {
                 b"help" => self.help = true,
-                b"never" => display.dump = display.dump.max(Some(Dump::Never)),
-                b"fail" => display.dump = display.dump.max(Some(Dump::Fail)),
-                b"always" => display.dump = Some(Dump::Always),
+                b"never" => display.dump = display.dump.max(Some(DumpMode::Never)),
+                b"fail" => display.dump = display.dump.max(Some(DumpMode::Fail)),
+                b"always" => display.dump = Some(DumpMode::Always),
                 other => return Err(bad_value(other, "help, always, fail or never")),
             },
             "dump-input-filter" => {

@@ -8,23 +8,23 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
     DirectiveKind, Error, ErrorKind,
-    chunk::{Chunk, ChunkParser, Entry, Part, Summary},
+    chunk::{Chunk, ChunkParser, ChunkPart, ChunkSummary, ParsedDirective},
     label::Label,
     options::Rules,
     pattern::{Pattern, PatternParser},
-    scan::Scanner,
+    scan::DirectiveScanner,
     variables::Bindings,
 };
 
 /// What the options define before the check file is read.
-pub(crate) struct Prelude<'a> {
+pub(crate) struct Predefined<'a> {
     pub rules: &'a Rules,
     pub defines: Arc<Bindings>,
     pub implicit_nots: Vec<Pattern>,
     patterns: PatternParser<'a>,
 }
 
-impl<'a> Prelude<'a> {
+impl<'a> Predefined<'a> {
     pub fn new(rules: &'a Rules) -> Result<Self, Error> {
         let mut patterns = PatternParser::new(rules);
         let mut defines = Bindings::default();
@@ -55,7 +55,7 @@ impl<'a> Prelude<'a> {
             }
         }
         patterns.finish_options();
-        Ok(Prelude {
+        Ok(Predefined {
             rules,
             defines: Arc::new(defines),
             implicit_nots,
@@ -65,31 +65,31 @@ impl<'a> Prelude<'a> {
 }
 
 /// The summaries of a check text's chunks.
-pub(crate) struct Program(Vec<(Chunk, Arc<Summary>)>);
+pub(crate) struct CheckFile(Vec<(Chunk, Arc<ChunkSummary>)>);
 
 /// The directives of a check text's chunks, parsed when first needed.
-pub(crate) struct Entries<'a> {
+pub(crate) struct ChunkDirectives<'a> {
     text: &'a [u8],
     parser: ChunkParser<'a>,
-    parsed: Vec<Option<Vec<Entry>>>,
+    parsed: Vec<Option<Vec<ParsedDirective>>>,
 }
 
-impl Entries<'_> {
-    pub fn load(&mut self, stretch: &Stretch) {
-        let text = &self.text[stretch.chunk.range.clone()];
-        self.parsed[stretch.chunk_index].get_or_insert_with(|| self.parser.parse(text).1);
+impl ChunkDirectives<'_> {
+    pub fn load(&mut self, span: &DirectiveSpan) {
+        let text = &self.text[span.chunk.range.clone()];
+        self.parsed[span.chunk_index].get_or_insert_with(|| self.parser.parse(text).1);
     }
 
-    /// The directives of a stretch that has been loaded.
-    pub fn of(&self, stretch: &Stretch) -> &[Entry] {
-        self.parsed[stretch.chunk_index]
+    /// The directives of a span that has been loaded.
+    pub fn of(&self, span: &DirectiveSpan) -> &[ParsedDirective] {
+        self.parsed[span.chunk_index]
             .as_ref()
-            .map_or(&[], |all| &all[stretch.indices.clone()])
+            .map_or(&[], |all| &all[span.indices.clone()])
     }
 }
 
-/// Consecutive directives of one chunk, whose start is their origin.
-pub(crate) struct Stretch<'a> {
+/// Consecutive directives of one chunk.
+pub(crate) struct DirectiveSpan<'a> {
     pub chunk: &'a Chunk,
     chunk_index: usize,
     indices: Range<usize>,
@@ -98,8 +98,8 @@ pub(crate) struct Stretch<'a> {
 /// The directives after one label, through the next.
 #[derive(Default)]
 pub(crate) struct Block<'a> {
-    pub stretches: Vec<Stretch<'a>>,
-    /// The next label and its origin; the last block has none.
+    pub spans: Vec<DirectiveSpan<'a>>,
+    /// The next label and its offset in the check text; the last block has none.
     pub closing: Option<(&'a Label, usize)>,
 }
 
@@ -110,23 +110,20 @@ impl Block<'_> {
             xxh3_128([hash.to_le_bytes(), more.to_le_bytes()].as_flattened())
         };
         let start = self.closing.map_or(0, |(label, _)| label.hash) ^ u128::from(variant);
-        self.stretches.iter().fold(start, |hash, stretch| {
+        self.spans.iter().fold(start, |hash, span| {
             mix(
                 hash,
-                stretch
-                    .chunk
-                    .hash
-                    .wrapping_add(stretch.indices.start as u128),
+                span.chunk.hash.wrapping_add(span.indices.start as u128),
             )
         })
     }
 
-    /// The origin of the stretch with this index, or after those, of the closing label.
+    /// The offset from which the positions of the span with this index count. The closing label has the last index.
     pub fn origin(&self, part: usize) -> usize {
         let closing = self.closing.map_or(0, |(_, origin)| origin);
-        self.stretches
+        self.spans
             .get(part)
-            .map_or(closing, |stretch| stretch.chunk.range.start)
+            .map_or(closing, |span| span.chunk.range.start)
     }
 
     pub fn touches(&self, range: &Range<usize>) -> bool {
@@ -134,26 +131,26 @@ impl Block<'_> {
             .closing
             .map(|(label, origin)| origin..origin + label.entry.written.end);
         let mut extents = self
-            .stretches
+            .spans
             .iter()
-            .map(|stretch| stretch.chunk.range.clone())
+            .map(|span| span.chunk.range.clone())
             .chain(closing);
         extents.any(|extent| extent.start <= range.end && range.start <= extent.end)
     }
 }
 
-impl Program {
+impl CheckFile {
     pub fn read<'a>(
-        prelude: &Prelude<'a>,
+        predefined: &Predefined<'a>,
         text: &'a [u8],
         chunks: &[Chunk],
-        summaries: &mut Generations<u128, Arc<Summary>>,
-    ) -> (Program, Entries<'a>) {
-        let rules = prelude.rules;
+        summaries: &mut Generations<u128, Arc<ChunkSummary>>,
+    ) -> (CheckFile, ChunkDirectives<'a>) {
+        let rules = predefined.rules;
         let mut parser = ChunkParser {
             rules,
-            scanner: Scanner::new(rules),
-            patterns: prelude.patterns.clone(),
+            scanner: DirectiveScanner::new(rules),
+            patterns: predefined.patterns.clone(),
         };
         let mut program = Vec::with_capacity(chunks.len());
         let mut parsed = Vec::with_capacity(chunks.len());
@@ -168,14 +165,19 @@ impl Program {
                 summary
             });
             if summary.needs_context && chunks.len() > 1 {
-                return Program::read(prelude, text, &[Chunk::new(text, 0..text.len())], summaries);
+                return CheckFile::read(
+                    predefined,
+                    text,
+                    &[Chunk::new(text, 0..text.len())],
+                    summaries,
+                );
             }
             program.push((chunk.clone(), summary));
             parsed.push(entries);
         }
         (
-            Program(program),
-            Entries {
+            CheckFile(program),
+            ChunkDirectives {
                 text,
                 parser,
                 parsed,
@@ -251,14 +253,14 @@ impl Program {
         for (chunk_index, (chunk, summary)) in self.0.iter().enumerate() {
             for part in &summary.parts {
                 match part {
-                    Part::Directives(indices) => {
-                        block.stretches.push(Stretch {
+                    ChunkPart::Directives(indices) => {
+                        block.spans.push(DirectiveSpan {
                             chunk,
                             chunk_index,
                             indices: indices.clone(),
                         });
                     }
-                    Part::Label(label, origin) => {
+                    ChunkPart::Label(label, origin) => {
                         block.closing = Some((label, chunk.range.start + origin));
                         blocks.push(std::mem::take(&mut block));
                     }

@@ -9,9 +9,9 @@ use bstr::BString;
 pub struct Report {
     /// Why the input could not be judged. When there are errors there are no failures.
     pub errors: Vec<Error>,
-    /// Every failing directive, unless very many search a large input in vain. The first is the one
+    /// Every failing directive, up to a limit on the input that failing searches cover. The first is the one
     /// that LLVM's FileCheck names first.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<CheckFailure>,
 }
 
 impl Report {
@@ -27,7 +27,7 @@ impl Report {
     /// FileCheck's exit code: 0 for a pass, 1 for a failure, 2 for an error.
     pub fn exit_code(&self) -> i32 {
         match self.errors.first() {
-            // FileCheck leaves on the spot for this one mistake, with the code of a failure.
+            // For this one mistake FileCheck calls `exit(1)` while it parses.
             Some(error) if error.kind == ErrorKind::StrayBracket => 1,
             Some(_) => 2,
             None => i32::from(!self.failures.is_empty()),
@@ -105,8 +105,8 @@ impl Directive {
 
 /// A directive that the input does not satisfy.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    pub kind: FailureKind,
+pub struct CheckFailure {
+    pub kind: CheckFailureKind,
     /// For a pattern of `--implicit-check-not`, this is the directive next to which it was found.
     pub directive: Directive,
     /// The last `-LABEL` directive before this one.
@@ -124,7 +124,7 @@ pub struct Failure {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum FailureKind {
+pub enum CheckFailureKind {
     NotFound,
     /// A `-COUNT` directive matched only this many times.
     TooFew(u32),
@@ -141,47 +141,47 @@ pub enum FailureKind {
     BadValue(String),
 }
 
-impl Failure {
+impl CheckFailure {
     /// One line that says what is wrong. It starts as FileCheck's does, since people search logs
     /// for those words.
     pub fn message(&self) -> String {
         let name = self.directive.name();
         match (&self.kind, self.directive.kind) {
-            (FailureKind::TooFew(found), DirectiveKind::Count(count)) => {
+            (CheckFailureKind::TooFew(found), DirectiveKind::Count(count)) => {
                 format!(
                     "{name}: expected string not found in input ({} out of {count})",
                     found + 1
                 )
             }
-            (FailureKind::NotFound | FailureKind::TooFew(_), _) => {
+            (CheckFailureKind::NotFound | CheckFailureKind::TooFew(_), _) => {
                 format!("{name}: expected string not found in input")
             }
-            (FailureKind::OnSameLine, _) => {
+            (CheckFailureKind::OnSameLine, _) => {
                 format!("{name}: is on the same line as previous match")
             }
-            (FailureKind::OnLaterLine, DirectiveKind::Same) => {
+            (CheckFailureKind::OnLaterLine, DirectiveKind::Same) => {
                 format!("{name}: is not on the same line as the previous match")
             }
-            (FailureKind::OnLaterLine, _) => {
+            (CheckFailureKind::OnLaterLine, _) => {
                 format!("{name}: is not on the line after the previous match")
             }
-            (FailureKind::Excluded, _) => format!("{name}: excluded string found in input"),
-            (FailureKind::ImplicitlyExcluded(_), _) if self.found.is_some() => {
+            (CheckFailureKind::Excluded, _) => format!("{name}: excluded string found in input"),
+            (CheckFailureKind::ImplicitlyExcluded(_), _) if self.found.is_some() => {
                 format!(
                     "--implicit-check-not='{}': excluded string found in input",
                     self.expected
                 )
             }
-            (FailureKind::ImplicitlyExcluded(_), _) => {
+            (CheckFailureKind::ImplicitlyExcluded(_), _) => {
                 format!(
                     "--implicit-check-not='{}': a variable has no usable value",
                     self.expected
                 )
             }
-            (FailureKind::UndefinedVariable(variable), _) => {
+            (CheckFailureKind::UndefinedVariable(variable), _) => {
                 format!("undefined variable: {variable}")
             }
-            (FailureKind::BadValue(expression), _) => {
+            (CheckFailureKind::BadValue(expression), _) => {
                 format!("'{expression}' divides by zero, or is negative in an unsigned format")
             }
         }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A word that FileCheck takes for a directive.
-pub(crate) struct Sighting {
+pub(crate) struct RawDirective {
     /// An index into the run's prefixes.
     pub prefix: usize,
     /// From the prefix through the colon.
@@ -25,13 +25,13 @@ pub(crate) struct Suffix {
     pub literal: bool,
 }
 
-pub(crate) struct Scanner<'a> {
+pub(crate) struct DirectiveScanner<'a> {
     rules: &'a Rules,
     /// The check prefixes, then the comment prefixes.
     finders: Vec<Finder<'a>>,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> DirectiveScanner<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         let finders = rules
             .prefixes
@@ -39,10 +39,10 @@ impl<'a> Scanner<'a> {
             .chain(&rules.comment_prefixes)
             .map(Finder::new)
             .collect();
-        Scanner { rules, finders }
+        DirectiveScanner { rules, finders }
     }
 
-    pub fn scan(&self, text: &[u8], mut visit: impl FnMut(Sighting)) {
+    pub fn scan(&self, text: &[u8], mut visit: impl FnMut(RawDirective)) {
         let find = |finder: &Finder, from: usize| {
             finder
                 .find(&text[from..])
@@ -84,7 +84,7 @@ impl<'a> Scanner<'a> {
                 let takes_suffix = rest.is_empty() && !self.rules.release.reads_final_colon;
                 let body = if takes_suffix { after } else { head.end };
                 from = line_end(text, body);
-                visit(Sighting {
+                visit(RawDirective {
                     prefix,
                     head,
                     pattern: self.trim(text, body..from),

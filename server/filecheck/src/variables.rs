@@ -55,7 +55,7 @@ pub(crate) enum Scoping {
 /// The variables that the command line and the finished blocks have defined.
 ///
 /// Most blocks use only their own, so those of a finished block are stacked and never merged.
-pub(crate) struct Outer {
+pub(crate) struct OuterScope {
     scoping: Scoping,
     /// The command line's definitions, then each block's.
     layers: Vec<Arc<Bindings>>,
@@ -63,9 +63,9 @@ pub(crate) struct Outer {
     found: FxHashMap<Variable, (usize, Option<usize>)>,
 }
 
-impl Outer {
-    pub fn new(defines: Arc<Bindings>, scoping: Scoping) -> Outer {
-        Outer {
+impl OuterScope {
+    pub fn new(defines: Arc<Bindings>, scoping: Scoping) -> OuterScope {
+        OuterScope {
             scoping,
             layers: vec![defines],
             found: FxHashMap::default(),
@@ -78,7 +78,7 @@ impl Outer {
 
     /// Adds what the label that closes the coming block defines. FileCheck matches that label first,
     /// and only then clears local variables, so these count as definitions of the block before.
-    pub fn anticipate(&mut self, defined: Bindings) {
+    pub fn define_from_label(&mut self, defined: Bindings) {
         if let Some(last) = self.layers.last_mut() {
             Arc::make_mut(last).extend(defined);
         }
@@ -110,15 +110,15 @@ impl Outer {
 }
 
 /// The variables as one block sees them.
-pub(crate) struct Scope<'a> {
-    outer: &'a mut Outer,
+pub(crate) struct BlockScope<'a> {
+    outer: &'a mut OuterScope,
     pub reads: Reads,
     pub defined: Bindings,
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(outer: &'a mut Outer) -> Self {
-        Scope {
+impl<'a> BlockScope<'a> {
+    pub fn new(outer: &'a mut OuterScope) -> Self {
+        BlockScope {
             outer,
             reads: Reads::default(),
             defined: Bindings::default(),

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 #[derive(Default)]
 pub struct Memo {
     /// Serves the self-check. Check the same document with it, and neither repeats the other's work.
-    pub filecheck: wavecheck_filecheck::Memo,
+    pub filecheck: wavecheck_filecheck::MatchMemo,
     results: Mutex<Generations<(TypeId, Digest), Erased>>,
 }
 

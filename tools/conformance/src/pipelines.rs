@@ -5,7 +5,7 @@ use std::{cell::RefCell, path::Path};
 use anyhow::Result;
 use bytes::Bytes;
 use parking_lot::Mutex;
-use wavecheck_filecheck::{Memo, Options, command_line};
+use wavecheck_filecheck::{MatchMemo, Options, command_line};
 use wavecheck_incremental::{Incremental, Need};
 use wavecheck_runner::{
     FileCheckCall, Host, Job, Output, Priority, Problem, RunError, Runner, Source, Status,
@@ -50,7 +50,7 @@ pub fn run(suite: &Suite, test: &Test) -> Result<Ran> {
     let recorder = Recorder {
         suite,
         file: &file,
-        memo: Memo::default(),
+        memo: MatchMemo::default(),
         calls: Mutex::default(),
     };
     let ticket = Ticket::new(Priority::Foreground);
@@ -72,7 +72,7 @@ pub fn run(suite: &Suite, test: &Test) -> Result<Ran> {
 struct Recorder<'a> {
     suite: &'a Suite,
     file: &'a TestFile,
-    memo: Memo,
+    memo: MatchMemo,
     calls: Mutex<Vec<Call>>,
 }
 
@@ -93,7 +93,7 @@ impl Host for Recorder<'_> {
         );
         if let (Ok([checks, input]), Ok(options)) = (
             <[Bytes; 2]>::try_from(files.take()),
-            Options::parse(call.args, None),
+            Options::parse(call.args, None, major),
         ) {
             let names_file = |word: &&String| {
                 let path = Some(Path::new(word));

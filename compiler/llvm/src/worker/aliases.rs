@@ -14,13 +14,13 @@ struct Registers {
 }
 
 /// The aliases of one architecture's registers, by number.
-struct Table {
+struct AliasTable {
     descriptors: *const u8,
     aliases: Vec<Option<Box<[u16]>>>,
 }
 
 thread_local! {
-    static TABLES: RefCell<Vec<Table>> = const { RefCell::new(Vec::new()) };
+    static TABLES: RefCell<Vec<AliasTable>> = const { RefCell::new(Vec::new()) };
 }
 
 /// The aliases of `register` in the architecture that has these `descriptors`. `compute` is asked the first time.
@@ -36,7 +36,7 @@ unsafe extern "C" fn wavecheck_aliases(
             .iter()
             .position(|table| table.descriptors == descriptors);
         let index = index.unwrap_or_else(|| {
-            tables.push(Table {
+            tables.push(AliasTable {
                 descriptors,
                 aliases: Vec::new(),
             });

@@ -6,7 +6,7 @@ use std::ffi::CStr;
 
 use wavecheck_script::{CompilerCommand, Triple};
 
-use crate::Tool;
+use crate::EmbeddedTool;
 
 /// Options of both tools. A final `*` matches any ending.
 const BOTH: &str = "load load-pass-plugin time-trace* save-stats pgo-kind mtune=help* \
@@ -23,13 +23,13 @@ const OPT: &str = "passes-ep-* run-twice strip-named-metadata disable-builtin en
 
 /// What the command line needs that is not embedded, if anything.
 pub(super) fn missing(
-    tool: Tool,
+    tool: EmbeddedTool,
     args: &[&CStr],
     is_foreign: impl Fn(&[u8]) -> bool,
 ) -> Option<String> {
     let own = match tool {
-        Tool::Llc => LLC,
-        Tool::Opt => OPT,
+        EmbeddedTool::Llc => LLC,
+        EmbeddedTool::Opt => OPT,
     };
     let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
     for arg in &args {

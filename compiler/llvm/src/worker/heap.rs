@@ -136,20 +136,20 @@ pub(super) unsafe fn create() -> io::Result<()> {
 }
 
 /// A copy of the heap.
-pub(super) struct Saved {
+pub(super) struct HeapCopy {
     heap: Heap,
     content: Vec<u8>,
 }
 
-impl Saved {
+impl HeapCopy {
     /// # Safety
     /// The heap must have been created, and LLVM must not be running.
-    pub(super) unsafe fn take() -> Saved {
+    pub(super) unsafe fn take() -> HeapCopy {
         // SAFETY: the used part of the region is mapped.
         unsafe {
             let heap = heap().clone();
             let content = std::slice::from_raw_parts(heap.start, heap.used).to_vec();
-            Saved { heap, content }
+            HeapCopy { heap, content }
         }
     }
 

@@ -17,7 +17,7 @@ use std::{env, process};
 
 use wavecheck_process::{forbid_exec, own, restrict_reads};
 
-use crate::{Tool, protocol};
+use crate::{EmbeddedTool, protocol};
 use shim::Llvm;
 
 /// Serves the [`Pool`](crate::Pool) that started this process, until that pool is gone.
@@ -38,7 +38,7 @@ struct Worker {
     /// Standard error as it is when a job does not merge it into standard output.
     stderr: OwnedFd,
     /// The tool that the next job is likely to want.
-    last: Tool,
+    last: EmbeddedTool,
 }
 
 impl Worker {
@@ -53,7 +53,7 @@ impl Worker {
             llvm: unsafe { Llvm::start()? },
             socket: BufReader::new(socket),
             stderr,
-            last: Tool::Llc,
+            last: EmbeddedTool::Llc,
         })
     }
 
@@ -100,7 +100,7 @@ impl Worker {
                 args,
                 ref overlays @ ..,
             ] => {
-                let mut tools = [Tool::Llc, Tool::Opt].into_iter();
+                let mut tools = [EmbeddedTool::Llc, EmbeddedTool::Opt].into_iter();
                 let tool = tools.find(|tool| tool.name().as_bytes() == name);
                 self.last = tool.ok_or_else(unknown)?;
                 let args: Vec<_> = (args.split_inclusive(|&byte| byte == 0))

@@ -6,7 +6,7 @@ use std::{io, slice};
 
 use super::heap;
 use super::snapshot::Snapshot;
-use crate::Tool;
+use crate::EmbeddedTool;
 
 #[repr(C)]
 struct Text<'a> {
@@ -69,7 +69,7 @@ pub(super) struct Llvm {
     /// For each tool that has been used, the state just before it reads its command line.
     prepared: [Option<Snapshot>; 2],
     /// The tool for which LLVM is in that state now.
-    ready: Option<Tool>,
+    ready: Option<EmbeddedTool>,
 }
 
 impl Llvm {
@@ -100,7 +100,7 @@ impl Llvm {
     }
 
     /// Undoes all that earlier jobs did, and gets ready to run `tool`.
-    pub(super) fn reset(&mut self, tool: Tool) {
+    pub(super) fn reset(&mut self, tool: EmbeddedTool) {
         if self.ready.replace(tool) == Some(tool) {
             return;
         }
@@ -110,7 +110,7 @@ impl Llvm {
                 Some(prepared) => prepared.restore(),
                 unprepared => {
                     self.started.restore();
-                    wavecheck_prepare(tool == Tool::Opt);
+                    wavecheck_prepare(tool == EmbeddedTool::Opt);
                     *unprepared = Some(Snapshot::take());
                 }
             }
@@ -121,7 +121,7 @@ impl Llvm {
     /// what the job needs that is not embedded.
     pub(super) fn run(
         &mut self,
-        tool: Tool,
+        tool: EmbeddedTool,
         args: &[&CStr],
         overlays: &[(&[u8], &[u8])],
     ) -> Result<u8, String> {

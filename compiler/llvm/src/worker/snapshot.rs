@@ -38,7 +38,7 @@ unsafe fn globals() -> [&'static mut [u8]; 3] {
 
 pub(super) struct Snapshot {
     globals: [Vec<u8>; 3],
-    heap: heap::Saved,
+    heap: heap::HeapCopy,
 }
 
 impl Snapshot {
@@ -49,7 +49,7 @@ impl Snapshot {
         unsafe {
             Snapshot {
                 globals: globals().map(|section| section.to_vec()),
-                heap: heap::Saved::take(),
+                heap: heap::HeapCopy::take(),
             }
         }
     }

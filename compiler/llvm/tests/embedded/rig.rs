@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use wavecheck_llvm::{Error, Pool, Request, Tool};
+use wavecheck_llvm::{EmbeddedJob, EmbeddedTool, Error, Pool};
 use wavecheck_process::{Confinement, Control, Limits, Reply};
 
 pub const WORKER: &str = "__worker";
@@ -66,7 +66,7 @@ impl Rig {
     ) -> Result<Reply, Error> {
         let (tool, args, merge_stderr) = parse(line);
         let (stdin, cwd) = (stdin.as_bytes(), self.scratch.path());
-        let request = Request {
+        let request = EmbeddedJob {
             tool,
             args: &args,
             stdin,
@@ -100,13 +100,13 @@ impl Rig {
 }
 
 /// A line is a tool, its arguments, and perhaps `2>&1`.
-fn parse(line: &str) -> (Tool, Vec<OsString>, bool) {
+fn parse(line: &str) -> (EmbeddedTool, Vec<OsString>, bool) {
     let command = line.trim_end_matches(" 2>&1");
     let mut words = command.split_whitespace();
     let tool = if words.next() == Some("opt") {
-        Tool::Opt
+        EmbeddedTool::Opt
     } else {
-        Tool::Llc
+        EmbeddedTool::Llc
     };
     (tool, words.map(OsString::from).collect(), command != line)
 }

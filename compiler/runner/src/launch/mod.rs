@@ -10,7 +10,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use wavecheck_llvm::{self as llvm, Error, Pool, Request};
+use wavecheck_llvm::{self as llvm, EmbeddedJob, Error, Pool};
 use wavecheck_process::{
     Confinement, Control, Limits, NOWHERE, Reply, ScratchRoot, Standby, command, loader, own,
 };
@@ -153,11 +153,11 @@ impl Launcher {
         let args = staging.map_or(&job.args, |staging| &staging.args);
         let overlays = (job.files.iter().filter(|_| staging.is_none()))
             .map(|(path, text)| (Path::new(path), &**text));
-        let request = Request {
+        let request = EmbeddedJob {
             tool: if job.tool == "opt" {
-                llvm::Tool::Opt
+                llvm::EmbeddedTool::Opt
             } else {
-                llvm::Tool::Llc
+                llvm::EmbeddedTool::Llc
             },
             args: &args.iter().map(OsString::from).collect::<Vec<_>>(),
             stdin: &job.stdin,
@@ -201,8 +201,8 @@ impl Launcher {
         if tool.form != Form::Embedded {
             return Ok(loader::ask_version(tool.path(), &[])?);
         }
-        let request = Request {
-            tool: llvm::Tool::Llc,
+        let request = EmbeddedJob {
+            tool: llvm::EmbeddedTool::Llc,
             args: &["--version".into()],
             stdin: b"",
             overlays: &[],

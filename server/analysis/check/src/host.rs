@@ -47,10 +47,10 @@ impl<'a> TestHost<'a> {
         if redirects.any(|redirect| redirect.kind != RedirectKind::Stdin) {
             return None;
         }
-        let options = Options::parse(call.args, call.options.map(str::as_bytes))
+        let major = self.test.compiler().major_version();
+        let options = Options::parse(call.args, call.options.map(str::as_bytes), major)
             .ok()
             .filter(|options| !options.help)?;
-        let options = options.for_llvm(self.test.compiler().major_version());
         let read = |path: Option<&Path>| call.read(path.map_or(Some("-"), Path::to_str)?).ok();
         let text = self.test.text();
         read(options.check_file.as_deref())

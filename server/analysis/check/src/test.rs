@@ -131,7 +131,7 @@ impl Test {
     }
 
     /// The memo with which this test's checks are matched.
-    pub fn filecheck_memo(&self) -> &wavecheck_filecheck::Memo {
+    pub fn filecheck_memo(&self) -> &wavecheck_filecheck::MatchMemo {
         &self.lineage.memo.filecheck
     }
 

@@ -10,21 +10,21 @@ use std::{ops::Range, sync::Arc};
 use recovery::Anchor;
 
 use crate::{
-    Directive, DirectiveKind, Failure, FailureKind, Match, Value,
+    CheckFailure, CheckFailureKind, Directive, DirectiveKind, Match, Value,
     canonical::Canonical,
-    chunk::Entry,
+    chunk::ParsedDirective,
     limits::{self, Budget, TooCostly},
     lines,
-    pattern::{Bound, Found, Unusable},
-    program::Prelude,
-    variables::{Binding, Bindings, Outer, Reads, Scope},
+    pattern::{BoundPattern, Occurrence, Unusable},
+    program::Predefined,
+    variables::{Binding, Bindings, BlockScope, OuterScope, Reads},
 };
 
-/// A directive, and which part of its block gives its origin.
+/// A directive of a block. `part` is the index of its span there, from whose start its positions count.
 #[derive(Clone, Copy)]
-pub(crate) struct Item<'a> {
+pub(crate) struct BlockDirective<'a> {
     pub part: usize,
-    pub entry: &'a Entry,
+    pub entry: &'a ParsedDirective,
 }
 
 /// How a block's part of the input is bounded.
@@ -33,45 +33,45 @@ pub(crate) enum Extent {
     /// It ends with the match of the closing label, which is the last item.
     ToLabel,
     ToEndOfInput,
-    /// The closing label is missing, so the part may hold more than its share.
+    /// The closing label is missing, so the part may include the output of later functions.
     Unclosed,
     /// The opening label is missing, so there is nothing to match.
     Absent,
 }
 
-/// Positions in the check text count from the origin of the paired part; those in the input,
-/// from the start of the block's own.
+/// Positions are relative, so that a result stays valid when its block moves. Each finding comes with the index of
+/// the span from which its check text counts, and its input counts from the block's part of the input.
 pub(crate) struct BlockResult {
     /// A failure has no part if it is of `--implicit-check-not` in a block without directives.
-    pub failures: Vec<(Option<usize>, Failure)>,
+    pub failures: Vec<(Option<usize>, CheckFailure)>,
     pub matches: Vec<(usize, Match)>,
-    /// The directive that passed a limit and so ended the matching.
+    /// The directive that exceeded a limit and so ended the matching.
     pub too_costly: Option<(Option<usize>, Directive)>,
     pub reads: Reads,
     pub defined: Arc<Bindings>,
 }
 
 pub(crate) fn run(
-    prelude: &Prelude,
-    items: &[Item],
+    predefined: &Predefined,
+    items: &[BlockDirective],
     input: &[u8],
     extent: Extent,
-    outer: &mut Outer,
+    outer: &mut OuterScope,
     wants_matches: bool,
 ) -> BlockResult {
-    let canonical = Canonical::new(input, prelude.rules.strict_whitespace);
+    let canonical = Canonical::new(input, predefined.rules.strict_whitespace);
     let mut matcher = Matcher {
-        prelude,
+        predefined,
         items,
         input,
         canonical: &canonical,
         text: &canonical.text,
-        scope: Scope::new(outer),
+        scope: BlockScope::new(outer),
         at: 0,
         previous: 0,
         anchor: Anchor::Firm,
         current: None,
-        in_vain: 0,
+        wasted_bytes: 0,
         overlaps: Budget::for_overlaps(),
         failures: Vec::new(),
         matches: wants_matches.then(Vec::new),
@@ -79,7 +79,7 @@ pub(crate) fn run(
     let too_costly = matcher
         .all(extent)
         .err()
-        .map(|TooCostly| matcher.blame(matcher.current));
+        .map(|TooCostly| matcher.locate_directive(matcher.current));
     BlockResult {
         failures: matcher.failures,
         matches: matcher.matches.unwrap_or_default(),
@@ -90,28 +90,28 @@ pub(crate) fn run(
 }
 
 struct Matcher<'a> {
-    prelude: &'a Prelude<'a>,
-    items: &'a [Item<'a>],
+    predefined: &'a Predefined<'a>,
+    items: &'a [BlockDirective<'a>],
     input: &'a [u8],
     canonical: &'a Canonical<'a>,
     /// The canonical input, to which all positions here refer.
     text: &'a [u8],
-    scope: Scope<'a>,
+    scope: BlockScope<'a>,
     /// The end of the last match, and of the one before.
     at: usize,
     previous: usize,
     anchor: Anchor,
-    current: Option<Item<'a>>,
+    current: Option<BlockDirective<'a>>,
     /// The bytes that failed searches to the end of the block have covered.
-    in_vain: usize,
+    wasted_bytes: usize,
     overlaps: Budget,
-    failures: Vec<(Option<usize>, Failure)>,
+    failures: Vec<(Option<usize>, CheckFailure)>,
     matches: Option<Vec<(usize, Match)>>,
 }
 
 /// A failure, in canonical positions.
-struct Miss {
-    kind: FailureKind,
+struct RawFailure {
+    kind: CheckFailureKind,
     searched: Range<usize>,
     found: Option<Range<usize>>,
     /// A position in the line to show as what the directive met.
@@ -123,7 +123,7 @@ impl<'a> Matcher<'a> {
     fn all(&mut self, extent: Extent) -> Result<(), TooCostly> {
         let items = self.items;
         if extent == Extent::Absent {
-            items.iter().for_each(|&item| self.give_up(item));
+            items.iter().for_each(|&item| self.leave_unmatched(item));
             return Ok(());
         }
         let mut pending = 0;
@@ -134,7 +134,9 @@ impl<'a> Matcher<'a> {
         {
             let exclusions = self.unordered(&items[pending..index], Some(item))?;
             if self.is_exhausted() {
-                items[pending..].iter().for_each(|&item| self.give_up(item));
+                items[pending..]
+                    .iter()
+                    .for_each(|&item| self.leave_unmatched(item));
                 return Ok(());
             }
             let (from, was_firm) = (self.at, self.anchor == Anchor::Firm);
@@ -179,12 +181,16 @@ impl<'a> Matcher<'a> {
         for round in 0..count {
             let from = self.at;
             let found = bound.find(self.text, from..self.text.len())?;
-            let breaks = |found: &Found| lines::breaks(&self.text[from..found.range.start]);
+            let breaks = |found: &Occurrence| lines::breaks(&self.text[from..found.range.start]);
             let kind = match (&found, line_breaks) {
-                (None, _) if count > 1 => FailureKind::TooFew(round),
-                (None, _) => FailureKind::NotFound,
-                (Some(found), Some(wanted)) if breaks(found) < wanted => FailureKind::OnSameLine,
-                (Some(found), Some(wanted)) if breaks(found) > wanted => FailureKind::OnLaterLine,
+                (None, _) if count > 1 => CheckFailureKind::TooFew(round),
+                (None, _) => CheckFailureKind::NotFound,
+                (Some(found), Some(wanted)) if breaks(found) < wanted => {
+                    CheckFailureKind::OnSameLine
+                }
+                (Some(found), Some(wanted)) if breaks(found) > wanted => {
+                    CheckFailureKind::OnLaterLine
+                }
                 (Some(found), _) => {
                     first.get_or_insert(found.range.start);
                     self.accept(item, &bound, found)?;
@@ -205,17 +211,17 @@ impl<'a> Matcher<'a> {
     }
 
     /// Gives a directive's variables their values, or reports why that cannot be done.
-    fn bind(&mut self, item: Item<'a>) -> Option<Bound<'a>> {
+    fn bind(&mut self, item: BlockDirective<'a>) -> Option<BoundPattern<'a>> {
         self.current = Some(item);
         let kind = match item.entry.pattern.bind(&mut self.scope) {
             Ok(bound) => return Some(bound),
-            Err(Unusable::Undefined(name)) => FailureKind::UndefinedVariable(name),
-            Err(Unusable::BadValue(expression)) => FailureKind::BadValue(expression),
+            Err(Unusable::Undefined(name)) => CheckFailureKind::UndefinedVariable(name),
+            Err(Unusable::BadValue(expression)) => CheckFailureKind::BadValue(expression),
         };
         let searched = self.at..self.text.len();
         self.fail(
             Some(item),
-            Miss {
+            RawFailure {
                 kind,
                 searched,
                 found: None,
@@ -223,12 +229,17 @@ impl<'a> Matcher<'a> {
                 values: Vec::new(),
             },
         );
-        self.give_up(item);
+        self.leave_unmatched(item);
         None
     }
 
     /// Makes `found` the match that later directives follow.
-    fn accept(&mut self, item: Item, bound: &Bound, found: &Found) -> Result<(), TooCostly> {
+    fn accept(
+        &mut self,
+        item: BlockDirective,
+        bound: &BoundPattern,
+        found: &Occurrence,
+    ) -> Result<(), TooCostly> {
         item.entry
             .pattern
             .define(found, self.text, &mut self.scope)?;
@@ -237,7 +248,13 @@ impl<'a> Matcher<'a> {
         Ok(())
     }
 
-    fn record(&mut self, item: Item, bound: &Bound, range: Range<usize>, found: Option<&Found>) {
+    fn record(
+        &mut self,
+        item: BlockDirective,
+        bound: &BoundPattern,
+        range: Range<usize>,
+        found: Option<&Occurrence>,
+    ) {
         if let Some(matches) = &mut self.matches {
             let mut values = bound.values();
             values.extend(
@@ -245,7 +262,7 @@ impl<'a> Matcher<'a> {
                     .into_iter()
                     .flat_map(|found| item.entry.pattern.captured(found, self.text)),
             );
-            let directive = item.entry.directive(self.prelude.rules);
+            let directive = item.entry.directive(self.predefined.rules);
             matches.push((
                 item.part,
                 Match {
@@ -258,19 +275,26 @@ impl<'a> Matcher<'a> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.in_vain > limits::BYTES_IN_VAIN
+        self.wasted_bytes > limits::WASTED_BYTES
     }
 
-    fn give_up(&mut self, item: Item) {
+    /// Makes the directive's variables unknown, so that their uses do not fail too.
+    fn leave_unmatched(&mut self, item: BlockDirective) {
         let variables = item.entry.pattern.defined_variables();
         self.scope
             .defined
             .extend(variables.map(|variable| (variable, Binding::Unknown)));
     }
 
-    fn fail_to_find(&mut self, item: Item, bound: &Bound, from: usize, actual: Option<usize>) {
-        let miss = Miss {
-            kind: FailureKind::NotFound,
+    fn fail_to_find(
+        &mut self,
+        item: BlockDirective,
+        bound: &BoundPattern,
+        from: usize,
+        actual: Option<usize>,
+    ) {
+        let miss = RawFailure {
+            kind: CheckFailureKind::NotFound,
             searched: from..self.text.len(),
             found: None,
             actual,
@@ -279,16 +303,16 @@ impl<'a> Matcher<'a> {
         self.fail(Some(item), miss);
     }
 
-    fn fail(&mut self, item: Option<Item>, miss: Miss) {
-        let (part, directive) = self.blame(item);
+    fn fail(&mut self, item: Option<BlockDirective>, miss: RawFailure) {
+        let (part, directive) = self.locate_directive(item);
         if matches!(
             directive.kind,
             DirectiveKind::Plain | DirectiveKind::Dag | DirectiveKind::Count(_)
         ) {
-            self.in_vain += miss.searched.len();
+            self.wasted_bytes += miss.searched.len();
         }
         let original = |range| self.canonical.original(range);
-        let failure = Failure {
+        let failure = CheckFailure {
             kind: miss.kind,
             directive,
             label: None,
@@ -303,8 +327,8 @@ impl<'a> Matcher<'a> {
         self.failures.push((part, failure));
     }
 
-    fn blame(&self, item: Option<Item>) -> (Option<usize>, Directive) {
-        let rules = self.prelude.rules;
+    fn locate_directive(&self, item: Option<BlockDirective>) -> (Option<usize>, Directive) {
+        let rules = self.predefined.rules;
         let nowhere = || Directive {
             prefix: rules.prefixes[0].clone(),
             kind: DirectiveKind::Not,

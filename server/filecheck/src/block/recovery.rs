@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Matcher, Miss};
+use super::{Matcher, RawFailure};
 use crate::{
-    DirectiveKind, FailureKind,
-    chunk::Entry,
+    CheckFailureKind, DirectiveKind,
+    chunk::ParsedDirective,
     limits::TooCostly,
     lines,
-    pattern::{Bound, Found},
+    pattern::{BoundPattern, Occurrence},
 };
 
 /// How far around its expected line a `-NEXT` directive is sought, and how many matches are tried.
@@ -34,9 +34,9 @@ impl Matcher<'_> {
     pub(super) fn recover(
         &mut self,
         index: usize,
-        bound: &Bound,
-        kind: FailureKind,
-        found: Option<Found>,
+        bound: &BoundPattern,
+        kind: CheckFailureKind,
+        found: Option<Occurrence>,
     ) -> Result<(), TooCostly> {
         let item = self.items[index];
         let searched = self.at..self.text.len();
@@ -73,7 +73,7 @@ impl Matcher<'_> {
         };
         self.fail(
             Some(item),
-            Miss {
+            RawFailure {
                 kind,
                 searched,
                 found,
@@ -90,13 +90,13 @@ impl Matcher<'_> {
                 (self.at, self.anchor) = (found.range.end, Anchor::Firm);
                 self.previous = self.previous.min(self.at);
             }
-            None => self.give_up(item),
+            None => self.leave_unmatched(item),
         }
         Ok(())
     }
 
     /// Matches a directive whose place depends on one that has failed.
-    pub(super) fn resume(&mut self, index: usize, bound: &Bound) -> Result<(), TooCostly> {
+    pub(super) fn resume(&mut self, index: usize, bound: &BoundPattern) -> Result<(), TooCostly> {
         let item = self.items[index];
         let searched = self.at..self.text.len();
         let found = match (item.entry.kind, self.anchor) {
@@ -116,7 +116,7 @@ impl Matcher<'_> {
         if let Some(found) = found {
             return self.accept(item, bound, &found);
         }
-        self.give_up(item);
+        self.leave_unmatched(item);
         let actual = match (item.entry.kind, self.anchor) {
             (DirectiveKind::Same | DirectiveKind::Label, _) => return Ok(()),
             (_, Anchor::Slipping(line)) => {
@@ -133,9 +133,9 @@ impl Matcher<'_> {
     fn realign(
         &self,
         index: usize,
-        bound: &Bound,
+        bound: &BoundPattern,
         expected: Option<usize>,
-    ) -> Result<Option<Found>, TooCostly> {
+    ) -> Result<Option<Occurrence>, TooCostly> {
         let expected = expected.unwrap_or(self.text.len());
         let end = self.text.len().min(expected + BYTES_AHEAD);
         let mut from = self.at.max(expected.saturating_sub(BYTES_BEHIND));
@@ -143,12 +143,12 @@ impl Matcher<'_> {
             let Some(found) = bound.find(self.text, from..end)? else {
                 break;
             };
-            let witnesses = if found.range.start < expected + NEAR_BYTES {
+            let confirmations = if found.range.start < expected + NEAR_BYTES {
                 1
             } else {
                 3
             };
-            if self.continues(index, found.range.end, witnesses)? {
+            if self.continues(index, found.range.end, confirmations)? {
                 return Ok(Some(found));
             }
             from = lines::end(self.text, found.range.end)
@@ -180,10 +180,10 @@ impl Matcher<'_> {
 
     fn on_line(
         &self,
-        entry: &Entry,
-        bound: &Bound,
+        entry: &ParsedDirective,
+        bound: &BoundPattern,
         line: usize,
-    ) -> Result<Option<Found>, TooCostly> {
+    ) -> Result<Option<Occurrence>, TooCostly> {
         // An empty line is recognised by the line break before it.
         let start = line - usize::from(entry.kind == DirectiveKind::Empty);
         bound.find(self.text, start..lines::end(self.text, line))
@@ -193,7 +193,7 @@ impl Matcher<'_> {
         lines::next(self.text, at).filter(|&line| line < self.text.len())
     }
 
-    pub(super) fn most_similar(&self, bound: &Bound, within: Range<usize>) -> Option<usize> {
+    pub(super) fn most_similar(&self, bound: &BoundPattern, within: Range<usize>) -> Option<usize> {
         lines::most_similar(self.text, within, &bound.literals().concat())
     }
 }

@@ -2,24 +2,24 @@
 
 use std::ops::Range;
 
-use super::{Anchor, Item, Matcher, Miss};
-use crate::{DirectiveKind, FailureKind, limits::TooCostly};
+use super::{Anchor, BlockDirective, Matcher, RawFailure};
+use crate::{CheckFailureKind, DirectiveKind, limits::TooCostly};
 
 /// Patterns that must not occur before the next match.
 pub(super) struct Exclusions<'a> {
     /// Whether those of `--implicit-check-not` are among them.
     implicit: bool,
     /// The directive at which to report those.
-    neighbour: Option<Item<'a>>,
-    items: &'a [Item<'a>],
+    neighbour: Option<BlockDirective<'a>>,
+    items: &'a [BlockDirective<'a>],
 }
 
 impl<'a> Matcher<'a> {
     /// Matches each group of `-DAG` directives. Gives the exclusions that follow the last.
     pub(super) fn unordered(
         &mut self,
-        items: &'a [Item<'a>],
-        neighbour: Option<Item<'a>>,
+        items: &'a [BlockDirective<'a>],
+        neighbour: Option<BlockDirective<'a>>,
     ) -> Result<Exclusions<'a>, TooCostly> {
         let mut exclusions = Exclusions {
             implicit: true,
@@ -59,14 +59,18 @@ impl<'a> Matcher<'a> {
     }
 
     /// Adds to `taken`, which ascends, the first match that overlaps none of it.
-    fn place(&mut self, item: Item<'a>, taken: &mut Vec<Range<usize>>) -> Result<bool, TooCostly> {
+    fn place(
+        &mut self,
+        item: BlockDirective<'a>,
+        taken: &mut Vec<Range<usize>>,
+    ) -> Result<bool, TooCostly> {
         let (mut from, mut slot) = (self.at, 0);
         // A discarded match sets variables too, so each round binds them afresh.
         while let Some(bound) = self.bind(item) {
             let Some(found) = bound.find(self.text, from..self.text.len())? else {
                 let actual = self.most_similar(&bound, from..self.text.len());
                 self.fail_to_find(item, &bound, from, actual);
-                self.give_up(item);
+                self.leave_unmatched(item);
                 break;
             };
             item.entry
@@ -78,7 +82,7 @@ impl<'a> Matcher<'a> {
                 .take_while(|earlier| earlier.end <= range.start)
                 .count();
             match &mut taken[..] {
-                [hull] if self.prelude.rules.dag_overlap => {
+                [hull] if self.predefined.rules.dag_overlap => {
                     *hull = hull.start.min(range.start)..hull.end.max(range.end);
                 }
                 all if all
@@ -105,7 +109,7 @@ impl<'a> Matcher<'a> {
     ) -> Result<(), TooCostly> {
         let miss = |kind, found: Option<Range<usize>>, values| {
             let actual = found.as_ref().map(|found| found.start);
-            Miss {
+            RawFailure {
                 kind,
                 searched: within.clone(),
                 found,
@@ -114,13 +118,13 @@ impl<'a> Matcher<'a> {
             }
         };
         let implicit_nots = if exclusions.implicit {
-            &self.prelude.implicit_nots[..]
+            &self.predefined.implicit_nots[..]
         } else {
             &[]
         };
         for (index, pattern) in implicit_nots.iter().enumerate() {
             self.current = exclusions.neighbour;
-            let kind = FailureKind::ImplicitlyExcluded(index);
+            let kind = CheckFailureKind::ImplicitlyExcluded(index);
             match pattern.bind(&mut self.scope) {
                 Err(_) => self.fail(exclusions.neighbour, miss(kind, None, Vec::new())),
                 Ok(bound) if bound.has_unknowns() => {}
@@ -141,7 +145,11 @@ impl<'a> Matcher<'a> {
             match bound.find(self.text, within.clone())? {
                 Some(found) => self.fail(
                     Some(item),
-                    miss(FailureKind::Excluded, Some(found.range), bound.values()),
+                    miss(
+                        CheckFailureKind::Excluded,
+                        Some(found.range),
+                        bound.values(),
+                    ),
                 ),
                 None => self.record(item, &bound, within.clone(), None),
             }

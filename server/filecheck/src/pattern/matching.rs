@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Form, Pattern, Piece, Pieces};
+use super::{Pattern, PatternForm, Piece, Pieces};
 use crate::{
     Value,
     limits::{self, TooCostly},
     regex::{self, Look, Node, Step},
-    variables::{Binding, Scope},
+    variables::{Binding, BlockScope},
 };
 
 static ANYTHING: Node = Node::ANYTHING;
@@ -23,20 +23,20 @@ pub(crate) enum Unusable {
 }
 
 /// A pattern with the text of each of its uses and expressions; `None` stands for any text.
-pub(crate) struct Bound<'a> {
+pub(crate) struct BoundPattern<'a> {
     pattern: &'a Pattern,
     values: Vec<Option<Box<[u8]>>>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Found {
+pub(crate) struct Occurrence {
     pub range: Range<usize>,
     /// One for each variable that the pattern defines.
     captures: Vec<Range<usize>>,
 }
 
 impl Pattern {
-    pub fn bind(&self, scope: &mut Scope) -> Result<Bound<'_>, Unusable> {
+    pub fn bind(&self, scope: &mut BlockScope) -> Result<BoundPattern<'_>, Unusable> {
         let mut values = Vec::new();
         for piece in self.pieces() {
             values.push(match piece {
@@ -56,26 +56,31 @@ impl Pattern {
                 _ => continue,
             });
         }
-        Ok(Bound {
+        Ok(BoundPattern {
             pattern: self,
             values,
         })
     }
 
     /// The pattern with any text in place of its variables.
-    pub fn unbound(&self) -> Bound<'_> {
+    pub fn unbound(&self) -> BoundPattern<'_> {
         let uses = self
             .pieces()
             .iter()
             .filter(|piece| matches!(piece, Piece::Use(..) | Piece::Number(_)));
-        Bound {
+        BoundPattern {
             pattern: self,
             values: uses.map(|_| None).collect(),
         }
     }
 
     /// Sets the variables that `found`, a match in `text`, defines.
-    pub fn define(&self, found: &Found, text: &[u8], scope: &mut Scope) -> Result<(), TooCostly> {
+    pub fn define(
+        &self,
+        found: &Occurrence,
+        text: &[u8],
+        scope: &mut BlockScope,
+    ) -> Result<(), TooCostly> {
         for (capture, range) in self.captures().zip(&found.captures) {
             let captured = &text[range.clone()];
             let binding = match capture.format {
@@ -91,7 +96,7 @@ impl Pattern {
     }
 
     /// The variables that `found`, a match in `text`, defines.
-    pub fn captured(&self, found: &Found, text: &[u8]) -> impl Iterator<Item = Value> {
+    pub fn captured(&self, found: &Occurrence, text: &[u8]) -> impl Iterator<Item = Value> {
         self.captures()
             .zip(&found.captures)
             .map(move |(capture, range)| Value {
@@ -106,7 +111,7 @@ impl Pattern {
     }
 }
 
-impl Bound<'_> {
+impl BoundPattern<'_> {
     pub fn has_unknowns(&self) -> bool {
         self.values.contains(&None)
     }
@@ -131,9 +136,9 @@ impl Bound<'_> {
         names.zip(&self.values).filter_map(value).collect()
     }
 
-    /// The stretches of plain text that every match holds, in order.
+    /// The pieces of plain text that every match holds, in order.
     pub fn literals(&self) -> Vec<&[u8]> {
-        if let Form::Text = self.pattern.form {
+        if let PatternForm::Text = self.pattern.form {
             return vec![&self.pattern.source];
         }
         let text = |step| {
@@ -151,7 +156,7 @@ impl Bound<'_> {
     }
 
     /// The first match in `text[within]`, whose ends count as ends of lines.
-    pub fn find(&self, text: &[u8], within: Range<usize>) -> Result<Option<Found>, TooCostly> {
+    pub fn find(&self, text: &[u8], within: Range<usize>) -> Result<Option<Occurrence>, TooCostly> {
         let Pattern {
             source,
             form,
@@ -159,24 +164,26 @@ impl Bound<'_> {
         } = self.pattern;
         let base = within.start;
         let text = &text[within];
-        let plain = |start: usize, length| Found {
+        let plain = |start: usize, length| Occurrence {
             range: start..start + length,
             captures: Vec::new(),
         };
         let mut found = match form {
-            Form::Impossible => None,
-            Form::Text => {
+            PatternForm::Impossible => None,
+            PatternForm::Text => {
                 regex::find_literal(text, source, *ignore_case).map(|at| plain(at, source.len()))
             }
-            Form::EmptyLine => memchr::memchr_iter(b'\n', text)
+            PatternForm::EmptyLine => memchr::memchr_iter(b'\n', text)
                 .find(|&at| text.get(at + 1).is_none_or(|&next| next == b'\n'))
                 .map(|at| plain(at + 1, 0)),
-            Form::Pieces(pieces) if pieces.has_backrefs => self.find_with_backrefs(pieces, text)?,
+            PatternForm::Pieces(pieces) if pieces.has_backrefs => {
+                self.find_with_backrefs(pieces, text)?
+            }
             // Nothing but variables that are empty makes an empty regex, which LLVM rejects.
-            Form::Pieces(pieces) if pieces.list.len() == self.empty_values() => None,
-            Form::Pieces(_) => {
+            PatternForm::Pieces(pieces) if pieces.list.len() == self.empty_values() => None,
+            PatternForm::Pieces(_) => {
                 let (steps, captured_steps) = self.steps();
-                regex::search(&steps, text, *ignore_case)?.map(|path| Found {
+                regex::search(&steps, text, *ignore_case)?.map(|path| Occurrence {
                     range: path[0]..path[steps.len()],
                     captures: captured_steps
                         .into_iter()
@@ -185,7 +192,7 @@ impl Bound<'_> {
                 })
             }
         };
-        if let Some(Found { range, captures }) = &mut found {
+        if let Some(Occurrence { range, captures }) = &mut found {
             for range in captures.iter_mut().chain([range]) {
                 *range = base + range.start..base + range.end;
             }
@@ -226,7 +233,11 @@ impl Bound<'_> {
         (steps, captures)
     }
 
-    fn find_with_backrefs(&self, pieces: &Pieces, text: &[u8]) -> Result<Option<Found>, TooCostly> {
+    fn find_with_backrefs(
+        &self,
+        pieces: &Pieces,
+        text: &[u8],
+    ) -> Result<Option<Occurrence>, TooCostly> {
         let mut nodes = Vec::new();
         let mut values = self.values.iter();
         let mut group = None;
@@ -266,7 +277,7 @@ impl Bound<'_> {
         let tree = Node::Sequence(nodes);
         let groups =
             regex::search_with_backrefs(&tree, pieces.groups, text, self.pattern.ignore_case)?;
-        Ok(groups.map(|groups| Found {
+        Ok(groups.map(|groups| Occurrence {
             range: groups[0].clone(),
             captures: self
                 .pattern

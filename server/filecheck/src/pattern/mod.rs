@@ -8,8 +8,8 @@ mod syntax;
 
 use std::{ops::Range, sync::Arc};
 
-pub(crate) use matching::{Bound, Found, Unusable};
-use number::{Expression, Format};
+pub(crate) use matching::{BoundPattern, Occurrence, Unusable};
+use number::{Expression, NumberFormat};
 pub(crate) use syntax::PatternParser;
 
 use crate::{ErrorKind, limits, regex::Regex, variables::Variable};
@@ -18,12 +18,12 @@ use crate::{ErrorKind, limits, regex::Regex, variables::Variable};
 pub(crate) struct Pattern {
     /// The pattern as written, with canonical white space. Ranges in `form` point into it.
     pub source: Box<[u8]>,
-    form: Form,
+    form: PatternForm,
     ignore_case: bool,
 }
 
 #[derive(Clone, Debug)]
-enum Form {
+enum PatternForm {
     Text,
     EmptyLine,
     /// LLVM builds a regex that it then cannot compile, and so finds nothing.
@@ -58,7 +58,7 @@ enum Piece {
 #[derive(Clone, Debug)]
 struct Computed {
     expression: Expression,
-    format: Format,
+    format: NumberFormat,
     source: String,
 }
 
@@ -68,21 +68,21 @@ struct Capture {
     name: Range<usize>,
     group: usize,
     /// Present for a numeric variable.
-    format: Option<Format>,
+    format: Option<NumberFormat>,
 }
 
 /// What is wrong with a pattern.
 #[derive(Debug)]
-pub(crate) struct Mistake {
+pub(crate) struct PatternError {
     pub kind: ErrorKind,
     pub message: String,
     /// The part of the pattern's source that is at fault, if it is not the whole.
     pub within: Option<Range<usize>>,
 }
 
-impl<T: Into<String>> From<T> for Mistake {
+impl<T: Into<String>> From<T> for PatternError {
     fn from(message: T) -> Self {
-        Mistake {
+        PatternError {
             kind: ErrorKind::BadPattern,
             message: message.into(),
             within: None,
@@ -90,16 +90,16 @@ impl<T: Into<String>> From<T> for Mistake {
     }
 }
 
-impl Mistake {
-    fn too_many_digits() -> Mistake {
-        Mistake::too_costly(format!(
+impl PatternError {
+    fn too_many_digits() -> PatternError {
+        PatternError::too_costly(format!(
             "a number may have {} digits at most",
             limits::DIGITS
         ))
     }
 
-    fn too_costly(message: String) -> Mistake {
-        Mistake {
+    fn too_costly(message: String) -> PatternError {
+        PatternError {
             kind: ErrorKind::TooCostly,
             message,
             within: None,
@@ -110,7 +110,7 @@ impl Mistake {
 impl Pattern {
     fn pieces(&self) -> &[Piece] {
         match &self.form {
-            Form::Pieces(pieces) => &pieces.list,
+            PatternForm::Pieces(pieces) => &pieces.list,
             _ => &[],
         }
     }
@@ -126,7 +126,7 @@ impl Pattern {
         self.captures().map(|capture| capture.variable)
     }
 
-    /// Whether it has what a label may not. LLVM overlooks definitions of numeric variables.
+    /// Whether it defines or uses variables, which a label may not. FileCheck lets a numeric definition through.
     pub fn has_variables(&self) -> bool {
         self.captures().any(|capture| capture.format.is_none())
             || self
@@ -137,7 +137,7 @@ impl Pattern {
 
     pub fn is_plain_text(&self) -> bool {
         match &self.form {
-            Form::Text | Form::EmptyLine => true,
+            PatternForm::Text | PatternForm::EmptyLine => true,
             // --match-full-lines puts anchors around plain text.
             _ => self
                 .pieces()

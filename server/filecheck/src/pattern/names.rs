@@ -3,11 +3,11 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Mistake, number::Format};
+use super::{PatternError, number::NumberFormat};
 use crate::variables::Variable;
 
 /// Takes a name from the front of `text`, or leaves `text` as it is.
-pub(super) fn take_name<'a>(text: &mut &'a [u8]) -> Result<&'a [u8], Mistake> {
+pub(super) fn take_name<'a>(text: &mut &'a [u8]) -> Result<&'a [u8], PatternError> {
     let sigil = usize::from(matches!(text.first(), Some(b'$' | b'@')));
     let word = text[sigil..]
         .iter()
@@ -22,35 +22,35 @@ pub(super) fn take_name<'a>(text: &mut &'a [u8]) -> Result<&'a [u8], Mistake> {
 }
 
 /// Checks that all of `text` is a name that a test may define.
-pub(super) fn validate_name(text: &[u8]) -> Result<(), Mistake> {
+pub(super) fn validate_name(text: &[u8]) -> Result<(), PatternError> {
     if take_name(&mut &*text)?.len() < text.len() || text.starts_with(b"@") {
         return Err(not_a_name(text));
     }
     Ok(())
 }
 
-fn not_a_name(text: &[u8]) -> Mistake {
+fn not_a_name(text: &[u8]) -> PatternError {
     let text = text.as_bstr();
     format!("'{text}' is not a variable name: a letter or '_', then letters, digits and '_'").into()
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct NumberDeclaration {
-    pub format: Format,
+    pub format: NumberFormat,
     /// The line that defines it, if that came before any use.
     pub line: Option<usize>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Names {
+pub(super) struct Declarations {
     strings: FxHashSet<Variable>,
     numbers: FxHashMap<Variable, NumberDeclaration>,
     /// Whether a pattern has named a numeric variable, whose meaning depends on earlier patterns.
     pub saw_number: bool,
 }
 
-impl Names {
-    pub fn define_string(&mut self, name: &[u8]) -> Result<Variable, Mistake> {
+impl Declarations {
+    pub fn define_string(&mut self, name: &[u8]) -> Result<Variable, PatternError> {
         validate_name(name)?;
         if !self.numbers.is_empty() && self.numbers.contains_key(&Variable::number(name)) {
             return Err(format!("'{}' is already a numeric variable", name.as_bstr()).into());
@@ -64,7 +64,7 @@ impl Names {
         &mut self,
         name: &[u8],
         declaration: NumberDeclaration,
-    ) -> Result<(), Mistake> {
+    ) -> Result<(), PatternError> {
         self.saw_number = true;
         validate_name(name)?;
         if self.strings.contains(&Variable::string(name)) {
@@ -83,7 +83,11 @@ impl Names {
     }
 
     /// The variable's format. One that is used before its definition is unsigned.
-    pub fn use_number(&mut self, name: &[u8], line: Option<usize>) -> Result<Format, Mistake> {
+    pub fn use_number(
+        &mut self,
+        name: &[u8],
+        line: Option<usize>,
+    ) -> Result<NumberFormat, PatternError> {
         self.saw_number = true;
         let declaration = self.numbers.entry(Variable::number(name)).or_default();
         if line.is_some() && declaration.line == line {

@@ -15,7 +15,7 @@ pub(super) enum Notation {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Format {
+pub(super) struct NumberFormat {
     pub notation: Notation,
     /// The least number of digits.
     pub precision: usize,
@@ -23,7 +23,7 @@ pub(super) struct Format {
     pub prefixed: bool,
 }
 
-impl Format {
+impl NumberFormat {
     pub fn radix(self) -> u32 {
         match self.notation {
             Notation::Unsigned | Notation::Signed => 10,

@@ -4,15 +4,15 @@ use bstr::ByteSlice;
 use num_bigint::BigInt;
 
 use super::{
-    Mistake,
-    names::{Names, NumberDeclaration, take_name},
-    number::{Expression, Format, Notation, Operator},
+    PatternError,
+    names::{Declarations, NumberDeclaration, take_name},
+    number::{Expression, Notation, NumberFormat, Operator},
 };
 use crate::{canonical::is_blank, limits, variables::Variable};
 
 /// `[[#FORMAT, NAME: == EXPRESSION]]`, of which every part is optional.
 pub(super) struct NumericBlock<'a> {
-    pub format: Format,
+    pub format: NumberFormat,
     pub defines: Option<&'a [u8]>,
     pub expression: Option<Expression>,
 }
@@ -20,8 +20,8 @@ pub(super) struct NumericBlock<'a> {
 pub(super) fn parse_block<'a>(
     mut text: &'a [u8],
     line: Option<usize>,
-    names: &mut Names,
-) -> Result<NumericBlock<'a>, Mistake> {
+    names: &mut Declarations,
+) -> Result<NumericBlock<'a>, PatternError> {
     let (mut explicit, mut precision) = (None, 0);
     if let Some((specifier, rest)) = text
         .split_once_str(",")
@@ -55,9 +55,9 @@ pub(super) fn parse_block<'a>(
             "the variables of this expression differ in format; give one, such as '%u,'".into(),
         );
     }
-    let format = explicit.or(implied).unwrap_or(Format {
+    let format = explicit.or(implied).unwrap_or(NumberFormat {
         precision,
-        ..Format::default()
+        ..NumberFormat::default()
     });
     if let Some(name) = defines {
         names.define_number(name, NumberDeclaration { format, line })?;
@@ -73,8 +73,8 @@ pub(super) fn parse_block<'a>(
 pub(super) fn parse_line_offset(
     text: &[u8],
     line: Option<usize>,
-    names: &mut Names,
-) -> Result<Expression, Mistake> {
+    names: &mut Declarations,
+) -> Result<Expression, PatternError> {
     let mut parser = Parser {
         rest: text,
         line,
@@ -99,10 +99,10 @@ fn trim(text: &[u8]) -> &[u8] {
 }
 
 /// The format, if the specifier has a letter, and its precision.
-fn parse_format(specifier: &[u8]) -> Result<(Option<Format>, usize), Mistake> {
+fn parse_format(specifier: &[u8]) -> Result<(Option<NumberFormat>, usize), PatternError> {
     let malformed = || {
         let specifier = specifier.as_bstr();
-        Mistake::from(format!(
+        PatternError::from(format!(
             "'{specifier}' is not a format such as %u, %d, %X or %#.8x"
         ))
     };
@@ -121,7 +121,7 @@ fn parse_format(specifier: &[u8]) -> Result<(Option<Format>, usize), Mistake> {
         );
         precision = digits.to_str_lossy().parse().map_err(|_| malformed())?;
         if precision > limits::DIGITS {
-            return Err(Mistake::too_costly(format!(
+            return Err(PatternError::too_costly(format!(
                 "a precision may be {} at most",
                 limits::DIGITS
             )));
@@ -136,7 +136,7 @@ fn parse_format(specifier: &[u8]) -> Result<(Option<Format>, usize), Mistake> {
         _ => return Err(malformed()),
     };
     Ok((
-        notation.map(|notation| Format {
+        notation.map(|notation| NumberFormat {
             notation,
             precision,
             prefixed,
@@ -149,9 +149,9 @@ struct Parser<'a> {
     /// Never begins with a blank.
     rest: &'a [u8],
     line: Option<usize>,
-    names: &'a mut Names,
+    names: &'a mut Declarations,
     /// The formats of the variables used so far.
-    formats: Vec<Format>,
+    formats: Vec<NumberFormat>,
     operators: usize,
 }
 
@@ -172,7 +172,7 @@ impl Parser<'_> {
         found
     }
 
-    fn expect(&mut self, token: &str) -> Result<(), Mistake> {
+    fn expect(&mut self, token: &str) -> Result<(), PatternError> {
         if self.eat(token.as_bytes()) {
             return Ok(());
         }
@@ -191,7 +191,7 @@ impl Parser<'_> {
         }
     }
 
-    fn sum(&mut self) -> Result<Expression, Mistake> {
+    fn sum(&mut self) -> Result<Expression, PatternError> {
         let mut sum = self.operand()?;
         while let Some(operator) = self.sign() {
             sum = Expression::Binary(operator, Box::new([sum, self.operand()?]));
@@ -199,10 +199,10 @@ impl Parser<'_> {
         Ok(sum)
     }
 
-    fn operand(&mut self) -> Result<Expression, Mistake> {
+    fn operand(&mut self) -> Result<Expression, PatternError> {
         self.operators += 1;
         if self.operators > limits::NESTING {
-            return Err(Mistake::too_costly(format!(
+            return Err(PatternError::too_costly(format!(
                 "an expression may have {} operands at most",
                 limits::NESTING
             )));
@@ -222,7 +222,7 @@ impl Parser<'_> {
         }
     }
 
-    fn call(&mut self, function: &[u8]) -> Result<Expression, Mistake> {
+    fn call(&mut self, function: &[u8]) -> Result<Expression, PatternError> {
         let operator = match function {
             b"add" => Operator::Add,
             b"sub" => Operator::Subtract,
@@ -244,7 +244,7 @@ impl Parser<'_> {
         Ok(Expression::Binary(operator, Box::new([left, right])))
     }
 
-    fn variable(&mut self, name: &[u8]) -> Result<Expression, Mistake> {
+    fn variable(&mut self, name: &[u8]) -> Result<Expression, PatternError> {
         if name.starts_with(b"@") && name != b"@LINE" {
             return Err(format!(
                 "'{}' is unknown; the only such variable is @LINE",
@@ -259,7 +259,7 @@ impl Parser<'_> {
         })
     }
 
-    fn constant(&mut self, any_radix: bool) -> Result<BigInt, Mistake> {
+    fn constant(&mut self, any_radix: bool) -> Result<BigInt, PatternError> {
         let negative = self.rest.starts_with(b"-");
         let unsigned = &self.rest[usize::from(negative)..];
         let (radix, body) = match unsigned {
@@ -283,7 +283,7 @@ impl Parser<'_> {
             .into());
         }
         if digits > limits::DIGITS {
-            return Err(Mistake::too_many_digits());
+            return Err(PatternError::too_many_digits());
         }
         let magnitude = BigInt::parse_bytes(&body[..digits], radix).unwrap_or_default();
         self.skip(self.rest.len() - body.len() + digits);

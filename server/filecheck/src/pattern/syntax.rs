@@ -6,9 +6,9 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Capture, Computed, Form, Mistake, Pattern, Piece, Pieces, Unusable,
-    names::{Names, validate_name},
-    number::{Expression, Format},
+    Capture, Computed, Pattern, PatternError, PatternForm, Piece, Pieces, Unusable,
+    names::{Declarations, validate_name},
+    number::{Expression, NumberFormat},
     numeric_syntax,
 };
 use crate::{
@@ -22,9 +22,9 @@ use crate::{
 #[derive(Clone)]
 pub(crate) struct PatternParser<'a> {
     rules: &'a Rules,
-    names: Names,
+    names: Declarations,
     /// What the options declare, with which every chunk starts.
-    names_of_options: Names,
+    names_of_options: Declarations,
     /// The nodes that counted repetitions have added in this chunk.
     copies: usize,
     /// A test repeats a few regexes thousands of times.
@@ -35,8 +35,8 @@ impl<'a> PatternParser<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         PatternParser {
             rules,
-            names: Names::default(),
-            names_of_options: Names::default(),
+            names: Declarations::default(),
+            names_of_options: Declarations::default(),
             copies: 0,
             regexes: FxHashMap::default(),
         }
@@ -57,7 +57,11 @@ impl<'a> PatternParser<'a> {
     }
 
     /// Adds the variable of `-DNAME=TEXT` or `-D#NAME=EXPRESSION`.
-    pub fn define(&mut self, definition: &[u8], bindings: &mut Bindings) -> Result<(), Mistake> {
+    pub fn define(
+        &mut self,
+        definition: &[u8],
+        bindings: &mut Bindings,
+    ) -> Result<(), PatternError> {
         let (name, value) = definition.split_once_str("=").ok_or("it has no '='")?;
         let Some(name) = name.strip_prefix(b"#") else {
             let variable = self.names.define_string(name)?;
@@ -74,7 +78,7 @@ impl<'a> PatternParser<'a> {
         match expression.evaluate("", &mut |variable| bindings.get(&variable).cloned()) {
             // Each definition could square the one before.
             Ok(Some(number)) if number.bits() > 4 * limits::DIGITS as u64 => {
-                return Err(Mistake::too_many_digits());
+                return Err(PatternError::too_many_digits());
             }
             Ok(Some(number)) => {
                 bindings.insert(Variable::number(name), Binding::Number(number.into()))
@@ -87,28 +91,28 @@ impl<'a> PatternParser<'a> {
         Ok(())
     }
 
-    /// With a mistake comes the pattern up to that place, which is what LLVM goes on to use for
-    /// `--implicit-check-not`.
+    /// On an error this also returns the pattern as far as it was parsed, because FileCheck goes on to use that
+    /// much of a malformed `--implicit-check-not`.
     pub fn parse(
         &mut self,
         source: Box<[u8]>,
         kind: DirectiveKind,
         literal: bool,
         line: impl FnOnce() -> Option<usize>,
-    ) -> (Pattern, Option<Mistake>) {
+    ) -> (Pattern, Option<PatternError>) {
         let full_line = self.rules.match_full_lines && kind != DirectiveKind::Not;
         let (form, mistake) = match (kind == DirectiveKind::Empty, source.is_empty()) {
-            (true, true) => (Form::EmptyLine, None),
+            (true, true) => (PatternForm::EmptyLine, None),
             (true, false) => (
-                Form::Impossible,
+                PatternForm::Impossible,
                 Some("an -EMPTY directive takes no pattern".into()),
             ),
             (false, true) => (
-                Form::Impossible,
+                PatternForm::Impossible,
                 Some("this directive has no pattern".into()),
             ),
             _ if literal || !full_line && next_opener(&source, 0) == source.len() => {
-                (Form::Text, None)
+                (PatternForm::Text, None)
             }
             _ => {
                 let mut builder = Builder {
@@ -120,8 +124,10 @@ impl<'a> PatternParser<'a> {
                 };
                 let mistake = builder.pattern(full_line).err();
                 match builder.pieces.list.last() {
-                    None | Some(Piece::Capture(_) | Piece::Group(_)) => (Form::Impossible, mistake),
-                    _ => (Form::Pieces(Box::new(builder.pieces)), mistake),
+                    None | Some(Piece::Capture(_) | Piece::Group(_)) => {
+                        (PatternForm::Impossible, mistake)
+                    }
+                    _ => (PatternForm::Pieces(Box::new(builder.pieces)), mistake),
                 }
             }
         };
@@ -135,7 +141,7 @@ impl<'a> PatternParser<'a> {
         )
     }
 
-    fn regex(&mut self, source: &[u8]) -> Result<Arc<Regex>, Mistake> {
+    fn regex(&mut self, source: &[u8]) -> Result<Arc<Regex>, PatternError> {
         let regex = match self.regexes.get(source) {
             _ if self.copies > limits::REGEX_SIZE => Err(SyntaxError::TooLarge),
             Some(regex) => Ok(regex.clone()),
@@ -148,8 +154,10 @@ impl<'a> PatternParser<'a> {
         regex
             .inspect(|regex| self.copies += regex.copies)
             .map_err(|error| match error {
-                SyntaxError::Invalid(reason) => Mistake::from(format!("invalid regex: {reason}")),
-                SyntaxError::TooLarge => Mistake::too_costly(format!(
+                SyntaxError::Invalid(reason) => {
+                    PatternError::from(format!("invalid regex: {reason}"))
+                }
+                SyntaxError::TooLarge => PatternError::too_costly(format!(
                     "this regex is too large (the limits are {} elements with the file's counted \
                      repetitions written out, and {} nested groups); simplify it",
                     limits::REGEX_SIZE,
@@ -177,7 +185,7 @@ struct Builder<'a, 'b> {
 }
 
 impl Builder<'_, '_> {
-    fn pattern(&mut self, full_line: bool) -> Result<(), Mistake> {
+    fn pattern(&mut self, full_line: bool) -> Result<(), PatternError> {
         let strict = self.parser.rules.strict_whitespace;
         if full_line {
             self.regex(if strict { b"^" } else { b"^ *" })?;
@@ -185,7 +193,7 @@ impl Builder<'_, '_> {
         let mut at = 0;
         while at < self.source.len() {
             if self.pieces.list.len() > limits::PIECES {
-                return Err(Mistake::too_costly(format!(
+                return Err(PatternError::too_costly(format!(
                     "this pattern has more than {} parts; split it up with -SAME",
                     limits::PIECES
                 )));
@@ -197,7 +205,7 @@ impl Builder<'_, '_> {
                 continue;
             }
             let place = |end: usize| {
-                move |mistake: Mistake| Mistake {
+                move |mistake: PatternError| PatternError {
                     within: Some(at..end),
                     ..mistake
                 }
@@ -239,7 +247,7 @@ impl Builder<'_, '_> {
         self.pieces.list.push(piece);
     }
 
-    fn regex(&mut self, source: &[u8]) -> Result<(), Mistake> {
+    fn regex(&mut self, source: &[u8]) -> Result<(), PatternError> {
         let regex = self.parser.regex(source)?;
         let groups_before = self.pieces.groups;
         self.pieces.groups += regex.groups;
@@ -248,7 +256,7 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    fn inline_regex(&mut self, inner: Range<usize>) -> Result<(), Mistake> {
+    fn inline_regex(&mut self, inner: Range<usize>) -> Result<(), PatternError> {
         // LLVM adds a group if a `|` occurs anywhere further on, and that shifts later numbers.
         let grouped = self.last_bar.is_some_and(|bar| bar >= inner.start);
         if grouped {
@@ -258,7 +266,7 @@ impl Builder<'_, '_> {
         self.regex(&self.source[inner])
     }
 
-    fn block(&mut self, inner: Range<usize>) -> Result<(), Mistake> {
+    fn block(&mut self, inner: Range<usize>) -> Result<(), PatternError> {
         let text = &self.source[inner.clone()];
         if let Some(numeric) = text.strip_prefix(b"#") {
             return self.numeric_block(numeric);
@@ -275,7 +283,7 @@ impl Builder<'_, '_> {
         if text.starts_with(b"@") && text.find_byteset(b" \t").is_none() {
             let expression =
                 numeric_syntax::parse_line_offset(text, self.line, &mut self.parser.names)?;
-            self.computed(expression, Format::default(), text);
+            self.computed(expression, NumberFormat::default(), text);
             return Ok(());
         }
         validate_name(text)?;
@@ -301,7 +309,7 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    fn numeric_block(&mut self, text: &[u8]) -> Result<(), Mistake> {
+    fn numeric_block(&mut self, text: &[u8]) -> Result<(), PatternError> {
         let block = numeric_syntax::parse_block(text, self.line, &mut self.parser.names)?;
         if let Some(name) = block.defines {
             self.capture(Variable::number(name), name, Some(block.format));
@@ -313,7 +321,7 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    fn computed(&mut self, expression: Expression, format: Format, source: &[u8]) {
+    fn computed(&mut self, expression: Expression, format: NumberFormat, source: &[u8]) {
         let source = source.to_str_lossy().into_owned();
         self.push_text(Piece::Number(Box::new(Computed {
             expression,
@@ -323,7 +331,7 @@ impl Builder<'_, '_> {
     }
 
     /// `name` is a part of the source.
-    fn capture(&mut self, variable: Variable, name: &[u8], format: Option<Format>) {
+    fn capture(&mut self, variable: Variable, name: &[u8], format: Option<NumberFormat>) {
         self.pieces.groups += 1;
         let start = name.as_ptr().addr() - self.source.as_ptr().addr();
         let capture = Capture {
@@ -336,14 +344,14 @@ impl Builder<'_, '_> {
     }
 }
 
-fn regex_length(rest: &[u8]) -> Result<usize, Mistake> {
+fn regex_length(rest: &[u8]) -> Result<usize, PatternError> {
     rest.windows(2)
         .position(|pair| pair == b"}}")
         .ok_or_else(|| "'{{' is not closed by '}}'".into())
 }
 
 /// The length up to the `]]` that is outside all brackets.
-fn block_length(rest: &[u8]) -> Result<usize, Mistake> {
+fn block_length(rest: &[u8]) -> Result<usize, PatternError> {
     let (mut at, mut depth) = (0, 0);
     while let Some(byte) = rest.get(at) {
         match byte {
@@ -352,9 +360,10 @@ fn block_length(rest: &[u8]) -> Result<usize, Mistake> {
             b']' if depth > 0 => depth -= 1,
             b']' if rest.get(at + 1) == Some(&b']') => return Ok(at),
             b']' => {
-                let mistake =
-                    Mistake::from("a ']' inside '[[' closes nothing; is one missing from ']]'?");
-                return Err(Mistake {
+                let mistake = PatternError::from(
+                    "a ']' inside '[[' closes nothing; is one missing from ']]'?",
+                );
+                return Err(PatternError {
                     kind: ErrorKind::StrayBracket,
                     ..mistake
                 });

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, fmt::Write, ops::Range};
 
 use super::{Printer, describe, printable};
 use crate::{
-    Directive, Failure, Match, lines,
-    options::{Dump, DumpFilter},
+    CheckFailure, Directive, Match, lines,
+    options::{DumpFilter, DumpMode},
 };
 
 const DEFAULT_CONTEXT: usize = 5;
@@ -21,7 +21,7 @@ struct Annotation {
 }
 
 impl Printer<'_> {
-    pub(super) fn dump(&mut self, failures: &[Failure], matches: &[&Match]) {
+    pub(super) fn dump(&mut self, failures: &[CheckFailure], matches: &[&Match]) {
         let annotations = self.annotations(failures, matches);
         let width = annotations
             .values()
@@ -77,7 +77,7 @@ impl Printer<'_> {
     /// The annotations by the line on which they start.
     fn annotations(
         &self,
-        failures: &[Failure],
+        failures: &[CheckFailure],
         matches: &[&Match],
     ) -> BTreeMap<usize, Vec<Annotation>> {
         let label = |directive: &Directive| {
@@ -116,7 +116,7 @@ impl Printer<'_> {
     }
 
     fn shown_lines(&self, annotations: &BTreeMap<usize, Vec<Annotation>>) -> Vec<bool> {
-        let always = self.display.dump == Some(Dump::Always);
+        let always = self.display.dump == Some(DumpMode::Always);
         let filter = self.display.filter.unwrap_or(if always {
             DumpFilter::All
         } else {

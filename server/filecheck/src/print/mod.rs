@@ -7,8 +7,8 @@ use std::{fmt::Write, ops::Range};
 use bstr::ByteSlice;
 
 use crate::{
-    DirectiveKind, Failure, FailureKind, Match, Report, Value, lines,
-    options::{Display, Dump},
+    CheckFailure, CheckFailureKind, DirectiveKind, Match, Report, Value, lines,
+    options::{Display, DumpMode},
 };
 
 /// One stale function can fail thousands of directives.
@@ -84,12 +84,12 @@ impl Printer<'_> {
                 None => self.line("", "error", &error.message),
             }
         }
-        let dump = self.display.dump.unwrap_or(Dump::Fail);
+        let dump = self.display.dump.unwrap_or(DumpMode::Fail);
         let is_shown = |found: &&Match| {
             self.display.very_verbose || found.directive.kind != DirectiveKind::Not
         };
         let matches: Vec<&Match> = matches.iter().filter(is_shown).collect();
-        if dump == Dump::Never {
+        if dump == DumpMode::Never {
             matches.iter().for_each(|found| self.remark(found));
         }
         let shown = &report.failures[..report.failures.len().min(SHOWN_FAILURES)];
@@ -99,7 +99,7 @@ impl Printer<'_> {
             self.line("", "note", &format!("{hidden} more errors are not shown"));
         }
         if report.errors.is_empty()
-            && (dump == Dump::Always || dump == Dump::Fail && !shown.is_empty())
+            && (dump == DumpMode::Always || dump == DumpMode::Fail && !shown.is_empty())
         {
             self.dump(shown, &matches);
         }
@@ -119,7 +119,7 @@ impl Printer<'_> {
         self.values(&found.values);
     }
 
-    fn failure(&mut self, failure: &Failure) {
+    fn failure(&mut self, failure: &CheckFailure) {
         self.at_directive(&failure.directive.pattern, "error", &failure.message());
         let by_line = matches!(
             failure.directive.kind,
@@ -127,7 +127,7 @@ impl Printer<'_> {
         );
         let is_excluded = matches!(
             failure.kind,
-            FailureKind::Excluded | FailureKind::ImplicitlyExcluded(_)
+            CheckFailureKind::Excluded | CheckFailureKind::ImplicitlyExcluded(_)
         );
         if !is_excluded && !by_line {
             self.at_input(

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Node, Step, search::search_from, tree::Subject};
+use super::{Node, Step, search::search_from, tree::Haystack};
 use crate::limits::{self, Budget, TooCostly};
 
 /// The first match of `tree`, then what each of its `groups` captured.
@@ -14,17 +14,17 @@ pub(crate) fn search_with_backrefs(
 ) -> Result<Option<Vec<Range<usize>>>, TooCostly> {
     let outline = Node::Sequence(without_backrefs(tree, groups)?.elements());
     let steps: Vec<Step> = outline.children().iter().map(Step::from).collect();
-    let mut subject = Subject {
+    let mut haystack = Haystack {
         text,
         ignore_case,
         budget: Budget::for_text(text),
     };
     let mut from = 0;
-    while let Some(path) = search_from(&steps, from, &mut subject)? {
+    while let Some(path) = search_from(&steps, from, &mut haystack)? {
         let start = path[0];
-        let mut attempt = Attempt {
-            ends: outline.ends(&[start], &mut subject)?,
-            subject: &mut subject,
+        let mut attempt = Backtracker {
+            ends: outline.ends(&[start], &mut haystack)?,
+            haystack: &mut haystack,
             captures: vec![None; groups + 1],
             best: None,
             depth: 0,
@@ -70,8 +70,8 @@ enum Then<'a> {
 }
 
 /// Backtracking from one start. The methods tell whether no longer match can exist.
-struct Attempt<'a, 'b> {
-    subject: &'a mut Subject<'b>,
+struct Backtracker<'a, 'b> {
+    haystack: &'a mut Haystack<'b>,
     /// Where a match may end, ascending.
     ends: Vec<usize>,
     captures: Vec<Option<Range<usize>>>,
@@ -79,9 +79,9 @@ struct Attempt<'a, 'b> {
     depth: usize,
 }
 
-impl Attempt<'_, '_> {
+impl Backtracker<'_, '_> {
     fn node(&mut self, node: &Node, at: usize, then: &Then) -> Result<bool, TooCostly> {
-        self.subject.budget.spend(2)?;
+        self.haystack.budget.spend(2)?;
         if self.depth == limits::OPEN_CHOICES {
             return Err(TooCostly);
         }
@@ -92,10 +92,10 @@ impl Attempt<'_, '_> {
     }
 
     fn try_node(&mut self, node: &Node, at: usize, then: &Then) -> Result<bool, TooCostly> {
-        let text = self.subject.text;
+        let text = self.haystack.text;
         match node {
             Node::Text(literal) => {
-                Ok(self.subject.has(literal, at) && self.then(at + literal.len(), then)?)
+                Ok(self.haystack.has(literal, at) && self.then(at + literal.len(), then)?)
             }
             Node::Look(look) => Ok(look.holds(text, at) && self.then(at, then)?),
             Node::Backref(number) => match self.captures[*number].clone() {
@@ -107,7 +107,7 @@ impl Attempt<'_, '_> {
             },
             Node::Run { set, min, max } => {
                 let longest = set.span(&text[at..], *max);
-                self.subject.budget.spend(longest)?;
+                self.haystack.budget.spend(longest)?;
                 for length in (*min..=longest).rev() {
                     if self.then(at + length, then)? {
                         return Ok(true);

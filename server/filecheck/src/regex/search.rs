@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{ByteSet, Look, Node, find_literal, tree::Subject};
+use super::{ByteSet, Look, Node, find_literal, tree::Haystack};
 use crate::{
     limits::{Budget, TooCostly},
     lines,
@@ -44,7 +44,7 @@ pub(crate) fn search(
     search_from(
         steps,
         0,
-        &mut Subject {
+        &mut Haystack {
             text,
             ignore_case,
             budget: Budget::for_text(text),
@@ -55,14 +55,14 @@ pub(crate) fn search(
 pub(super) fn search_from(
     steps: &[Step],
     mut from: usize,
-    subject: &mut Subject,
+    haystack: &mut Haystack,
 ) -> Result<Option<Vec<usize>>, TooCostly> {
-    let (text, ignore_case) = (subject.text, subject.ignore_case);
+    let (text, ignore_case) = (haystack.text, haystack.ignore_case);
     let (literal, leads) = required_literal(steps);
     let one_line = !leads && !literal.is_empty() && !steps.iter().any(Step::crosses_lines);
     let mut walk = Walk {
         steps,
-        subject,
+        haystack,
         pending: Vec::new(),
         path: vec![0; steps.len() + 1],
         runs: vec![0..0; steps.len()],
@@ -108,7 +108,7 @@ fn required_literal<'a>(steps: &[Step<'a>]) -> (&'a [u8], bool) {
 /// at a position where that step has been: what follows from there has already been seen.
 struct Walk<'a, 'b> {
     steps: &'a [Step<'a>],
-    subject: &'a mut Subject<'b>,
+    haystack: &'a mut Haystack<'b>,
     /// Steps, each with the positions at which it is yet to be tried.
     pending: Vec<(usize, Range<usize>)>,
     path: Vec<usize>,
@@ -146,7 +146,7 @@ impl Walk<'_, '_> {
             let step = *step;
             let at = match self.steps.get(step) {
                 Some(Step::Text([first, ..])) => positions.rfind(|&at| {
-                    self.subject
+                    self.haystack
                         .text
                         .get(at)
                         .is_some_and(|byte| byte.eq_ignore_ascii_case(first))
@@ -163,12 +163,12 @@ impl Walk<'_, '_> {
 
     /// Follows the steps until one fails or has a choice. Tells whether the pattern is complete.
     fn advance(&mut self, first: usize, mut at: usize) -> Result<bool, TooCostly> {
-        let text = self.subject.text;
+        let text = self.haystack.text;
         for (index, step) in self.steps.iter().enumerate().skip(first) {
-            self.subject.budget.spend(1)?;
+            self.haystack.budget.spend(1)?;
             self.path[index] = at;
             match *step {
-                Step::Text(literal) if self.subject.has(literal, at) => at += literal.len(),
+                Step::Text(literal) if self.haystack.has(literal, at) => at += literal.len(),
                 Step::Node(Node::Look(look))
                     if look.holds(text, at) && !self.comes_too_late(*look, index) => {}
                 Step::Text(_) | Step::Node(Node::Look(_)) => return Ok(false),
@@ -223,7 +223,7 @@ impl Walk<'_, '_> {
         } else {
             usize::MAX
         };
-        let length = set.span(&self.subject.text[at..], limit);
+        let length = set.span(&self.haystack.text[at..], limit);
         let (stretch_end, new_ends) = if length == limit {
             (seen.end, at + min..seen.end.min(seen.start + min))
         } else {
@@ -231,13 +231,13 @@ impl Walk<'_, '_> {
         };
         self.runs[step] = at..stretch_end;
         self.pending.push((step + 1, new_ends));
-        self.subject.budget.spend(length)
+        self.haystack.budget.spend(length)
     }
 
     fn queue_ends(&mut self, step: usize, at: usize, node: &Node) -> Result<(), TooCostly> {
-        for end in node.ends(&[at], self.subject)? {
-            // Dear enough that the budget also bounds the size of the set.
-            self.subject.budget.spend(16)?;
+        for end in node.ends(&[at], self.haystack)? {
+            // Each entry costs several steps, so that the budget also bounds the memory of `tried`.
+            self.haystack.budget.spend(16)?;
             if self.tried.insert((step, end)) {
                 self.furthest_tried = self.furthest_tried.max(end);
                 self.pending.push((step + 1, end..end + 1));

@@ -48,13 +48,13 @@ impl Look {
 }
 
 /// What a search runs over.
-pub(super) struct Subject<'a> {
+pub(super) struct Haystack<'a> {
     pub text: &'a [u8],
     pub ignore_case: bool,
     pub budget: Budget,
 }
 
-impl Subject<'_> {
+impl Haystack<'_> {
     pub fn has(&self, literal: &[u8], at: usize) -> bool {
         literal::starts_with(&self.text[at..], literal, self.ignore_case)
     }
@@ -189,18 +189,18 @@ impl Node {
     pub(super) fn ends(
         &self,
         starts: &[usize],
-        subject: &mut Subject,
+        haystack: &mut Haystack,
     ) -> Result<Vec<usize>, TooCostly> {
         // A call allocates, which takes as long as several steps of a plain scan.
-        subject.budget.spend(8 + starts.len())?;
-        let (text, each) = (subject.text, starts.iter().copied());
+        haystack.budget.spend(8 + starts.len())?;
+        let (text, each) = (haystack.text, starts.iter().copied());
         let mut ends = Vec::new();
         match self {
             _ if starts.is_empty() => {}
             Node::Backref(_) => {}
             Node::Text(literal) => {
                 ends.extend(
-                    each.filter(|&at| subject.has(literal, at))
+                    each.filter(|&at| haystack.has(literal, at))
                         .map(|at| at + literal.len()),
                 );
             }
@@ -213,11 +213,11 @@ impl Node {
                     ends.extend(ends.last().map_or(0, |last| last + 1).max(at + min)..=reach);
                 }
             }
-            Node::Group(_, inner) => ends = inner.ends(starts, subject)?,
+            Node::Group(_, inner) => ends = inner.ends(starts, haystack)?,
             Node::Sequence(nodes) => {
                 ends.extend(each);
                 for node in nodes {
-                    ends = node.ends(&ends, subject)?;
+                    ends = node.ends(&ends, haystack)?;
                     if ends.is_empty() {
                         break;
                     }
@@ -225,7 +225,7 @@ impl Node {
             }
             Node::Choice(branches) => {
                 for branch in branches {
-                    ends.extend(branch.ends(starts, subject)?);
+                    ends.extend(branch.ends(starts, haystack)?);
                 }
                 ends.sort_unstable();
                 ends.dedup();
@@ -234,14 +234,14 @@ impl Node {
                 let mut reached = BTreeSet::new();
                 let mut frontier = starts.to_vec();
                 while !frontier.is_empty() {
-                    frontier = inner.ends(&frontier, subject)?;
-                    subject.budget.spend(4 * frontier.len())?;
+                    frontier = inner.ends(&frontier, haystack)?;
+                    haystack.budget.spend(4 * frontier.len())?;
                     frontier.retain(|&end| reached.insert(end));
                 }
                 ends.extend(reached);
             }
         }
-        subject.budget.spend(ends.len())?;
+        haystack.budget.spend(ends.len())?;
         Ok(ends)
     }
 }

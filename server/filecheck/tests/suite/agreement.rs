@@ -1,6 +1,6 @@
 //! Seeded comparisons with LLVM's FileCheck.
 
-use wavecheck_filecheck::{FailureKind, Memo, Options, Report};
+use wavecheck_filecheck::{CheckFailureKind, MatchMemo, Options, Report};
 
 use crate::{
     bytes,
@@ -18,8 +18,13 @@ fn report(
     }: &Case,
 ) -> Report {
     let options =
-        Options::parse_for(&[flags, &["-"][..]].concat(), None, Some(oracle.llvm_major)).unwrap();
-    wavecheck_filecheck::check(&options, &bytes(checks), &bytes(input), &Memo::default())
+        Options::parse(&[flags, &["-"][..]].concat(), None, Some(oracle.llvm_major)).unwrap();
+    wavecheck_filecheck::check(
+        &options,
+        &bytes(checks),
+        &bytes(input),
+        &MatchMemo::default(),
+    )
 }
 
 /// Asserts the same exit code and the same line blamed first. Gives the exit code.
@@ -34,7 +39,7 @@ fn agree(oracle: &Oracle, case: &Case) -> usize {
     let explicit = report
         .failures
         .first()
-        .filter(|first| !matches!(first.kind, FailureKind::ImplicitlyExcluded(_)));
+        .filter(|first| !matches!(first.kind, CheckFailureKind::ImplicitlyExcluded(_)));
     let blamed = report.errors.first().map_or(
         explicit.map(|first| first.directive.range.clone()),
         |error| error.range.clone(),

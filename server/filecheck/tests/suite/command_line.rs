@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use expect_test::expect;
-use wavecheck_filecheck::{Memo, Outcome, command_line};
+use wavecheck_filecheck::{MatchMemo, Outcome, command_line};
 
 use crate::{bytes, oracle::Oracle};
 
@@ -24,7 +24,7 @@ fn run_as(llvm_major: Option<u32>, args: &[&str], filecheck_opts: &str, stdin: &
         Some(filecheck_opts.as_bytes()),
         llvm_major,
         &read,
-        &Memo::default(),
+        &MatchMemo::default(),
     )
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 use fastrand::Rng;
-use wavecheck_filecheck::{Memo, command_line};
+use wavecheck_filecheck::{MatchMemo, command_line};
 
 use crate::cases::{self, seeds};
 
@@ -54,7 +54,7 @@ fn damaged_texts_give_sound_reports() {
                 checks.clone()
             })
         };
-        let outcome = command_line(&args, None, None, &read, &Memo::default());
+        let outcome = command_line(&args, None, None, &read, &MatchMemo::default());
         assert!(outcome.exit_code == 0 || !outcome.stderr.is_empty());
 
         let report = outcome.report.unwrap();

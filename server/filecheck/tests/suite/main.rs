@@ -10,10 +10,10 @@ mod oracle;
 mod reports;
 
 use bytes::Bytes;
-use wavecheck_filecheck::{Memo, Options, Report};
+use wavecheck_filecheck::{MatchMemo, Options, Report};
 
 fn options(flags: &[&str]) -> Options {
-    Options::parse_for(&[flags, &["-"]].concat(), None, None).unwrap()
+    Options::parse(&[flags, &["-"]].concat(), None, None).unwrap()
 }
 
 fn bytes(text: &str) -> Bytes {
@@ -25,7 +25,7 @@ fn check(flags: &[&str], checks: &str, input: &str) -> Report {
         &options(flags),
         &bytes(checks),
         &bytes(input),
-        &Memo::default(),
+        &MatchMemo::default(),
     )
 }
 

@@ -1,6 +1,6 @@
 //! A warm memo gives what a cold one gives.
 
-use wavecheck_filecheck::{Memo, check, matches};
+use wavecheck_filecheck::{MatchMemo, check, matches};
 
 use crate::{
     bytes,
@@ -19,10 +19,10 @@ fn results_after_edits_equal_cold_results() {
                 .collect::<Vec<_>>()
         };
         let mut texts = [lines(&case.checks), lines(&case.input)];
-        let memo = Memo::default();
+        let memo = MatchMemo::default();
         for _ in 0..30 {
             let (checks, input) = (bytes(&texts[0].concat()), bytes(&texts[1].concat()));
-            let cold = Memo::default;
+            let cold = MatchMemo::default;
             assert_eq!(
                 check(&options, &checks, &input, &memo),
                 check(&options, &checks, &input, &cold()),
@@ -56,7 +56,7 @@ fn results_after_edits_equal_cold_results() {
 #[test]
 fn an_unchanged_block_sees_a_changed_variable() {
     let checks = bytes("CHECK-LABEL: f:\nCHECK: [[R:v.]]\nCHECK-LABEL: g:\nCHECK: use [[R]]\n");
-    let memo = Memo::default();
+    let memo = MatchMemo::default();
     let passes = |input| check(&options(&[]), &checks, &bytes(input), &memo).passed();
     assert!(passes("f:\nv1\ng:\nuse v1\n"));
     assert!(!passes("f:\nv2\ng:\nuse v1\n"));
@@ -66,7 +66,7 @@ fn an_unchanged_block_sees_a_changed_variable() {
 #[test]
 fn a_deleted_string_variable_no_longer_collides() {
     let numeric = "CHECK-LABEL: f:\nCHECK: [[#N:]]\n";
-    let memo = Memo::default();
+    let memo = MatchMemo::default();
     let code =
         |checks: &str| check(&options(&[]), &bytes(checks), &bytes("f: 1"), &memo).exit_code();
     assert_eq!(code(&format!("CHECK: [[N:.]]\n{numeric}")), 2);

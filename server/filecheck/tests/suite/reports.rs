@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use expect_test::{Expect, expect};
-use wavecheck_filecheck::{Memo, matches};
+use wavecheck_filecheck::{MatchMemo, matches};
 
 use crate::{bytes, check, line_of, options};
 
@@ -193,7 +193,7 @@ fn matches_give_places_and_values() {
         &bytes(checks),
         &bytes(input),
         at..at,
-        &Memo::default(),
+        &MatchMemo::default(),
     );
     let [found] = &found[..] else {
         panic!("{found:?}")

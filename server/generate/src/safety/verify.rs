@@ -41,9 +41,7 @@ impl FileCheckRun {
     /// The options of a FileCheck command that matches the test against its standard input.
     pub fn options(command: &Command, llvm_major: Option<u32>) -> Option<filecheck::Options> {
         let args: Vec<&str> = command.args().iter().map(|word| word.as_str()).collect();
-        let options = filecheck::Options::parse(&args, None)
-            .ok()?
-            .for_llvm(llvm_major);
+        let options = filecheck::Options::parse(&args, None, llvm_major).ok()?;
         let reads_test = options
             .check_file
             .as_deref()
@@ -79,7 +77,7 @@ pub(super) struct Blame {
 #[derive(Clone, Copy)]
 enum Fault<'a> {
     Error(&'a filecheck::Error),
-    Failure(&'a filecheck::Failure),
+    Failure(&'a filecheck::CheckFailure),
 }
 
 impl Fault<'_> {

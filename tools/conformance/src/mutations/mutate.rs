@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use fastrand::Rng;
-use wavecheck_filecheck::{Memo, Options, matches};
+use wavecheck_filecheck::{MatchMemo, Options, matches};
 
 use crate::pipelines::Call;
 
@@ -12,7 +12,7 @@ const SUFFIXES: [&str; 8] = [
 const CHARACTERS: &[u8] = b"0123456789vsxX_ \t,:%[]{}()*|$";
 
 /// The call with one of its texts mutated, and what was done.
-pub fn mutate(call: &Call, options: &Options, memo: &Memo, rng: &mut Rng) -> (Call, String) {
+pub fn mutate(call: &Call, options: &Options, memo: &MatchMemo, rng: &mut Rng) -> (Call, String) {
     let mut mutated = call.clone();
     let in_checks = rng.bool();
     let text = if in_checks {

@@ -9,7 +9,7 @@ use std::{
 use anyhow::Result;
 use bstr::ByteSlice;
 use fastrand::Rng;
-use wavecheck_filecheck::{FailureKind, Memo, Options, Report, check};
+use wavecheck_filecheck::{CheckFailureKind, MatchMemo, Options, Report, check};
 
 use super::mutate::mutate;
 use crate::{figure::Case, pipelines::Call, suite::output};
@@ -25,7 +25,7 @@ pub struct Judge<'a> {
     llvm_major: u32,
     directory: &'a Path,
     /// Kept from one mutation to the next, as it is from one edit to the next.
-    memo: Memo,
+    memo: MatchMemo,
 }
 
 impl<'a> Judge<'a> {
@@ -34,7 +34,7 @@ impl<'a> Judge<'a> {
             filecheck,
             llvm_major,
             directory,
-            memo: Memo::default(),
+            memo: MatchMemo::default(),
         }
     }
 
@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
             ],
         ]
         .concat();
-        let options = Options::parse_for(&args, None, Some(self.llvm_major))?;
+        let options = Options::parse(&args, None, Some(self.llvm_major))?;
         let (
             Call {
                 run, checks, input, ..
@@ -78,7 +78,7 @@ impl<'a> Judge<'a> {
             Err(format!(
                 "status and line are {ours:?}, but FileCheck's are {expected:?}"
             ))
-        } else if report != check(&options, &checks, &input, &Memo::default()) {
+        } else if report != check(&options, &checks, &input, &MatchMemo::default()) {
             Err("the report differs from that of a cold check".into())
         } else {
             Ok(())
@@ -108,7 +108,11 @@ fn blamed_by_llvm(stderr: &[u8]) -> Option<usize> {
 fn blamed_by(report: &Report) -> Option<usize> {
     match (report.errors.first(), report.failures.first()) {
         (Some(error), _) => error.range.as_ref().map(|range| range.start),
-        (None, Some(failure)) if matches!(failure.kind, FailureKind::ImplicitlyExcluded(_)) => None,
+        (None, Some(failure))
+            if matches!(failure.kind, CheckFailureKind::ImplicitlyExcluded(_)) =>
+        {
+            None
+        }
         (None, failure) => failure.map(|failure| failure.directive.range.start),
     }
 }

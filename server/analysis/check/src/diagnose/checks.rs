@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
-use wavecheck_filecheck::{DirectiveKind, Error, ErrorKind, Failure, FailureKind};
+use wavecheck_filecheck::{CheckFailure, CheckFailureKind, DirectiveKind, Error, ErrorKind};
 use wavecheck_generate::Generated;
 use wavecheck_runner::Stage;
 use wavecheck_script::Edit;
@@ -22,7 +22,7 @@ pub(super) fn diagnose(
     found: &mut ByRun,
 ) {
     let mut stale_blocks = FxHashSet::default();
-    let mut failures: Vec<(&Matching, &Failure)> = Vec::new();
+    let mut failures: Vec<(&Matching, &CheckFailure)> = Vec::new();
     for (matching, stage) in to_blame(checked) {
         for error in &matching.report.errors {
             found.add(matching.run, of_error(test, matching, stage, error));
@@ -98,7 +98,7 @@ fn of_error(test: &Test, matching: &Matching, stage: &Stage, error: &Error) -> D
     Diagnostic::new(Severity::Error, code, range, &error.message)
 }
 
-fn of_failure(matching: &Matching, failure: &Failure, is_hand_written: bool) -> Diagnostic {
+fn of_failure(matching: &Matching, failure: &CheckFailure, is_hand_written: bool) -> Diagnostic {
     let directive = &failure.directive;
     let actual = failure.actual.clone().map(|line| &matching.input[line]);
     let uses = failure
@@ -112,7 +112,7 @@ fn of_failure(matching: &Matching, failure: &Failure, is_hand_written: bool) -> 
     };
     let is_exclusion = matches!(
         failure.kind,
-        FailureKind::Excluded | FailureKind::ImplicitlyExcluded(_)
+        CheckFailureKind::Excluded | CheckFailureKind::ImplicitlyExcluded(_)
     );
     let expected = if is_exclusion {
         format!("no {expected}")

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use wavecheck_check::{Matching, printable};
-use wavecheck_filecheck::{self as filecheck, DirectiveKind, Failure, Match, Value};
+use wavecheck_filecheck::{self as filecheck, CheckFailure, DirectiveKind, Match, Value};
 use wavecheck_navigation::markdown::{code_block, code_span};
 use wavecheck_testfile::{Directive, line_at};
 
@@ -23,7 +23,7 @@ struct Attempt<'a> {
     label: String,
     matching: &'a Matching,
     matches: Vec<Match>,
-    failure: Option<Failure>,
+    failure: Option<CheckFailure>,
     /// Why FileCheck matched nothing at all.
     error: Option<String>,
 }

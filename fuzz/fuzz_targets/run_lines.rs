@@ -9,6 +9,7 @@ libfuzzer_sys::fuzz_target!(|test: &[u8]| {
     let features = Features::from(["asserts".to_owned()]);
     let paths = Paths {
         configured: &[],
+        release: &Default::default,
         source: "/tests/a é.ll",
         temporary: "/out",
         resolve: &str::to_owned,

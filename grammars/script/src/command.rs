@@ -100,6 +100,8 @@ pub enum Wrapper<'a> {
     Set(&'a Word),
     /// The name in `env -u NAME`.
     Unset(&'a Word),
+    /// `env -i`
+    Clear,
 }
 
 /// An option of a tool, with its value whether that follows `=` or a space.
@@ -164,6 +166,10 @@ impl Command {
             rest = match (word.as_str(), after) {
                 ("-u", [name, after @ ..]) if in_env => {
                     wrappers.push(Wrapper::Unset(name));
+                    after
+                }
+                ("-i", _) if in_env => {
+                    wrappers.push(Wrapper::Clear);
                     after
                 }
                 (text, _) if in_env && text.contains('=') => {

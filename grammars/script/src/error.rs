@@ -51,6 +51,8 @@ pub enum ErrorKind {
     MixedGlob,
     #[error("wavecheck does not expand `%{{readfile:...}}`; run this test with lit")]
     ReadFile,
+    #[error("this LLVM's lit no longer has `%T`; make a directory named after `%t`")]
+    RemovedDirectory,
     #[error(
         "only running lit's configuration would tell what `{0}` stands for; run this test with lit"
     )]

@@ -3,6 +3,17 @@
 /// The behaviour of the tools that come with one major version of the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Release {
+    // lit
+    /// LLVM's tests run in a real shell, and so have the feature `shell`.
+    pub has_shell: bool,
+    pub has_symlinks_feature: bool,
+    /// `%T` and its other forms name the directory of `%t`.
+    pub substitutes_directory: bool,
+    /// A `%T` that is left over is an error, and not plain text.
+    pub rejects_directory: bool,
+    /// `%{s:stem}` is the test's name without its extension.
+    pub substitutes_stem: bool,
+
     // FileCheck
     /// With `--enable-var-scope`, every label clears numeric variables, and not only the first.
     pub scopes_numbers: bool,
@@ -25,6 +36,12 @@ impl Release {
     pub fn of(major: Option<u32>) -> Release {
         let since = |first| major.is_none_or(|major| major >= first);
         Release {
+            has_shell: !since(22),
+            has_symlinks_feature: since(22),
+            substitutes_directory: !since(22),
+            rejects_directory: major == Some(22),
+            substitutes_stem: since(23),
+
             scopes_numbers: since(22),
             lists_in_check_prefix: since(23),
             has_label_width: since(23),

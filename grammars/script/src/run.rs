@@ -101,5 +101,12 @@ pub(crate) fn expand(
     {
         return Err(ErrorKind::ReadFile.at(expanded.source_range(start..start + READ_FILE.len())));
     }
+    if let (Some(paths), Some(start)) = (paths, expanded.find_syntax(0, "%T"))
+        && (paths.release)().rejects_directory
+    {
+        return Err(
+            ErrorKind::RemovedDirectory.at(expanded.source_range(start..start + "%T".len()))
+        );
+    }
     Ok(expanded.trimmed())
 }

@@ -239,7 +239,7 @@ impl Lexer<'_> {
                 return Ok(());
             }
             let rest = &self.text[self.position..];
-            if quote == '"' && next == '\\' && rest[1..].starts_with(['"', '\\']) {
+            if quote == '"' && next == '\\' && rest[1..].starts_with(['"', '\\', '$']) {
                 self.position += 1;
             }
             self.copy_character(word);

@@ -1,21 +1,24 @@
 //! The substitutions that lit and LLVM's test configuration define: `%s`, `%t` and the rest.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use crate::error::{ErrorKind, ScriptError, within};
-use crate::{Text, limits};
+use crate::{Release, Text, limits};
 
 /// The absolute paths that substitutions stand for.
 #[derive(Clone, Copy)]
 pub struct Paths<'a> {
     /// The test: `%s`.
     pub source: &'a str,
-    /// The directory for the test's temporary files: `%T`.
+    /// The directory for the test's temporary files.
     pub temporary: &'a str,
     /// Resolves symbolic links, for `%{s:real}` and its kin.
     pub resolve: &'a dyn Fn(&str) -> String,
     /// What lit's configuration files add, in order.
     pub configured: &'a [Substitution],
+    /// Asked only for a substitution that some releases lack, since the answer may need a run of the compiler.
+    pub release: &'a dyn Fn() -> Release,
 }
 
 /// An entry of `config.substitutions`.
@@ -98,6 +101,7 @@ const FORMS: [(&str, &str, Form); 6] = [
 enum Builtin {
     Fixed(&'static str),
     FileName,
+    Stem,
     Path(char, Form),
 }
 
@@ -108,6 +112,9 @@ fn recognize(text: &str) -> Option<(Builtin, usize)> {
     }
     if let Some(name) = FILE_NAME.iter().find(|name| text.starts_with(**name)) {
         return Some((Builtin::FileName, name.len()));
+    }
+    if text.starts_with("%{s:stem}") {
+        return Some((Builtin::Stem, "%{s:stem}".len()));
     }
     if text.starts_with("%/et") {
         return Some((Builtin::Path('t', Form::Plain), "%/et".len()));
@@ -167,6 +174,12 @@ pub(crate) fn expand(text: &Text, paths: Option<&Paths>) -> Text {
             Builtin::FileName => {
                 result.push_replacement(paths?.directory_and_name().1, range, true)
             }
+            Builtin::Stem if !(paths?.release)().substitutes_stem => return None,
+            Builtin::Stem => {
+                let stem = Path::new(paths?.source).file_stem()?.to_str()?;
+                result.push_replacement(stem, range, true)
+            }
+            Builtin::Path('T', _) if !(paths?.release)().substitutes_directory => return None,
             Builtin::Path(letter, form) => {
                 result.push_replacement(&paths?.path(letter, form), range, true)
             }

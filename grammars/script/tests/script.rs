@@ -1,8 +1,8 @@
 //! What a test's text says to lit, and where it says it.
 
 use wavecheck_script::{
-    Connector, Edit, ErrorKind, Expectation, Features, Paths, RedirectKind, Script, Text, apply,
-    limits, parse_shell,
+    Connector, Edit, ErrorKind, Expectation, Features, Paths, RedirectKind, Release, Script, Text,
+    apply, limits, parse_shell,
 };
 
 fn features(names: &[&str]) -> Features {
@@ -14,6 +14,7 @@ fn expand_at(test: &str, source: &str) -> Vec<Text> {
     assert_eq!(script.errors(), []);
     let paths = Paths {
         configured: &[],
+        release: &|| Release::of(Some(21)),
         source,
         temporary: "/out",
         resolve: &|path| format!("/real{path}"),
@@ -397,6 +398,7 @@ fn readfile_is_refused_rather_than_passed_on_as_text() {
     let script = Script::parse(test.as_bytes());
     let paths = Paths {
         configured: &[],
+        release: &|| Release::of(Some(21)),
         source: "/a.ll",
         temporary: "/out",
         resolve: &str::to_owned,

@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
-use wavecheck_script::{Features, Paths, Script};
+use wavecheck_script::{Features, Paths, Release, Script};
 
 use crate::{
     figure::{Case, Figure},
@@ -123,6 +123,7 @@ fn run(suite: &Suite, test: &Test, stand_in: &Path) -> Result<(Vec<usize>, Strin
     );
     let paths = Paths {
         configured: &[],
+        release: &|| Release::of(Some(suite.version.major)),
         source: &source,
         temporary: &temporary,
         resolve: &str::to_owned,

@@ -9,7 +9,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use wavecheck_script::{
-    ErrorKind, Expectation, Features, List, Paths, RunIndex, Script, Text, limits, parse_shell,
+    ErrorKind, Expectation, Features, List, Paths, Release, RunIndex, Script, Text, limits,
+    parse_shell,
 };
 
 use super::files::Usage;
@@ -17,7 +18,7 @@ use super::{Context, Host, Shell, Transcript, groups, join};
 use crate::lit::Configuration;
 use crate::{
     Cancelled, Dependency, Output, Problem, RunError, RunOutcome, Runner, Source, Status,
-    TestOutcome, Ticket, Verdict, path,
+    TestOutcome, Ticket, Toolchain, Verdict, path,
 };
 
 impl Runner {
@@ -157,7 +158,7 @@ impl Runner {
         &self,
         source: &Source,
         condition: Option<Range<usize>>,
-    ) -> Result<Surroundings, Problem> {
+    ) -> Result<Surroundings<'_>, Problem> {
         let toolchain = self.toolchain();
         let (configuration, files) = Configuration::of(
             Path::new(path::parent(source.path())),
@@ -172,6 +173,7 @@ impl Runner {
             dependencies.extend(description.configuration.clone());
         }
         Ok(Surroundings {
+            toolchain,
             configuration,
             features,
             dependencies,
@@ -233,13 +235,14 @@ impl Runner {
 }
 
 /// What lit knows about a test besides its text.
-struct Surroundings {
+struct Surroundings<'a> {
+    toolchain: &'a Toolchain,
     configuration: Arc<Configuration>,
     features: Features,
     dependencies: Vec<Dependency>,
 }
 
-impl Surroundings {
+impl Surroundings<'_> {
     fn expand(
         &self,
         source: &Source,
@@ -258,6 +261,7 @@ impl Surroundings {
             temporary: path::TEMPORARY,
             resolve: &resolve,
             configured: &self.configuration.substitutions,
+            release: &|| Release::of(self.toolchain.version().ok().map(|version| version.major)),
         };
         Ok(script.expand(command, at, &self.features, &paths)?)
     }

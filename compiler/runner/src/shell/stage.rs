@@ -122,6 +122,7 @@ impl Shell<'_> {
                 Wrapper::Set(word) => builtin::assign(&mut env, word.as_str())
                     .map_err(|refusal| RunError::from(refusal).at(&word.range))?,
                 Wrapper::Unset(word) => env.retain(|(name, _)| name != word.as_str()),
+                Wrapper::Clear => env.clear(),
                 Wrapper::Not { .. } => {}
             }
         }
@@ -256,16 +257,18 @@ impl Shell<'_> {
 
 /// Applies the `not`s before a command to its status.
 ///
-/// lit inverts a status itself, and then a crash is a failure like any other. It runs the program `not`,
-/// to which a crash is an error, only with `--crash` or (by LLVM's configuration) after a `|`.
+/// To the program `not` a crash is an error. lit runs that program with `--crash` or (by LLVM's configuration)
+/// after a `|`, and imitates it for a single `not`. To `!` and to a chain of them, a crash is a failure like any other.
 fn passes(status: Status, wrappers: &[Wrapper], follows_pipe: bool) -> bool {
     let expects_crash = wrappers.iter().rev().filter_map(|wrapper| match wrapper {
         Wrapper::Not { crash, .. } => Some(*crash),
         _ => None,
     });
-    let leads =
-        matches!(wrappers.first(), Some(Wrapper::Not { word, .. }) if word.as_str() == "not");
-    let is_program = follows_pipe && leads || expects_crash.clone().any(|crash| crash);
+    let is_not =
+        |wrapper: &Wrapper| matches!(wrapper, Wrapper::Not { word, .. } if word.as_str() == "not");
+    let is_program = follows_pipe && wrappers.first().is_some_and(is_not)
+        || expects_crash.clone().count() == 1 && wrappers.iter().any(is_not)
+        || expects_crash.clone().any(|crash| crash);
     let outcome = expects_crash.fold(status, |status, expects_crash| {
         let succeeds = match status {
             Status::Crashed(_) => expects_crash || !is_program,

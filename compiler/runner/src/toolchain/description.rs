@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use wavecheck_script::Features;
+use wavecheck_script::{Features, Release};
 
 use crate::Dependency;
 use crate::choice::cmake::CMakeCache;
@@ -72,9 +72,8 @@ const BACK_ENDS: [(&str, &str); 20] = [
 ];
 
 /// True of every Linux build that has LLVM's default configuration.
-const ON_LINUX: [&str; 6] = [
+const ON_LINUX: [&str; 5] = [
     "system-linux",
-    "shell",
     "can-execute",
     "thread_support",
     "backtrace",
@@ -99,9 +98,13 @@ impl Description {
         directory: Option<&Path>,
         files: &[&PathBuf],
     ) -> Option<Description> {
+        let version = Version::in_banner(banner)?;
+        let release = Release::of(Some(version.major));
         let mut features: Features = ON_LINUX.map(String::from).into();
         let mut add =
             |holds: bool, feature: &str| features.extend(holds.then(|| feature.to_owned()));
+        add(release.has_shell, "shell");
+        add(release.has_symlinks_feature, "symlinks");
         add(banner.contains("with assertions"), "asserts");
         add(banner.contains("DEBUG build"), "debug");
         add(cfg!(target_pointer_width = "64"), "llvm-64-bits");
@@ -187,7 +190,7 @@ impl Description {
             add(!loads("libLLVMSupport"), "static-libs");
         }
         Some(Description {
-            version: Version::in_banner(banner)?,
+            version,
             features,
             configuration: dependency,
         })

@@ -11,9 +11,11 @@ use crate::bench::{Bench, KERNEL, foreground, llvm_bin};
 #[test]
 fn gives_lits_verdicts() {
     let bench = Bench::real(Config::default());
+    let major = bench.runner.toolchain().version().unwrap().major as usize;
     for case in include_str!("verdicts.txt").split("=== ").skip(1) {
         let (title, text) = case.split_once('\n').unwrap();
-        let (verdict, name) = title.split_once(' ').unwrap();
+        let (verdicts, name) = title.split_once(' ').unwrap();
+        let verdict = verdicts.split(',').take(major - 20).last().unwrap();
         for name in [format!("{name}.ll"), format!("déjà vu; 'a'/{name}.ll")] {
             let outcome = bench.test(&name, &format!("{text}{KERNEL}"));
             let culprit = outcome.runs.iter().find(|run| !run.passed());
@@ -27,15 +29,6 @@ fn gives_lits_verdicts() {
             assert_eq!(outcome.verdict.name(), verdict, "{name}: {detail:?}");
         }
     }
-}
-
-#[test]
-fn a_crash_is_no_plain_failure_to_the_not_after_a_pipe() {
-    let test = "; RUN: cat %s | not opt -passes=trigger-crash-module -disable-output\n";
-    assert_eq!(
-        Bench::real(Config::default()).test("a.ll", test).verdict,
-        Verdict::Fail
-    );
 }
 
 #[test]

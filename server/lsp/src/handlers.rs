@@ -38,6 +38,7 @@ impl LanguageServer for Server {
 
     async fn initialized(&self, _: InitializedParams) {
         self.editor.start();
+        self.editor.report_finished_saves();
         settings::refresh(self, None).await;
     }
 

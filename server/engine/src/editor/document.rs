@@ -1,5 +1,6 @@
 //! An open document: its current revision, and what is kept from earlier ones.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -42,9 +43,9 @@ pub(super) struct Document {
     /// The latest request for checks that no save has followed yet.
     pub intent: Option<(TextId, Arc<Intent>)>,
     /// The failing functions that a save has left alone, as the user last heard of them.
-    pub withheld: Vec<BString>,
-    /// Why the saved file fails, until diagnostics have shown it.
-    pub unseen_failure: Option<String>,
+    pub withheld: Option<BTreeSet<BString>>,
+    /// The saved test and why it fails, until diagnostics have shown that.
+    pub unseen_failure: Option<(TestFile, String)>,
     pub is_named_as_slow: bool,
 }
 
@@ -72,7 +73,7 @@ impl Document {
             whole_time: Duration::ZERO,
             linter: Arc::default(),
             intent: None,
-            withheld: Vec::new(),
+            withheld: None,
             unseen_failure: None,
             is_named_as_slow: false,
         }
@@ -99,6 +100,12 @@ impl Document {
         });
         self.cancel(Priority::Foreground);
         self.advance(old.text.clone(), old.file.clone(), origin);
+    }
+
+    pub fn forget_seen_failure(&mut self) {
+        let (is_settled, file) = (self.is_settled, &self.current.file);
+        self.unseen_failure
+            .take_if(|(saved, _)| is_settled && file.has_same_code(saved));
     }
 
     /// Takes note of a revision whose analysis has ended.

@@ -8,7 +8,7 @@ use wavecheck_check::{Severity, hidden_byte_order_mark};
 use wavecheck_runner::{Priority, Ticket};
 
 use super::revision::Origin;
-use super::{Document, DocumentId, Editor, Event};
+use super::{DocumentId, Editor, Event};
 use crate::disk::Modified;
 use crate::error::guarded;
 use crate::save::{Correction, RETRY, Saved, Tries, handover};
@@ -29,6 +29,7 @@ impl Editor {
             return;
         };
         let revision = document.current.clone();
+        document.unseen_failure = None;
         let intent = document.intent.take().filter(|(text, intent)| {
             let is_undone = *text != revision.text && intent.file.text() == revision.file.text();
             intent.file.has_same_code(&revision.file) && !is_undone
@@ -65,6 +66,16 @@ impl Editor {
             {
                 editor.restart(&revision, false);
             }
+        });
+    }
+
+    /// Passes on what came of the saves that were finished after an earlier editor had quit.
+    pub fn report_finished_saves(&self) {
+        self.spawn(Duration::ZERO, |editor| {
+            let messages = handover::take_messages().unwrap_or_default();
+            messages
+                .lines()
+                .for_each(|message| editor.tell(Severity::Warning, message));
         });
     }
 
@@ -157,42 +168,52 @@ impl Editor {
 
     fn deliver(&self, id: DocumentId, saved: Arc<Saved>, correction: Correction) {
         let Correction {
-            generated,
+            regenerated,
             text,
             failure,
         } = correction;
-        let shown = |document: &mut Document| {
-            document.unseen_failure = failure.clone().filter(|_| !document.is_settled);
+        let open = self.document(&id, |document| {
+            document.unseen_failure = failure
+                .clone()
+                .map(|failure| (saved.intent.file.clone(), failure));
+            document.forget_seen_failure();
             (*document.current.file.text() == saved.text).then(|| document.current.text.clone())
-        };
-        let open = self.document(&id, shown);
-        if let Some(failure) = failure.filter(|_| open.is_err()) {
-            self.tell(Severity::Warning, failure);
+        });
+        for message in failure
+            .filter(|_| open.is_err())
+            .into_iter()
+            .chain(regenerated.warning_of_unedited())
+        {
+            self.tell(Severity::Warning, message);
         }
         let Some(current) = open.ok().flatten().filter(|_| text != saved.text) else {
             return self.correct_file(&id, &saved, &text);
         };
         let editor = self.clone();
-        self.apply(&current, generated.edits(), move |applied: Result<()>| {
-            let mut state = editor.0.state.lock();
-            let is_shown = applied.is_ok() && state.documents.contains_key(&id);
-            match state
-                .follow_ups
-                .get_mut(&id)
-                .filter(|follow_up| Arc::ptr_eq(&follow_up.saved, &saved))
-            {
-                Some(follow_up) if is_shown => {
-                    follow_up.unsaved = Some(text);
-                    editor.emit(Event::Save(id));
-                    drop(state);
-                    editor.wake_when_saved();
+        self.apply(
+            &current,
+            regenerated.generated.edits(),
+            move |applied: Result<()>| {
+                let mut state = editor.0.state.lock();
+                let is_shown = applied.is_ok() && state.documents.contains_key(&id);
+                match state
+                    .follow_ups
+                    .get_mut(&id)
+                    .filter(|follow_up| Arc::ptr_eq(&follow_up.saved, &saved))
+                {
+                    Some(follow_up) if is_shown => {
+                        follow_up.unsaved = Some(text);
+                        editor.emit(Event::Save(id));
+                        drop(state);
+                        editor.wake_when_saved();
+                    }
+                    Some(_) => editor.spawn(Duration::ZERO, move |editor| {
+                        editor.correct_file(&id, &saved, &text)
+                    }),
+                    None => {}
                 }
-                Some(_) => editor.spawn(Duration::ZERO, move |editor| {
-                    editor.correct_file(&id, &saved, &text)
-                }),
-                None => {}
-            }
-        });
+            },
+        );
     }
 
     fn correct_file(&self, id: &DocumentId, saved: &Arc<Saved>, text: &[u8]) {

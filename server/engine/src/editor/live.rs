@@ -133,11 +133,8 @@ impl Editor {
         };
         let waiting = self.if_current(revision, |document| {
             document.remember(revision);
-            (
-                document.is_settled,
-                document.is_named_as_slow,
-                document.unseen_failure,
-            ) = (true, false, None);
+            (document.is_settled, document.is_named_as_slow) = (true, false);
+            document.forget_seen_failure();
             self.publish(revision, diagnostics);
             self.emit(status);
             std::mem::take(&mut document.waiting)

@@ -103,15 +103,9 @@ impl Editor {
         }))
     }
 
-    /// Call it once the client can take events.
+    /// Starts to watch for rebuilds, and for compiles that hang.
     pub fn start(&self) {
-        self.spawn(Duration::ZERO, |editor| {
-            let messages = crate::save::handover::take_messages().unwrap_or_default();
-            messages
-                .lines()
-                .for_each(|message| editor.tell(Severity::Warning, message));
-            editor.watch(0);
-        });
+        self.spawn(Duration::ZERO, |editor| editor.watch(0));
     }
 
     /// Files outside `folders` are not rewritten unless the user asks for each. Without any, there is no outside.
@@ -170,7 +164,7 @@ impl Editor {
         std::mem::take(&mut document.waiting)
             .into_iter()
             .for_each(|request| request());
-        self.after_close(id, document.unseen_failure);
+        self.after_close(id, document.unseen_failure.map(|(_, failure)| failure));
     }
 
     fn engine(&self) -> Arc<Engine> {

@@ -4,9 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bstr::BString;
-use wavecheck_check::{NotRegenerated, Severity, count, printable};
-use wavecheck_generate::Change;
+use wavecheck_check::{NotRegenerated, Severity};
 use wavecheck_script::Edit;
 
 use super::request::Reply;
@@ -100,52 +98,47 @@ impl Editor {
                     &editor.document_at(&revision.text, |document| document.ticket.clone())?,
                 )?;
             }
-            let Regenerated {
-                generated,
-                withheld,
-                unedited,
-            } = plan(&revision, intent)?;
-            if unedited > 0 {
-                let functions = count(unedited, "unedited function");
-                editor.tell(
-                    Severity::Warning,
-                    format!("{functions} changed: did the compiler regress? Undo takes it back."),
-                );
+            let regenerated = plan(&revision, intent)?;
+            // Once the save has gone through without them, these edits are nobody's.
+            if let Some(warning) = regenerated
+                .warning_of_unedited()
+                .filter(|_| !snapshot.ticket.is_cancelled())
+            {
+                editor.tell(Severity::Warning, warning);
             }
+            let (edits, intent) = (regenerated.generated.edits(), intent.clone());
             editor.spawn(Duration::ZERO, move |editor| {
-                drop(editor.report_withheld(&revision, withheld))
+                drop(editor.report_withheld(&revision, &intent, &regenerated))
             });
-            Ok(generated.edits())
+            Ok(edits)
         };
         self.request(text, work, reply)
     }
 
     /// One notice for the failing functions that a save has left alone, unless the last save left the same.
-    fn report_withheld(&self, revision: &Revision, mut withheld: Vec<Change>) -> Result<()> {
-        if !withheld.is_empty() {
-            let failures = revision
-                .analyze()?
-                .checked
-                .matchings
-                .iter()
-                .flat_map(|matching| &matching.report.failures);
-            let places: Vec<usize> = failures
-                .map(|failure| failure.directive.range.start)
-                .collect();
-            withheld.retain(|change| places.iter().any(|place| change.range.contains(place)));
-        }
-        let names: Vec<BString> = withheld
-            .iter()
-            .map(|change| change.function.clone().unwrap_or_default())
-            .collect();
-        let id = revision.text.document.clone();
-        let known = self.document(&id, |document| {
-            std::mem::replace(&mut document.withheld, names.clone())
+    fn report_withheld(
+        &self,
+        revision: &Revision,
+        intent: &Intent,
+        regenerated: &Regenerated,
+    ) -> Result<()> {
+        let withheld = regenerated.failing_withheld(revision.test()?, &revision.analyze()?.checked);
+        let (id, names) = (
+            revision.text.document.clone(),
+            withheld.as_ref().map(|withheld| withheld.names.clone()),
+        );
+        let is_known = self.document(&id, |document| {
+            std::mem::replace(&mut document.withheld, names.clone()) == names
         })?;
-        if names.is_empty() || names == known {
+        intent
+            .is_reported
+            .store(withheld.is_some(), Ordering::Relaxed);
+        let Some(message) = withheld
+            .filter(|_| !is_known)
+            .map(|withheld| withheld.message)
+        else {
             return Ok(());
-        }
-        let message = describe_withheld(revision, &withheld);
+        };
         let editor = self.clone();
         self.emit(Event::Question {
             severity: Severity::Warning,
@@ -192,30 +185,4 @@ pub(super) fn plan(revision: &Revision, intent: &Intent) -> Result<Regenerated> 
         Err(NotRegenerated::Cancelled) => Err(Error::Outdated),
         result => Ok(result.unwrap_or_default()),
     }
-}
-
-fn describe_withheld(revision: &Revision, withheld: &[Change]) -> String {
-    let script = revision.file.script();
-    let differences = withheld
-        .iter()
-        .flat_map(|change| wavecheck_review::differences(change, &[script]));
-    let worst = differences.min_by_key(wavecheck_review::Difference::rank);
-    let worst = worst.map_or(String::new(), |worst| {
-        format!(" Worst: @{} ({}: {worst}).", worst.function, worst.prefix)
-    });
-    let (functions, rest) = match withheld.len() {
-        1 => (
-            count(1, "function"),
-            "fails although its code has not changed, so its checks are kept",
-        ),
-        many => (
-            count(many, "function"),
-            "fail although their code has not changed, so their checks are kept",
-        ),
-    };
-    let name = revision.origin.path.file_name().unwrap_or_default();
-    format!(
-        "{}: {functions} {rest}.{worst}",
-        printable(name.as_encoded_bytes())
-    )
 }

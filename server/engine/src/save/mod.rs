@@ -5,15 +5,17 @@
 
 pub(crate) mod handover;
 mod history;
+mod notice;
 mod scope;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
 use wavecheck_check::{NotRegenerated, Severity, Test};
-use wavecheck_generate::{Generated, Options};
+use wavecheck_generate::Options;
 use wavecheck_runner::Ticket;
 
 use crate::check::explain;
@@ -47,9 +49,9 @@ pub(crate) struct Tries {
 /// What whole compiles say of a saved text.
 pub(crate) struct Correction {
     /// Nothing changes if the saved checks are right.
-    pub generated: Generated,
+    pub regenerated: Regenerated,
     pub text: Bytes,
-    /// A message, if the test fails even so.
+    /// A message, if the test fails even so and the user has not heard why.
     pub failure: Option<String>,
 }
 
@@ -85,32 +87,37 @@ impl Saved {
         tries.accidents += 1;
         match correction {
             _ if tries.accidents < MOST_ACCIDENTS => Ok(None),
-            Ok(correction) if correction.generated.left.is_empty() => Ok(Some(correction)),
+            Ok(correction) if correction.regenerated.generated.left.is_empty() => {
+                Ok(Some(correction))
+            }
             _ => Err(Error::Because(accident.message)),
         }
     }
 
     fn correct(&self, asked: &Test, ticket: &Ticket) -> Result<Correction> {
         let saved = asked.edited(self.text.clone());
-        let generated = match wavecheck_review::refresh(asked, &Options::default(), ticket) {
+        let regenerated = match wavecheck_review::refresh(asked, &Options::default(), ticket) {
             Ok(all) => {
                 let scope = self.intent.scope(&all);
                 let all = wavecheck_review::refresh(&saved, &Options::default(), ticket)?;
-                scope.regenerate(&saved, &all, ticket)?.generated
+                scope.regenerate(&saved, &all, ticket)?
             }
             Err(NotRegenerated::Cancelled) => return Err(Error::Outdated),
-            Err(_) => Generated::default(),
+            Err(_) => Regenerated::default(),
         };
-        let corrected = saved.edited(generated.apply(&self.text));
-        let diagnostics = explain(&corrected, &corrected.check(ticket)?, None);
-        let error = diagnostics
-            .iter()
-            .find(|cause| cause.severity == Severity::Error);
-        Ok(Correction {
-            failure: error
+        let corrected = saved.edited(regenerated.generated.apply(&self.text));
+        let checked = corrected.check(ticket)?;
+        let failure = match regenerated.failing_withheld(&corrected, &checked) {
+            Some(_) if self.intent.is_reported.load(Ordering::Relaxed) => None,
+            Some(withheld) => Some(withheld.message),
+            None => (explain(&corrected, &checked, None).into_iter())
+                .find(|cause| cause.severity == Severity::Error)
                 .map(|error| format!("{} was saved, and fails: {}", saved.name(), error.message)),
+        };
+        Ok(Correction {
             text: corrected.text().clone(),
-            generated,
+            regenerated,
+            failure,
         })
     }
 

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
@@ -21,6 +22,8 @@ use crate::{UpdateOnSave, git};
 /// The user's wish for checks for one version of a test: a manual save, or formatting.
 pub(crate) struct Intent {
     pub file: TestFile,
+    /// The user has heard of the failing functions that it leaves alone.
+    pub is_reported: AtomicBool,
     pub(super) policy: UpdateOnSave,
     path: PathBuf,
     history: History,
@@ -48,15 +51,16 @@ pub(crate) struct Scope<'a> {
 pub(crate) struct Regenerated {
     pub generated: Generated,
     /// What regenerating the whole test would change besides.
-    pub withheld: Vec<Change>,
+    pub(super) withheld: Vec<Change>,
     /// How many functions get other checks although neither an edit nor git accounts for that.
-    pub unedited: usize,
+    pub(super) unedited: usize,
 }
 
 impl Intent {
     pub fn new(path: PathBuf, file: TestFile, history: History, policy: UpdateOnSave) -> Intent {
         Intent {
             file,
+            is_reported: AtomicBool::new(false),
             policy,
             path,
             history,

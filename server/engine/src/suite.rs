@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use wavecheck_check::{Test, map_in_parallel};
-use wavecheck_runner::{Priority, Ticket};
+use wavecheck_runner::{Priority, Ticket, Toolchain};
 
 use crate::disk::{self, Modified};
 use crate::error::guarded;
@@ -31,7 +31,7 @@ pub struct Suite<'a> {
     engine: &'a Engine,
     tests: &'a [Found],
     observer: &'a dyn SuiteObserver,
-    compilers: Mutex<Vec<String>>,
+    toolchains: Mutex<Vec<Toolchain>>,
     told: Mutex<HashSet<String>>,
 }
 
@@ -49,14 +49,18 @@ impl<'a> Suite<'a> {
             engine,
             tests,
             observer,
-            compilers: Mutex::default(),
+            toolchains: Mutex::default(),
             told: Mutex::default(),
         })
     }
 
     /// The labels of the compilers that have been used.
     pub fn compilers(&self) -> Vec<String> {
-        self.compilers.lock().clone()
+        self.toolchains
+            .lock()
+            .iter()
+            .map(Toolchain::to_string)
+            .collect()
     }
 
     pub fn check<R: Send>(
@@ -121,6 +125,16 @@ impl<'a> Suite<'a> {
             })
         });
         results.sort_unstable_by_key(|(index, _)| *index);
+        // A rebuild stops the tests after it. When a script turned to another build, there is no telling.
+        let has_switched =
+            |toolchain: &Toolchain| toolchain.is_current() && !toolchain.probe_is_current();
+        if self.toolchains.lock().iter().any(has_switched) {
+            let error = Error::because(
+                "`llc` is a script that turned to another build during the run; run again",
+            );
+            self.observer.error(&error.to_string());
+            return results.iter().map(|_| Err(error.clone())).collect();
+        }
         results.into_iter().map(|(_, result)| result).collect()
     }
 
@@ -139,10 +153,12 @@ impl<'a> Suite<'a> {
     }
 
     fn note_compiler(&self, test: &Test) {
-        let label = test.compiler().label();
-        let mut compilers = self.compilers.lock();
-        if !compilers.contains(&label) {
-            compilers.push(label);
+        let (toolchain, mut known) = (test.runner().toolchain(), self.toolchains.lock());
+        if known
+            .iter()
+            .all(|known| known.directory() != toolchain.directory())
+        {
+            known.push(toolchain.clone());
         }
         test.compiler()
             .foreign_notice()

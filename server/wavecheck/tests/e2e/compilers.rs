@@ -180,3 +180,69 @@ fn the_toolchains_on_offer_can_be_chosen() {
     );
     client.diagnostics_once(&uri, has_code("command-failed"));
 }
+
+#[test]
+fn removing_the_last_setting_brings_the_default_back() {
+    let sandbox = Sandbox::new();
+    let (failing, text) = (sandbox.wrap_llc("bin", "exit 1"), sandbox.generated(&["f"]));
+    for cleared in [
+        json!({}),
+        json!({ "wavecheck": {} }),
+        json!({ "wavecheck": { "llvmBin": null } }),
+    ] {
+        let (mut client, uri) = sandbox.open(json!({ "llvmBin": failing }), &text);
+        client.diagnostics_once(&uri, has_code("command-failed"));
+        client.notify(
+            "workspace/didChangeConfiguration",
+            json!({ "settings": cleared }),
+        );
+        client.diagnostics_once(&uri, |diagnostics| !has_code("command-failed")(diagnostics));
+    }
+}
+
+#[test]
+fn no_other_compiler_steps_in_while_the_checkouts_llc_is_linked() {
+    let sandbox = Sandbox::new();
+    let (_, uri) = (checkout(&sandbox), sandbox.uri(TEST));
+    let mut client = sandbox.server(json!({}));
+    client.answer = Some("Use this build".into());
+    client.open(&uri, &sandbox.read(TEST));
+    client.diagnostics_once(&uri, has_code("command-failed"));
+
+    std::fs::remove_file(sandbox.path("project/build/bin/llc")).unwrap();
+    client.diagnostics_once(&uri, has_code("not-checked"));
+    client.save(&uri);
+    sandbox.wrap_llc("project/build/bin", ":");
+    client.ask("wavecheck/finishSaves", Value::Null);
+    assert!(sandbox.passes_real_tools(sandbox.read(TEST)));
+}
+
+#[test]
+fn a_run_takes_all_its_results_from_one_build() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b", "c"] {
+        sandbox.write(&format!("tests/{name}.ll"), sandbox.generated(&[name]));
+    }
+    let mut check = sandbox.command(&[
+        "check",
+        "tests",
+        "-j1",
+        "--llvm-bin",
+        &sandbox.gated_llc("bin"),
+    ]);
+    let check = check
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    sleeper(check.id());
+    sandbox.wrap_llc("bin", ":");
+    sandbox.write("go", "");
+    let output = check.wait_with_output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(
+        output.status.code() == Some(2) && said.contains("2 not run") && !said.contains("passed"),
+        "{said}"
+    );
+    assert_eq!(said.matches("rebuilt during the run").count(), 1);
+}

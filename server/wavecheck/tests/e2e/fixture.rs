@@ -110,6 +110,12 @@ impl Sandbox {
         (client, uri)
     }
 
+    /// Commits the tests in a new repository.
+    pub fn commit(&self) {
+        let script = "git init -q && git add '*.ll' && git -c user.name=t -c user.email=t@example.com commit -qm tests";
+        finish(self.command_of("sh".as_ref(), &["-c", script])).expect(0, "");
+    }
+
     pub fn uri(&self, name: &str) -> String {
         uri_of(&self.path(name))
     }
@@ -131,10 +137,17 @@ impl Sandbox {
 
     /// A toolchain in `directory` whose `llc` is the real one, except that `prelude` runs before each compile.
     pub fn wrap_llc(&self, directory: &str, prelude: &str) -> String {
-        let real = llvm_bin().join("llc");
+        self.script_llc(
+            directory,
+            &format!("case \"$*\" in *-mtriple*)\n{prelude}\n;; esac"),
+        )
+    }
+
+    /// The same with a `prelude` that runs before anything, `--version` too.
+    pub fn script_llc(&self, directory: &str, prelude: &str) -> String {
         let script = format!(
-            "#!/bin/sh\ncase \"$*\" in *-mtriple*)\n{prelude}\n;; esac\nexec '{}' \"$@\"\n",
-            real.display()
+            "#!/bin/sh\n{prelude}\nexec '{}' \"$@\"\n",
+            llvm_bin().join("llc").display()
         );
         let draft = self.write(&format!("{directory}/draft"), script);
         // A copy made by another process, as a thread that forks meanwhile would hold ours open for writing.
@@ -149,16 +162,35 @@ impl Sandbox {
     pub fn gated_llc(&self, directory: &str) -> String {
         let go = self.path("go");
         let gate = format!("while [ ! -e '{}' ]; do sleep 0.1; done", go.display());
-        self.wrap_llc(directory, &gate)
+        self.script_llc(directory, &gate)
+    }
+
+    /// The same with an `llc` that numbers the functions which it sees, so that a slice gives other output than the
+    /// whole.
+    pub fn stateful_llc(&self, directory: &str) -> String {
+        let number = r#"awk '{print} /s_waitcnt/{print "\ts_nop " n++}'"#;
+        let compile = format!(
+            "output=$('{}' \"$@\") || exit",
+            llvm_bin().join("llc").display()
+        );
+        self.wrap_llc(
+            directory,
+            &format!("{compile}\nprintf '%s\\n' \"$output\" | {number}; exit"),
+        )
     }
 
     /// Whether LLVM's own `llc` and FileCheck pass `text`, which has the RUN lines of [`RUNS`].
     pub fn passes_real_tools(&self, text: impl AsRef<[u8]>) -> bool {
+        self.passes_with(&llvm_bin(), text)
+    }
+
+    /// The same with the `llc` in `bin`.
+    pub fn passes_with(&self, bin: &Path, text: impl AsRef<[u8]>) -> bool {
         let path = self.write(".oracle.ll", text);
         [("gfx900", "GFX9"), ("gfx1100", "GFX11")]
             .iter()
             .all(|(cpu, prefix)| {
-                let mut llc = Command::new(llvm_bin().join("llc"));
+                let mut llc = Command::new(bin.join("llc"));
                 let output = llc
                     .args(["-mtriple=amdgcn", "-mcpu", cpu, "-o", "-"])
                     .arg(&path)

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wavecheck_lsp_client::{Client, Encoding};
 
 use crate::fixture::{RUNS, Sandbox, function, llvm_bin};
-use crate::processes::{sleeper, wait_for};
+use crate::processes::sleeper;
 
 const TEST: &str = r#"; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefix=GCN %s
 ; 𝄞é GCN: v_xor_b32_e32 [[MIXED:v[0-9]+]]
@@ -25,12 +25,12 @@ fn hover(client: &mut Client, uri: &str, text: &str) -> (String, String) {
     )
 }
 
-/// A hover does not wait long for a busy compiler, so this asks until it has `wanted`.
+/// The same, which must have `wanted`.
 #[track_caller]
 fn hover_with(client: &mut Client, uri: &str, text: &str, wanted: &str) -> (String, String) {
-    wait_for(wanted, || {
-        Some(hover(client, uri, text)).filter(|(markdown, _)| markdown.contains(wanted))
-    })
+    let (markdown, about) = hover(client, uri, text);
+    assert!(markdown.contains(wanted), "no `{wanted}` in:\n{markdown}");
+    (markdown, about)
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn nothing_outlives_the_server() {
         let mut processes = descendants(client.pid());
         assert!(!processes.is_empty());
 
-        let hanging = json!({ "settings": { "wavecheck": { "llvmBin": sandbox.wrap_llc("bin", "exec sleep 600") } } });
+        let hanging = json!({ "settings": { "wavecheck": { "llvmBin": sandbox.script_llc("bin", "exec sleep 600") } } });
         client.notify("workspace/didChangeConfiguration", hanging);
         sleeper(client.pid());
         processes.extend(descendants(client.pid()));

@@ -14,6 +14,7 @@ mod review;
 mod robustness;
 mod safety;
 mod save;
+mod slowness;
 mod soak;
 mod update;
 mod views;

@@ -137,7 +137,7 @@ fn a_command_can_be_cancelled_while_the_client_applies_its_edit() {
 fn typing_during_a_slow_compile_takes_no_more_threads() {
     let sandbox = Sandbox::new();
     let (mut client, uri) = sandbox.open(
-        json!({ "llvmBin": sandbox.wrap_llc("bin", "exec sleep 600") }),
+        json!({ "llvmBin": sandbox.script_llc("bin", "exec sleep 600") }),
         &(sandbox.generated(&["f"]) + "; typed\n"),
     );
     sleeper(client.pid());

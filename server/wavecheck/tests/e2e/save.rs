@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use wavecheck_lsp_client::Client;
 
 use crate::fixture::{RUNS, Sandbox, errors, function};
+use crate::processes::wait_for;
 
 /// A server that has checked `text`, so that a save need not wait for the compiler.
 fn open(sandbox: &Sandbox, settings: Value, text: &str) -> (Client, String) {
@@ -173,4 +174,80 @@ fn tests_that_are_not_open_are_checked_and_updated_on_disk() {
         json!({ "updated": [closed], "left": [] })
     );
     assert!(sandbox.passes_real_tools(sandbox.read("closed.ll")));
+}
+
+#[test]
+fn a_committed_failure_is_kept_by_a_save_by_formatting_and_by_fix_all_until_the_user_accepts_it() {
+    let sandbox = Sandbox::new();
+    let stale = sandbox.stale();
+    sandbox.write("a.ll", &stale);
+    sandbox.commit();
+    let (mut client, uri) = open(&sandbox, json!({}), &stale);
+    client.answer = Some("Preview".into());
+    edit_and_save(&mut client, &uri, "second.sum = fadd", "second.sum = fmul");
+    let saved = sandbox.read("a.ll");
+    assert!(saved.contains("v_mul_f32") && !saved.contains("v_sub_f32"));
+    let notice = client.next("window/showMessageRequest");
+    assert!(
+        notice["message"]
+            .as_str()
+            .unwrap()
+            .contains("1 function fails"),
+        "{notice}"
+    );
+    assert_eq!(client.next("wavecheck/show")["kind"], "preview");
+
+    assert_eq!(client.format(&uri), json!([]));
+    let range = client.buffer(&uri).range(0..0);
+    let context = json!({ "diagnostics": [], "only": ["source.fixAll"] });
+    assert_eq!(
+        client.ask(
+            "textDocument/codeAction",
+            json!({ "textDocument": { "uri": uri }, "range": range, "context": context })
+        ),
+        json!([])
+    );
+    crate::fixture::take_action(&mut client, &uri, &range, "Regenerate all checks");
+    assert!(sandbox.passes_real_tools(&client.buffer(&uri).text));
+}
+
+#[test]
+fn a_save_is_finished_after_the_editor_has_quit_and_the_next_server_tells_of_one_that_could_not_be()
+{
+    let endings: [fn(Client); 2] = [
+        |client| assert!(client.shut_down().success()),
+        |client| _ = client.vanish(),
+    ];
+    for end in endings {
+        let sandbox = Sandbox::new();
+        let (mut client, uri) = slow(&sandbox);
+        let changed = sandbox.uri("changed.ll");
+        client.open(&changed, &sandbox.stale());
+        client.save(&uri);
+        client.save(&changed);
+        client.ask(
+            "textDocument/documentSymbol",
+            json!({ "textDocument": { "uri": uri } }),
+        );
+        end(client);
+        sandbox.write("changed.ll", "; another's\n");
+        sandbox.write("go", "");
+        wait_for("the new checks", || {
+            sandbox.read("a.ll").contains("v_sub_f32").then_some(())
+        });
+        assert!(sandbox.passes_real_tools(sandbox.read("a.ll")));
+
+        let messages = sandbox.path(".home/.cache/wavecheck/messages");
+        wait_for("the message", || {
+            std::fs::read(&messages)
+                .ok()
+                .filter(|text| !text.is_empty())
+        });
+        let message = sandbox.server(json!({})).next("window/showMessage")["message"].to_string();
+        assert!(
+            message.contains("changed.ll was saved without its new checks"),
+            "{message}"
+        );
+        assert_eq!(sandbox.read("changed.ll"), "; another's\n");
+    }
 }

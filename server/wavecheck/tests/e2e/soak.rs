@@ -1,8 +1,9 @@
-//! Random edits, requests, saves and cancellations over several documents, while workers are killed.
+//! Random edits, requests, saves and cancellations over several documents, while workers are killed and the
+//! compiler is relinked.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use wavecheck_lsp_client::Client;
+use wavecheck_lsp_client::{Client, Encoding};
 
 use crate::fixture::{PROVED_LINTS, Sandbox, function};
 use crate::processes::{descendants, kill, wait_for};
@@ -37,6 +38,14 @@ const TYPED: [&str; 10] = [
 /// Lints that need compiles of their own arrive later than the rest, so they would blur the comparison.
 fn settings() -> Value {
     json!({ "disabledLints": PROVED_LINTS })
+}
+
+fn start(sandbox: &Sandbox, settings: Value) -> Client {
+    Client::start(
+        sandbox.command(&["lsp", "--jobs=64"]),
+        Encoding::Utf16,
+        settings,
+    )
 }
 
 fn resident_kilobytes(pid: u32) -> usize {
@@ -124,7 +133,7 @@ fn the_server_ends_where_a_fresh_one_would() {
         ("c.mir", mir),
     ]
     .map(|(name, text)| (sandbox.uri(name), text));
-    let mut client = sandbox.server(settings());
+    let mut client = start(&sandbox, settings());
     documents
         .iter()
         .for_each(|(uri, text)| client.open(uri, text));
@@ -155,17 +164,15 @@ fn the_server_ends_where_a_fresh_one_would() {
 
     let mut fresh = Client::start(
         sandbox.command(&["lsp", "--no-cache"]),
-        wavecheck_lsp_client::Encoding::Utf16,
+        Encoding::Utf16,
         settings(),
     );
     for (uri, _) in &documents {
-        // A killed worker may have cost the last version its result, which the next would share if it came too soon.
-        client.diagnostics(uri);
         let end = client.buffer(uri).text.len();
-        client.edit(uri, end..end, "\n");
-        let diagnostics = client.diagnostics(uri);
         fresh.open(uri, &client.buffer(uri).text);
-        assert_eq!(diagnostics, fresh.diagnostics(uri));
+        let expected = fresh.diagnostics(uri);
+        // Those from slices may come first, as a slice of broken code stops at its own first error.
+        client.diagnostics_once(uri, |diagnostics| diagnostics == expected);
         let whole =
             json!({ "textDocument": { "uri": uri }, "range": client.buffer(uri).range(0..end) });
         assert_eq!(
@@ -179,4 +186,88 @@ fn the_server_ends_where_a_fresh_one_would() {
         (resident_kilobytes(client.pid()) < settled + 5_000).then_some(())
     });
     assert!(client.shut_down().success());
+}
+
+#[test]
+fn every_saved_file_ends_up_passing_with_a_compiler_that_carries_state_and_is_relinked() {
+    const FILES: usize = 24;
+
+    let sandbox = Sandbox::new();
+    let bin = sandbox.stateful_llc("bin");
+    sandbox.write("model.ll", sandbox.generated(&["p", "q", "r", "s"]));
+    sandbox
+        .run(&["update", "--llvm-bin", &bin, "model.ll"])
+        .expect(0, "1 updated");
+    let model = sandbox.read("model.ll");
+    let names = Vec::from_iter((0..FILES).map(|number| format!("{number}.ll")));
+    names
+        .iter()
+        .for_each(|name| drop(sandbox.write(name, &model)));
+    sandbox.commit();
+
+    let mut client = start(
+        &sandbox,
+        json!({ "llvmBin": bin, "disabledLints": PROVED_LINTS }),
+    );
+    let mut random = Rng::with_seed(11);
+    for name in &names {
+        let uri = sandbox.uri(name);
+        client.open(&uri, &model);
+        if random.u32(..4) > 0 {
+            client.diagnostics(&uri);
+        }
+        let edit = |client: &mut Client, random: &mut Rng| {
+            let function = random.choice(["p", "q", "r", "s"]).unwrap();
+            let start = client.buffer(&uri).find(&format!("%{function}.sum = ")).end;
+            client.edit(
+                &uri,
+                start..start + "fadd".len(),
+                random.choice(["fmul", "fsub"]).unwrap(),
+            );
+        };
+        for _ in 0..random.u32(1..3) {
+            edit(&mut client, &mut random);
+            if random.u32(..5) == 0 {
+                let _ = std::fs::remove_file(sandbox.path("bin/llc"));
+            }
+            if random.bool() {
+                client.save(&uri);
+            } else {
+                // As Helix saves. A relink may overtake the request.
+                let edits = client.format(&uri);
+                client.apply(&uri, &edits);
+                client.write_file(&uri);
+            }
+            if random.u32(..4) == 0 || !sandbox.path("bin/llc").exists() {
+                sandbox.stateful_llc("bin");
+            }
+        }
+        match random.u32(..4) {
+            0 => edit(&mut client, &mut random),
+            1 => {}
+            _ => client.close(&uri),
+        }
+    }
+    client.ask("wavecheck/finishSaves", Value::Null);
+
+    let messages = client.inbox.iter().filter_map(|message| {
+        message["params"]["message"]
+            .as_str()
+            .filter(|_| message["method"] == "window/showMessage")
+    });
+    let messages = Vec::from_iter(messages);
+    let failing = names
+        .iter()
+        .filter(|name| !sandbox.passes_with(bin.as_ref(), sandbox.read(name)));
+    let failing = Vec::from_iter(failing);
+    // Relinks that interrupt every try at a file are a cause to give up, but a rare one.
+    assert!(failing.len() <= FILES / 8, "{failing:?}: {messages:#?}");
+    for name in failing {
+        assert!(
+            messages
+                .iter()
+                .any(|message| message.contains(&format!("/{name} was saved without"))),
+            "{name}: {messages:#?}"
+        );
+    }
 }

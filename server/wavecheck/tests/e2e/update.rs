@@ -257,7 +257,7 @@ fn a_kill_during_the_compile_leaves_the_old_file() {
             "update",
             "a.ll",
             "--llvm-bin",
-            &sandbox.wrap_llc("bin", "exec sleep 600"),
+            &sandbox.script_llc("bin", "exec sleep 600"),
         ])
         .spawn()
         .unwrap();

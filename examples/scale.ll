@@ -2,6 +2,9 @@
 ; RUN: llc -mtriple=amdgpu9.00 < %s | FileCheck -check-prefix=GFX9 %s
 ; RUN: llc -mtriple=amdgpu11.00 < %s | FileCheck -check-prefix=GFX11 %s
 
+; The first function fails as it was committed, so a save keeps its checks and offers to regenerate them.
+; Edit another function and save, and that one gets new checks.
+
 define float @scale_and_bias(float %x, float %scale, float %bias) {
 ; GFX9-LABEL: scale_and_bias:
 ; GFX9:       ; %bb.0:

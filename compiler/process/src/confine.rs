@@ -23,6 +23,9 @@ const LANDLOCK: ABI = ABI::V4;
 /// A working directory in which not even root can write.
 pub const NOWHERE: &str = "/proc/self/fdinfo";
 
+/// An absolute path that leads any process to its own working directory, spelt as nobody else would spell it.
+pub const WORKING_DIRECTORY: &str = "/proc/self/cwd/././.";
+
 /// What programs need in order to start, sanitizer builds included. Every user of a machine can read all of it.
 const SYSTEM: &str = "/bin /lib /lib32 /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share \
     /usr/local/bin /usr/local/lib /nix/store /gnu/store /etc/ld.so.cache /etc/ld.so.preload /etc/localtime \

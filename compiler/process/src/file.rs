@@ -1,6 +1,6 @@
 //! What the file system says about a file beyond its bytes.
 
-use std::fs::{DirBuilder, Metadata, OpenOptions};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::hash::Hash;
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -31,6 +31,11 @@ pub fn is_executable(path: &impl AsRef<Path>) -> bool {
 /// Whether it belongs to the user or to root.
 pub fn has_trusted_owner(file: &Metadata) -> bool {
     [0, rustix::process::geteuid().as_raw()].contains(&file.uid())
+}
+
+/// Gives `file` the owner and the group of `like`.
+pub fn copy_owner(file: &File, like: &Metadata) -> io::Result<()> {
+    std::os::unix::fs::fchown(file, Some(like.uid()), Some(like.gid()))
 }
 
 /// Makes the directory and those above it, for the user alone.

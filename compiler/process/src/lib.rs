@@ -2,6 +2,7 @@
 //!
 //! It needs nothing newer than Linux 4.18. Where the kernel has Landlock, that enforces a [`Confinement`].
 
+mod allocator;
 mod capture;
 mod confine;
 pub mod file;
@@ -13,7 +14,8 @@ mod process;
 mod scratch;
 mod standby;
 
-pub use confine::{Confinement, NOWHERE, command, forbid_exec, restrict_reads};
+pub use allocator::keep_heap_small;
+pub use confine::{Confinement, NOWHERE, WORKING_DIRECTORY, command, forbid_exec, restrict_reads};
 pub use outcome::{Control, Error, Limits, Reply, Status};
 pub use process::Process;
 pub use rustix::io::Errno;

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::LazyLock;
 
 use rustix::process::{Resource, geteuid, getrlimit, setrlimit};
@@ -23,6 +25,13 @@ pub fn most_children() -> usize {
         getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / DESCRIPTORS_PER_CHILD
     });
     *MOST as usize
+}
+
+/// Starts the running program again, outside this process group, so that an editor that quits does not end it.
+pub fn successor() -> Command {
+    let mut command = Command::new(EXECUTABLE);
+    command.process_group(0);
+    command
 }
 
 pub fn is_root() -> bool {

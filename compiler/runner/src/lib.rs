@@ -28,7 +28,7 @@ mod toolchain;
 
 pub use blob::{Blob, Source};
 pub use cache::Cache;
-pub use choice::{Choice, Chooser, Compiler, Consent, Reason, Rejection};
+pub use choice::{Choice, Chooser, ChosenBy, Consent, Location, Rejection};
 pub use dependency::Dependency;
 pub use error::{Cancelled, Problem, Refusal, RunError, ToolchainError};
 pub use job::{Job, Origin, Output, OwnText};

@@ -1,15 +1,8 @@
 //! Checks a test from whole compiles. Verdicts are cached, so a test that has not changed costs one read and one hash.
 
-use std::sync::LazyLock;
-
 use wavecheck_check::{Checked, Diagnostic, Regeneration, Test, diagnose};
 use wavecheck_runner::{Cancelled, Dependency, Key, Ticket, Verdict};
 use wavecheck_script::RunIndex;
-
-use crate::roles::THIS_PROGRAM;
-
-/// Another build of wavecheck may judge differently.
-static THIS_BUILD: LazyLock<Key> = LazyLock::new(|| Key::of_metadata([THIS_PROGRAM]));
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -77,7 +70,7 @@ fn verdict_key(test: &Test) -> Key {
     let (runner, source) = (test.runner(), test.source());
     Key::of(&(
         "verdict",
-        *THIS_BUILD,
+        Key::of_this_build(),
         runner.identity(),
         &runner.config().tools,
         source.path(),

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wavecheck_check::{Compiler, Test};
 use wavecheck_runner::{
-    self as runner, Cache, Choice, Chooser, Config, Consent, Rejection, Runner, Toolchain,
-    ToolchainError,
+    Cache, Choice, Chooser, Config, Consent, Location, Rejection, Runner, Toolchain,
+    ToolchainError, Worker,
 };
 use wavecheck_testfile::{Language, TestFile};
 
@@ -29,7 +29,7 @@ pub struct Engine {
     chooser: Option<Chooser>,
     first_runner: OnceLock<Runner>,
     /// Each has a lock of its own, since opening one runs it.
-    toolchains: Mutex<FxHashMap<runner::Compiler, Arc<Mutex<Option<Toolchain>>>>>,
+    toolchains: Mutex<FxHashMap<Location, Arc<Mutex<Option<Toolchain>>>>>,
     /// The build that last served each checkout, and when.
     last_builds: Mutex<FxHashMap<PathBuf, (PathBuf, SystemTime)>>,
 }
@@ -93,7 +93,7 @@ impl Engine {
     pub(crate) fn compiler(&self, path: &Path) -> Result<Compiler, ToolchainError> {
         let (choice, awaited) = match self.choose(path) {
             ref choice @ Choice {
-                compiler: runner::Compiler::Directory(ref build),
+                location: Location::Directory(ref build),
                 needs_consent: true,
                 ..
             } if self.chooser.is_none() => (choice.without_build(), Some(build.clone())),
@@ -101,7 +101,7 @@ impl Engine {
         };
         self.wait_for_linker(&choice)?;
         Ok(Compiler::new(
-            self.runner(&choice.compiler)?,
+            self.runner(&choice.location)?,
             choice,
             awaited,
         ))
@@ -112,9 +112,9 @@ impl Engine {
         let Some(checkout) = &choice.checkout else {
             return Ok(());
         };
-        let chosen = match &choice.compiler {
-            runner::Compiler::Directory(bin) => Some(bin),
-            runner::Compiler::Embedded => None,
+        let chosen = match &choice.location {
+            Location::Directory(bin) => Some(bin),
+            Location::Embedded => None,
         };
         let linked = chosen.and_then(|bin| bin.join("llc").metadata().ok()?.modified().ok());
         let mut last_builds = self.last_builds.lock();
@@ -153,24 +153,23 @@ impl Engine {
                     .into(),
             llvm_bin: String::new(),
         };
-        let embedded = self
-            .runner(&runner::Compiler::Embedded)
-            .map(|runner| Offer {
-                label: runner.toolchain().to_string(),
-                detail: "built into wavecheck".into(),
-                llvm_bin: "embedded".into(),
-            });
+        let embedded = self.runner(&Location::Embedded).map(|runner| Offer {
+            label: runner.toolchain().to_string(),
+            detail: "built into wavecheck".into(),
+            llvm_bin: "embedded".into(),
+        });
         let mut offers: Vec<Offer> = [automatic].into_iter().chain(embedded).collect();
-        for choice in [self.choose(path), self.new_chooser(None).choose(path)] {
-            if let runner::Compiler::Directory(directory) = choice.compiler {
-                offers.push(Offer {
-                    label: directory.display().to_string(),
-                    detail: "your own LLVM".into(),
-                    llvm_bin: directory.display().to_string(),
-                });
-            }
+        let mut builds = self.new_chooser(None).builds(path);
+        if let Location::Directory(current) = self.choose(path).location
+            && !builds.contains(&current)
+        {
+            builds.insert(0, current);
         }
-        offers.dedup_by(|a, b| a.llvm_bin == b.llvm_bin);
+        offers.extend(builds.iter().map(|bin| Offer {
+            label: bin.display().to_string(),
+            detail: "your own LLVM".into(),
+            llvm_bin: bin.display().to_string(),
+        }));
         offers
     }
 
@@ -178,11 +177,11 @@ impl Engine {
         Chooser::new(setting, Consent::for_user(), &self.config.cache)
     }
 
-    fn runner(&self, compiler: &runner::Compiler) -> Result<Runner, ToolchainError> {
+    fn runner(&self, location: &Location) -> Result<Runner, ToolchainError> {
         let known = self
             .toolchains
             .lock()
-            .entry(compiler.clone())
+            .entry(location.clone())
             .or_default()
             .clone();
         let mut known = known.lock();
@@ -191,7 +190,11 @@ impl Engine {
                 toolchain.clone()
             }
             Some(rebuilt) => rebuilt.reopen()?,
-            None => Toolchain::open(compiler, &roles::worker(), &self.config.cache)?,
+            None => Toolchain::open(
+                location,
+                &Worker::this_program(roles::WORKER),
+                &self.config.cache,
+            )?,
         };
         *known = Some(toolchain.clone());
         let first = self

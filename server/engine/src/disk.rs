@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 /// The largest test that is worked on. LLVM's largest has under 5 MB.
@@ -112,7 +111,7 @@ impl Replacement {
         let _ = fs::remove_file(&draft.0);
         let mut file = File::create_new(&draft.0)?;
         // Only root may give a file away, and anyone else's copy is as good as their editor would make.
-        let _ = fchown(&file, Some(like.uid()), Some(like.gid()));
+        let _ = wavecheck_process::file::copy_owner(&file, like);
         file.set_permissions(like.permissions())?;
         file.write_all(text)?;
         if time == Modified::AsBefore {

@@ -43,7 +43,7 @@ pub fn checkup(path: &Path, settings: Settings) -> Checkup {
     });
     let choice = engine.choose(path);
     let compiler = (engine.compiler(path))
-        .map_err(|cause| Error::Because(format!("{cause} ({})", choice.reason)));
+        .map_err(|cause| Error::Because(format!("{cause} ({})", choice.chosen_by)));
     Checkup {
         cache,
         choice,

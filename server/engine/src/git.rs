@@ -1,7 +1,6 @@
 //! What git knows of a test.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bytes::Bytes;
@@ -54,13 +53,13 @@ pub(crate) fn committed(path: &Path) -> Result<Option<Bytes>, String> {
         ],
         b"",
     )?;
-    let mut fields = staged.split(|&byte| byte == 0).map(OsStr::from_bytes);
+    let mut fields = staged.split(|&byte| byte == 0);
     while let Some((status, old)) = fields.next().zip(fields.next()) {
-        let is_rename = status.as_bytes().starts_with(b"R");
-        if is_rename && fields.next() == Some(name.as_os_str()) {
-            return in_head(old).map(Some);
+        let is_rename = status.starts_with(b"R");
+        if is_rename && fields.next() == Some(name.as_os_str().as_encoded_bytes()) {
+            return in_head(&bstr::ByteSlice::to_os_str_lossy(old)).map(Some);
         }
-        if status == "A" && old == name {
+        if status == b"A" && old == name.as_os_str().as_encoded_bytes() {
             return Ok(None);
         }
     }

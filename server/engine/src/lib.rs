@@ -32,6 +32,7 @@ pub use roles::{embedded_version, filecheck, run_if_internal};
 pub use settings::{Settings, UpdateOnSave};
 pub use suite::{Suite, SuiteObserver};
 pub use update::{Update, UpdateOptions};
+pub use wavecheck_process::keep_heap_small;
 
 // The plain data in the engine's answers.
 pub use wavecheck_check::{

@@ -7,20 +7,10 @@ use std::path::Path;
 use bytes::Bytes;
 use wavecheck_filecheck::Outcome;
 pub use wavecheck_llvm::embedded_version;
-use wavecheck_runner::Worker;
 
 use crate::save::handover;
 
-/// It names the same binary after an upgrade.
-pub(crate) const THIS_PROGRAM: &str = "/proc/self/exe";
-const WORKER: &str = "__worker";
-
-pub(crate) fn worker() -> Worker {
-    Worker {
-        program: THIS_PROGRAM.into(),
-        args: vec![WORKER.into()],
-    }
-}
+pub(crate) const WORKER: &str = "__worker";
 
 /// Call it first in `main`, with the first argument. It does not return in a process that the engine has started.
 pub fn run_if_internal(argument: &OsStr) {

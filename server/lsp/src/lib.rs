@@ -2,7 +2,6 @@
 //!
 //! Every handler takes its [`documents::Open`] before its first `.await`, so that a later edit cannot overtake it.
 
-mod allocator;
 mod capabilities;
 mod client;
 mod clock;

@@ -26,7 +26,7 @@ const LAST_ANSWERS: Duration = Duration::from_millis(200);
 
 /// Runs the server. `launch` holds the command line's settings, which the client's own override.
 pub fn serve(launch: wavecheck_engine::Settings) -> io::Result<ExitCode> {
-    crate::allocator::keep_small();
+    wavecheck_engine::keep_heap_small();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?;

@@ -6,18 +6,19 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
+use wavecheck_memo::Digest;
 use wavecheck_output::{Function, Syntax, functions};
 use wavecheck_runner::Output;
 
 use super::label::{self, Numbers};
 use super::messages;
 use crate::WholeReason;
-use crate::source::{Code, Key};
+use crate::source::Code;
 
 /// A function that an output is expected to have.
 pub(crate) struct Place<'a> {
     pub name: Cow<'a, [u8]>,
-    pub key: Key,
+    pub key: Digest,
     /// How many functions llc creates before it.
     pub created: usize,
 }
@@ -35,7 +36,7 @@ pub(crate) struct Layout {
     syntax: Syntax,
     /// What lies between the head and the tail.
     bodies: Range<usize>,
-    pieces: FxHashMap<Key, Piece>,
+    pieces: FxHashMap<Digest, Piece>,
 }
 
 impl Layout {

@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use wavecheck_memo::Digest;
 use wavecheck_runner::Blob;
 use wavecheck_testfile::{Item, ItemKind, TestFile};
-use xxhash_rust::xxh3::Xxh3Default;
 
 use super::hazard::{Trait, Traits};
 use super::{Plan, comments};
@@ -45,7 +45,7 @@ pub(super) fn missing_marker(item: &Item) -> &'static [u8] {
 pub(crate) struct Code {
     pub file: TestFile,
     /// The same for all versions that differ only in comments and blank lines.
-    pub hash: u128,
+    pub hash: Digest,
     /// One for each of the file's items.
     pub(super) entities: Vec<Arc<Entity>>,
     text: OnceLock<Blob>,
@@ -60,19 +60,15 @@ impl Code {
             .flat_map(|code| code.file.items().iter().zip(&code.entities))
             .map(|(item, entity)| (item.fingerprint(), entity))
             .collect();
-        let mut hash = Xxh3Default::new();
         let entities: Vec<_> = (file.items().iter())
-            .map(|item| {
-                hash.update(&item.fingerprint().to_le_bytes());
-                match known.get(&item.fingerprint()) {
-                    Some(&entity) => entity.clone(),
-                    None => Arc::new(Entity::of(file, item)),
-                }
+            .map(|item| match known.get(&item.fingerprint()) {
+                Some(&entity) => entity.clone(),
+                None => Arc::new(Entity::of(file, item)),
             })
             .collect();
         comments::are_inert(file, &entities).then(|| Code {
             file: file.clone(),
-            hash: hash.digest128(),
+            hash: Digest::of(&Vec::from_iter(file.items().iter().map(Item::fingerprint))),
             entities,
             text: OnceLock::new(),
             plan: OnceLock::new(),

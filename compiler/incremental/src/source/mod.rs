@@ -12,6 +12,6 @@ mod slice;
 pub(crate) use code::Code;
 use hazard::Trait;
 pub(crate) use order::Order;
-pub(crate) use plan::{Key, Plan};
+pub(crate) use plan::Plan;
 pub use reach::reached_functions;
 pub use slice::Slice;

@@ -1,16 +1,13 @@
 //! How one version of a test is cut into slices, and what tells whether a slice has changed.
 
 use rustc_hash::FxHashSet;
+use wavecheck_memo::Digest;
 use wavecheck_testfile::{ItemKind, Language};
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::graph::Graph;
 use super::order::Calls;
 use super::{Code, Order, Trait, hazard};
 use crate::WholeReason;
-
-/// A hash of all the code that bears on an item. Functions with equal keys compile to the same text.
-pub(crate) type Key = u128;
 
 /// How many items all slices together may hold for each item of the test, beyond a fixed allowance.
 const SLICE_ITEMS_PER_ITEM: usize = 64;
@@ -23,9 +20,9 @@ pub(crate) struct Plan {
     /// The functions that llc sees: the IR definitions, or in MIR without IR, the documents.
     pub functions: Vec<usize>,
     callees_first: Vec<usize>,
-    /// For each item.
-    pub keys: Vec<Key>,
-    known: FxHashSet<Key>,
+    /// For each item, a hash of all the code that bears on it. Functions with equal keys compile to the same text.
+    pub keys: Vec<Digest>,
+    known: FxHashSet<Digest>,
     /// Items that are not one whole entity, as while a bracket is being typed.
     pub malformed: Vec<usize>,
     pub has_float_options: bool,
@@ -116,7 +113,7 @@ impl Plan {
     }
 }
 
-fn keys(code: &Code, graph: &Graph) -> Result<Vec<Key>, WholeReason> {
+fn keys(code: &Code, graph: &Graph) -> Result<Vec<Digest>, WholeReason> {
     let items = code.file.items();
     let fingerprints = |indices: &[usize], into: &mut Vec<u8>| {
         for &item in indices {
@@ -125,14 +122,14 @@ fn keys(code: &Code, graph: &Graph) -> Result<Vec<Key>, WholeReason> {
     };
     let mut bytes = Vec::new();
     fingerprints(&graph.context, &mut bytes);
-    let context = xxh3_128(&bytes);
+    let context = Digest::of_bytes(&bytes);
 
     let mut allowance = SLICE_ITEMS_ALLOWANCE + SLICE_ITEMS_PER_ITEM * items.len();
     let (mut seen, mut closure) = (vec![false; items.len()], Vec::new());
     (0..items.len())
         .map(|item| {
             bytes.clear();
-            bytes.extend_from_slice(&context.to_le_bytes());
+            bytes.extend_from_slice(&context.0.to_le_bytes());
             // The target must precede all else, and a type must precede a use of its size.
             let place = graph.context.partition_point(|&other| other < item);
             bytes.extend_from_slice(&place.to_le_bytes());
@@ -146,7 +143,7 @@ fn keys(code: &Code, graph: &Graph) -> Result<Vec<Key>, WholeReason> {
                 // Such an item prints nothing. It has a key so that a fault in it is found.
                 fingerprints(&graph.needs[item], &mut bytes);
             }
-            Ok(xxh3_128(&bytes))
+            Ok(Digest::of_bytes(&bytes))
         })
         .collect()
 }

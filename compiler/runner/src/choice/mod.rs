@@ -17,20 +17,21 @@ pub use checkout::Rejection;
 use cmake::CMakeCache;
 pub use consent::Consent;
 
+/// Where a [`Toolchain`](crate::Toolchain) comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Compiler {
+pub enum Location {
     Embedded,
     /// The directory that holds `llc`.
     Directory(PathBuf),
 }
 
-impl Compiler {
+impl Location {
     /// Reads a value of `--llvm-bin`: a directory, or `embedded`. An empty one chooses nothing.
-    pub fn named(value: &Path) -> Option<Compiler> {
+    pub fn named(value: &Path) -> Option<Location> {
         match value.to_str() {
             Some("") => None,
-            Some("embedded") => Some(Compiler::Embedded),
-            _ => Some(Compiler::Directory(
+            Some("embedded") => Some(Location::Embedded),
+            _ => Some(Location::Directory(
                 match (value.strip_prefix("~"), std::env::home_dir()) {
                     (Ok(rest), Some(home)) => home.join(rest),
                     _ => value.to_owned(),
@@ -41,7 +42,7 @@ impl Compiler {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
+pub enum ChosenBy {
     /// `--llvm-bin` or `llvmBin`.
     Setting,
     /// `WAVECHECK_LLVM_BIN`.
@@ -51,21 +52,21 @@ pub enum Reason {
     Default,
 }
 
-impl fmt::Display for Reason {
+impl fmt::Display for ChosenBy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Reason::Setting => "chosen by `--llvm-bin` or the setting `llvmBin`",
-            Reason::Environment => "chosen by WAVECHECK_LLVM_BIN",
-            Reason::Build => "the newest build of the LLVM checkout that holds the file",
-            Reason::Default => "no other compiler was chosen or found",
+            ChosenBy::Setting => "chosen by `--llvm-bin` or the setting `llvmBin`",
+            ChosenBy::Environment => "chosen by WAVECHECK_LLVM_BIN",
+            ChosenBy::Build => "the newest build of the LLVM checkout that holds the file",
+            ChosenBy::Default => "no other compiler was chosen or found",
         })
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
-    pub compiler: Compiler,
-    pub reason: Reason,
+    pub location: Location,
+    pub chosen_by: ChosenBy,
     /// The root of the LLVM checkout that holds the file. Looked for only when the user chose no compiler.
     pub checkout: Option<PathBuf>,
     /// The compiler is a build that was found, and the user has not yet been asked about it.
@@ -89,15 +90,15 @@ impl Choice {
     /// Whether the file is in an LLVM checkout while the compiler is neither its build nor the user's choice.
     /// Such a compiler's output says little about the checkout's tests.
     pub fn is_foreign(&self) -> bool {
-        self.checkout.is_some() && self.reason == Reason::Default
+        self.checkout.is_some() && self.chosen_by == ChosenBy::Default
     }
 
     /// What the choice would be if no build had been found.
     pub fn without_build(&self) -> Choice {
-        match self.reason {
-            Reason::Build => Choice {
-                compiler: Compiler::Embedded,
-                reason: Reason::Default,
+        match self.chosen_by {
+            ChosenBy::Build => Choice {
+                location: Location::Embedded,
+                chosen_by: ChosenBy::Default,
                 needs_consent: false,
                 ..self.clone()
             },
@@ -108,7 +109,7 @@ impl Choice {
 
 /// Remembers what it finds. Make a new one to look again, as after an answer or a new build.
 pub struct Chooser {
-    chosen: Option<(Compiler, Reason)>,
+    chosen: Option<(Location, ChosenBy)>,
     consent: Consent,
     cache: Cache,
     by_directory: Mutex<FxHashMap<PathBuf, Choice>>,
@@ -129,10 +130,10 @@ impl Chooser {
         cache: &Cache,
     ) -> Chooser {
         let chosen = setting
-            .and_then(Compiler::named)
-            .map(|compiler| (compiler, Reason::Setting));
-        let chosen = chosen.or_else(|| Some((Compiler::named(variable?)?, Reason::Environment)));
-        if let Some((Compiler::Directory(bin), _)) = &chosen
+            .and_then(Location::named)
+            .map(|location| (location, ChosenBy::Setting));
+        let chosen = chosen.or_else(|| Some((Location::named(variable?)?, ChosenBy::Environment)));
+        if let Some((Location::Directory(bin), _)) = &chosen
             && let Ok(bin) = bin.canonicalize()
             && consent.answer(&bin).is_none()
             && CMakeCache::directory_of(&bin)
@@ -151,16 +152,16 @@ impl Chooser {
 
     /// `path` is a test, which need not exist, or a directory.
     pub fn choose(&self, path: &Path) -> Choice {
-        let choice = |compiler, reason| Choice {
-            compiler,
-            reason,
+        let choice = |location, chosen_by| Choice {
+            location,
+            chosen_by,
             checkout: None,
             needs_consent: false,
             rejected: Vec::new(),
             search: None,
         };
-        if let Some((compiler, reason)) = self.chosen.clone() {
-            return choice(compiler, reason);
+        if let Some((location, chosen_by)) = self.chosen.clone() {
+            return choice(location, chosen_by);
         }
         let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let directory = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
@@ -168,7 +169,7 @@ impl Chooser {
         if let Some(choice) = known.get(directory) {
             return choice.clone();
         }
-        let mut found = choice(Compiler::Embedded, Reason::Default);
+        let mut found = choice(Location::Embedded, ChosenBy::Default);
         if let Some(root) = checkout::containing(directory, &self.consent) {
             found = known
                 .entry(root.join("llvm"))
@@ -214,8 +215,8 @@ impl Chooser {
                 Some(rejection) => choice.rejected.push((bin, rejection)),
                 None => {
                     choice = Choice {
-                        compiler: Compiler::Directory(bin),
-                        reason: Reason::Build,
+                        location: Location::Directory(bin),
+                        chosen_by: ChosenBy::Build,
                         needs_consent: answer.is_none(),
                         ..choice
                     };

@@ -19,7 +19,7 @@ use crate::{Job, path};
 
 /// With one `/..` for each level of the working directory, this leads to the job's directory.
 /// Unlike that directory's name it never varies, so it can be removed even when it resurfaces from bitcode.
-const MARKER: &str = "/proc/self/cwd/././.";
+const MARKER: &str = wavecheck_process::WORKING_DIRECTORY;
 
 pub(super) fn is_needed(job: &Job, tool: &Tool, permit: &Permit) -> bool {
     // A worker takes its input from memory.

@@ -16,7 +16,7 @@ use wavecheck_process::file::system_tool;
 use crate::launch::Launcher;
 use crate::policy::Kind;
 use crate::tool::{Form, Tool};
-use crate::{Cache, Compiler, Key, RunError, ToolchainError, Worker};
+use crate::{Cache, Key, Location, RunError, ToolchainError, Worker};
 pub use description::{Description, Version};
 
 /// Cheap to clone. It does not follow a rebuild: poll [`Toolchain::is_current`], then [`Toolchain::reopen`].
@@ -43,16 +43,16 @@ struct Inner {
 impl Toolchain {
     /// Opens what a [`crate::Choice`] chose. `worker` is used if that is the embedded compiler.
     pub fn open(
-        compiler: &Compiler,
+        location: &Location,
         worker: &Worker,
         cache: &Cache,
     ) -> Result<Toolchain, ToolchainError> {
-        match compiler {
-            Compiler::Directory(directory) => Toolchain::in_directory(directory, cache),
-            Compiler::Embedded if wavecheck_llvm::embedded_version().is_none() => {
+        match location {
+            Location::Directory(directory) => Toolchain::in_directory(directory, cache),
+            Location::Embedded if wavecheck_llvm::embedded_version().is_none() => {
                 Err(ToolchainError::NotEmbedded)
             }
-            Compiler::Embedded => Ok(Toolchain::embedded(worker.clone(), cache)),
+            Location::Embedded => Ok(Toolchain::embedded(worker.clone(), cache)),
         }
     }
 

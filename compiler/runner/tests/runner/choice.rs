@@ -83,7 +83,7 @@ impl Checkout {
 
     fn assert_tracked(&self, path: &str) {
         let choice = self.choose();
-        assert_eq!(choice.compiler, Compiler::Embedded);
+        assert_eq!(choice.location, Location::Embedded);
         assert_eq!(
             choice.rejected[0].1,
             Rejection::Tracked(self.root.join(path))
@@ -99,8 +99,8 @@ fn the_embedded_compiler_is_foreign_only_inside_a_checkout() {
     let outside = Chooser::with_variable(None, None, checkout.consent(), &checkout.cache)
         .choose(&checkout.home.path().join("a.ll"));
     assert_eq!(
-        (outside.is_foreign(), outside.compiler, outside.reason),
-        (false, Compiler::Embedded, Reason::Default)
+        (outside.is_foreign(), outside.location, outside.chosen_by),
+        (false, Location::Embedded, ChosenBy::Default)
     );
 }
 
@@ -109,7 +109,7 @@ fn the_setting_goes_before_the_variable_and_that_before_the_newest_suitable_buil
     let checkout = Checkout::new();
     for (age, place) in [(4, "build"), (3, "builds/debug"), (2, "../beside")] {
         let bin = checkout.build(place, "X86;AMDGPU", age);
-        assert_eq!(checkout.choose().compiler, Compiler::Directory(bin));
+        assert_eq!(checkout.choose().location, Location::Directory(bin));
     }
     let unsuitable = checkout.build("build-x86", "X86", 1);
     let stranger = checkout.build("other", "all", 0);
@@ -120,20 +120,23 @@ fn the_setting_goes_before_the_variable_and_that_before_the_newest_suitable_buil
     .unwrap();
     let choice = checkout.choose();
     assert_eq!(
-        (choice.reason, choice.rejected),
-        (Reason::Build, vec![(unsuitable, Rejection::NoTarget)])
+        (choice.chosen_by, choice.rejected),
+        (ChosenBy::Build, vec![(unsuitable, Rejection::NoTarget)])
     );
     assert_eq!(
         checkout
             .choose_with(Some("/mine"), Some("/shared"))
-            .compiler,
-        Compiler::Directory("/mine".into())
+            .location,
+        Location::Directory("/mine".into())
     );
     assert_eq!(
-        checkout.choose_with(Some(""), Some("/shared")).reason,
-        Reason::Environment
+        checkout.choose_with(Some(""), Some("/shared")).chosen_by,
+        ChosenBy::Environment
     );
-    assert_eq!(checkout.choose_with(None, Some("")).reason, Reason::Build);
+    assert_eq!(
+        checkout.choose_with(None, Some("")).chosen_by,
+        ChosenBy::Build
+    );
 }
 
 #[test]
@@ -145,8 +148,8 @@ fn the_answer_about_a_build_is_remembered() {
     checkout.consent().remember(&bin, true).unwrap();
     let allowed = checkout.choose();
     assert_eq!(
-        (allowed.compiler, allowed.needs_consent),
-        (unasked.compiler, false)
+        (allowed.location, allowed.needs_consent),
+        (unasked.location, false)
     );
     checkout.consent().remember(&bin, false).unwrap();
     assert_eq!(checkout.choose().rejected, [(bin, Rejection::Declined)]);
@@ -156,7 +159,7 @@ fn the_answer_about_a_build_is_remembered() {
 fn a_committed_build_is_never_chosen_even_if_it_looks_like_a_repository() {
     let checkout = Checkout::new();
     checkout.build("build", "all", 0);
-    assert_eq!(checkout.choose().reason, Reason::Build);
+    assert_eq!(checkout.choose().chosen_by, ChosenBy::Build);
     checkout.git(&["init", "-q", "--bare", "build"]);
     checkout.git(&["add", "build/bin/llc"]);
     checkout.assert_tracked("build/bin/llc");
@@ -167,7 +170,7 @@ fn a_build_behind_a_committed_link_is_never_chosen() {
     let checkout = Checkout::new();
     let elsewhere = checkout.build("../../far/away", "all", 0);
     symlink(elsewhere.parent().unwrap(), checkout.root.join("build")).unwrap();
-    assert_eq!(checkout.choose().reason, Reason::Build);
+    assert_eq!(checkout.choose().chosen_by, ChosenBy::Build);
     checkout.git(&["add", "build"]);
     checkout.assert_tracked("build");
 }
@@ -199,7 +202,7 @@ fn asking_git_runs_nothing_that_the_repository_configures() {
             .status
             .success()
     );
-    assert_eq!(checkout.choose().reason, Reason::Build);
+    assert_eq!(checkout.choose().chosen_by, ChosenBy::Build);
 }
 
 #[test]
@@ -220,8 +223,8 @@ fn a_choice_made_while_llc_is_being_linked_does_not_last() {
     fs::remove_file(checkout.build("new", "AMDGPU", 1).join("llc")).unwrap();
     let choice = checkout.choose();
     assert_eq!(
-        (choice.is_current(), &choice.compiler),
-        (true, &Compiler::Directory(older))
+        (choice.is_current(), &choice.location),
+        (true, &Location::Directory(older))
     );
     checkout.build("new", "AMDGPU", 0);
     assert!(!choice.is_current());
@@ -236,7 +239,7 @@ fn a_build_must_name_the_checkout_by_a_path_of_its_own() {
     let genuine = fs::read_to_string(&configuration).unwrap();
     for anywhere in ["=/proc/self/root/", "=/usr/../proc/self/root/"] {
         fs::write(&configuration, genuine.replace("=/", anywhere)).unwrap();
-        assert_eq!(checkout.choose().compiler, Compiler::Embedded);
+        assert_eq!(checkout.choose().location, Location::Embedded);
     }
 }
 
@@ -266,8 +269,8 @@ fn the_newest_configuration_of_a_multi_config_build_is_chosen() {
     write_script(&release.join("llc"), "echo LLVM version 22.0.0");
     let choice = checkout.choose();
     assert_eq!(
-        (choice.compiler, choice.rejected),
-        (Compiler::Directory(release.clone()), vec![])
+        (choice.location, choice.rejected),
+        (Location::Directory(release.clone()), vec![])
     );
     let toolchain = Toolchain::in_directory(&release, &checkout.cache).unwrap();
     assert!(
@@ -279,7 +282,7 @@ fn the_newest_configuration_of_a_multi_config_build_is_chosen() {
     );
 
     checkout.git(&["add", "build/Release/bin/llc"]);
-    assert_eq!(checkout.choose().compiler, Compiler::Directory(debug));
+    assert_eq!(checkout.choose().location, Location::Directory(debug));
 }
 
 #[test]
@@ -308,8 +311,8 @@ fn a_build_is_found_where_other_tools_point() {
         let build = bin.parent().unwrap();
         let before = checkout.choose();
         assert_eq!(
-            (&before.compiler, before.is_current()),
-            (&Compiler::Embedded, true)
+            (&before.location, before.is_current()),
+            (&Location::Embedded, true)
         );
         for (name, text) in files {
             let file = checkout.root.join(name);
@@ -326,8 +329,8 @@ fn a_build_is_found_where_other_tools_point() {
         }
         let choice = checkout.choose();
         assert_eq!(
-            (choice.compiler, choice.needs_consent),
-            (Compiler::Directory(bin), true),
+            (choice.location, choice.needs_consent),
+            (Location::Directory(bin), true),
             "{files:?}"
         );
         assert!(!before.is_current());
@@ -354,8 +357,8 @@ fn a_build_that_the_user_once_named_is_found_again_for_its_own_checkout() {
     }
     let choice = checkout.choose();
     assert_eq!(
-        (choice.compiler, choice.needs_consent),
-        (Compiler::Directory(own.clone()), false)
+        (choice.location, choice.needs_consent),
+        (Location::Directory(own.clone()), false)
     );
     let chooser = Chooser::with_variable(None, None, checkout.consent(), &checkout.cache);
     assert_eq!(

@@ -41,7 +41,7 @@ impl Compiler {
     /// Why it was chosen.
     pub fn reason(&self) -> String {
         self.foreign_notice()
-            .unwrap_or_else(|| self.choice.reason.to_string())
+            .unwrap_or_else(|| self.choice.chosen_by.to_string())
     }
 
     pub fn major_version(&self) -> Option<u32> {

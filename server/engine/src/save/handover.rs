@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 
 use bstr::BString;
@@ -18,7 +17,6 @@ use wavecheck_testfile::{Language, TestFile};
 use super::history::Edited;
 use super::{History, Intent, RETRY, Saved, Tries};
 use crate::disk::Modified;
-use crate::roles::THIS_PROGRAM;
 use crate::{Engine, Result, Settings, UpdateOnSave};
 
 pub(crate) const FINISHER: &str = "__finish";
@@ -72,9 +70,8 @@ impl From<Record> for Saved {
 pub(crate) fn hand_over(settings: &Settings, saves: &[Arc<Saved>]) -> io::Result<()> {
     let records: Vec<Record> = saves.iter().map(|saved| saved.as_ref().into()).collect();
     let input = serde_json::to_vec(&(settings, records))?;
-    let mut finisher = Command::new(THIS_PROGRAM)
+    let mut finisher = wavecheck_process::own::successor()
         .arg(FINISHER)
-        .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())

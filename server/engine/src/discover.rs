@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use walkdir::{DirEntry, WalkDir};
+use wavecheck_runner::lit;
 
 use crate::{Error, Result};
 
@@ -29,37 +29,20 @@ pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<Found>> {
             });
             continue;
         }
-        for entry in WalkDir::new(root)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry))
-        {
-            let path = entry.map_err(Error::because)?.into_path();
-            if path
-                .extension()
-                .is_some_and(|extension| extension == "ll" || extension == "mir")
-                && !path.is_dir()
-            {
-                found.push(Found {
-                    size: path.metadata().map_or(0, |metadata| metadata.len()),
-                    is_named: paths.contains(&path),
-                    path,
-                });
-            }
+        for path in lit::find_tests(root).map_err(Error::because)? {
+            found.push(Found {
+                size: path.metadata().map_or(0, |metadata| metadata.len()),
+                is_named: paths.contains(&path),
+                path,
+            });
         }
     }
     if found.is_empty() {
         return Err(Error::because(
-            "found no .ll or .mir file; name a test, or a directory that holds some",
+            "found no test; name one, or a directory that holds some",
         ));
     }
     let mut seen = HashSet::new();
     found.retain(|test| seen.insert(test.path.clone()));
     Ok(found)
-}
-
-/// What lit passes over too.
-fn is_skipped(entry: &DirEntry) -> bool {
-    let name = entry.file_name();
-    name.as_encoded_bytes().starts_with(b".") || name == "Inputs" || name == "Output"
 }

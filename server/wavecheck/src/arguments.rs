@@ -101,7 +101,7 @@ pub enum Format {
 
 #[derive(Args)]
 pub struct Check {
-    /// Tests, and directories to search for .ll and .mir files
+    /// Tests, and directories to search for tests as lit does
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// How to print the results
@@ -176,7 +176,7 @@ pub enum UpdateFormat {
 
 #[derive(Args)]
 pub struct Lint {
-    /// Tests, and directories to search for .ll and .mir files
+    /// Tests, and directories to search for tests as lit does
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Apply the fixes that keep every verdict and the test's intent

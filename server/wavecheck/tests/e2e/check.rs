@@ -143,9 +143,7 @@ fn trouble_of_our_own_exits_with_2_and_names_its_cause() {
     sandbox
         .run(&["check", "t", "--llvm-bin", "t"])
         .expect(2, "there is no `llc` in");
-    sandbox
-        .run(&["check", ".tmp"])
-        .expect(2, "found no .ll or .mir file");
+    sandbox.run(&["check", ".tmp"]).expect(2, "found no test");
     sandbox
         .run(&["check", "/dev/zero"])
         .expect(2, "not an ordinary file")
@@ -199,4 +197,32 @@ fn completions_and_the_manual_cover_the_subcommands() {
         .run(&["completions", "bash"])
         .expect(0, "--xunit-xml-output");
     sandbox.run(&["man"]).expect(0, "WAVECHECK UPDATE");
+}
+
+#[test]
+fn a_directory_has_the_tests_that_lits_configuration_gives_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "test/lit.cfg.py",
+        "config.suffixes = ['.ll', '.s', '.txt']\nconfig.excludes = ['README.txt']\n",
+    );
+    sandbox.write("test/README.txt", "");
+    sandbox.write(
+        "test/MC/AMDGPU/lit.local.cfg",
+        "config.substitutions.append(('%first-line', 'head -n 1'))\n",
+    );
+    sandbox.write("test/MC/AMDGPU/a.s", "// RUN: %first-line %s | count 1\n");
+    sandbox.write("test/MC/AMDGPU/b.txt", "# RUN: %python %s\n");
+    sandbox.write(
+        "test/MC/Abacus/lit.local.cfg",
+        "config.unsupported = 'Abacus' not in config.root.targets\n",
+    );
+    sandbox.write("test/MC/Abacus/c.s", "// RUN: false\n");
+    sandbox
+        .run(&["check", "test"])
+        .expect(1, "3 tests: 1 passed, 1 unsupported, 1 unresolved")
+        .expect(1, "UNRESOLVED: test/MC/AMDGPU/b.txt");
+    sandbox
+        .run(&["check", "--filter", "AMDGPU", "test"])
+        .expect(1, "2 tests: 1 passed, 1 unresolved");
 }

@@ -8,6 +8,7 @@ mod fixture;
 mod hover;
 mod lifetime;
 mod limits;
+mod machine;
 mod navigation;
 mod processes;
 mod review;

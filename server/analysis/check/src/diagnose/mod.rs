@@ -72,6 +72,18 @@ fn of_whole_test(checked: &Checked) -> Option<Diagnostic> {
     if let Some(problem) = &checked.outcome.problem {
         return Some(of_problem(problem));
     }
+    if let Some(file) = &checked.outcome.unsupported_by {
+        let message = format!(
+            "the test is not run, as {} rules out the compiler in use",
+            file.display()
+        );
+        return Some(Diagnostic::new(
+            Severity::Information,
+            "unsupported",
+            0..0,
+            message,
+        ));
+    }
     let range = checked.outcome.condition.as_ref()?.range();
     match checked.verdict() {
         Verdict::Xpass => Some(Diagnostic::new(

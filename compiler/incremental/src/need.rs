@@ -7,6 +7,8 @@ use memchr::memmem::Finder;
 use wavecheck_script::{Command, RedirectKind, Run};
 use wavecheck_testfile::{Directive, Item, Suffix, TestFile};
 
+use crate::function_bodies;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     /// Every byte.
@@ -19,10 +21,37 @@ pub enum Need {
 impl Need {
     /// [`Need::FunctionBodies`] if `run` pipes llc into checks that cannot look outside the functions.
     pub fn of_run(file: &TestFile, run: &Run) -> Need {
-        match is_llc_into_filecheck(run) && checks_stay_in_functions(file, run) {
+        let excludes_everywhere = || {
+            run.commands()
+                .any(|command| command.flag("implicit-check-not").is_some())
+        };
+        match is_llc_into_filecheck(run)
+            && !excludes_everywhere()
+            && checks_stay_in_functions(file, run)
+        {
             true => Need::FunctionBodies,
             false => Need::Whole,
         }
+    }
+
+    /// What is worth trying first for a verdict, wherever the checks look. The result stands, until a whole compile
+    /// confirms it, if no failing check has searched where [`Need::covers`] denies.
+    pub fn at_first(run: &Run) -> Need {
+        match is_llc_into_filecheck(run) {
+            true => Need::FunctionBodies,
+            false => Need::Whole,
+        }
+    }
+
+    /// Tells whether a range of `output` is exact under [`Need::FunctionBodies`].
+    pub fn covers(output: &[u8]) -> impl Fn(&Range<usize>) -> bool + use<> {
+        let bodies = function_bodies(output);
+        let start = bodies
+            .first()
+            .and_then(|first| output.element_offset(first))
+            .unwrap_or_default();
+        let end = start + bodies.len();
+        move |range| start <= range.start && range.end <= end
     }
 }
 
@@ -46,7 +75,6 @@ fn is_llc_into_filecheck(run: &Run) -> bool {
         && is_plain(filecheck, "FileCheck")
         && filecheck.redirects.is_empty()
         && filecheck.args().iter().any(|word| word.as_str() == "%s")
-        && filecheck.flag("implicit-check-not").is_none()
 }
 
 /// Labels fence in all directives between them, so only those before the first and after the last can stray.

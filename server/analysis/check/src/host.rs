@@ -12,21 +12,28 @@ use wavecheck_script::{RedirectKind, RunIndex};
 use crate::diagnose::yaml_bytes;
 use crate::{Matching, Test};
 
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    /// A verdict. These RUN lines need all of their output, and the others are tried with less.
+    Check(&'a [RunIndex]),
+    Command(Need),
+}
+
 pub(crate) struct TestHost<'a> {
     test: &'a Test,
-    /// Without one, each RUN line gets what its checks need.
-    need: Option<Need>,
+    purpose: Purpose<'a>,
     /// A comment makes `llc` fail. Checks can still be generated without it, but the verdict is lit's.
     must_see_comments: bool,
     matchings: Mutex<Vec<Matching>>,
 }
 
 impl<'a> TestHost<'a> {
-    pub fn new(test: &'a Test, need: Option<Need>) -> TestHost<'a> {
+    pub fn new(test: &'a Test, purpose: Purpose<'a>) -> TestHost<'a> {
         TestHost {
             test,
-            need,
-            must_see_comments: need.is_none() && yaml_bytes::first_rejected(test.file()).is_some(),
+            purpose,
+            must_see_comments: matches!(purpose, Purpose::Check(_))
+                && yaml_bytes::first_rejected(test.file()).is_some(),
             matchings: Mutex::default(),
         }
     }
@@ -111,19 +118,14 @@ impl Host for TestHost<'_> {
         if self.must_see_comments {
             return runner.run(job, ticket);
         }
-        let need = (self.test.may_splice)
-            .then(|| {
-                self.need
-                    .or_else(|| Some(Need::of_run(file, file.script().run(run?)?)))
-            })
-            .flatten();
-        let compiled = (self.test.incremental()).compile(
-            runner,
-            file,
-            job,
-            need.unwrap_or(Need::Whole),
-            ticket,
-        )?;
+        let need = match self.purpose {
+            _ if !self.test.may_splice => Need::Whole,
+            Purpose::Command(need) => need,
+            Purpose::Check(whole) => (run.filter(|run| !whole.contains(run)))
+                .and_then(|run| file.script().run(run))
+                .map_or(Need::Whole, Need::at_first),
+        };
+        let compiled = (self.test.incremental()).compile(runner, file, job, need, ticket)?;
         if compiled.is_spliced() {
             self.test.provenance().note_splice();
         }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use wavecheck_incremental::{Incremental, Need};
-use wavecheck_runner::{Cancelled, Output, Problem, Runner, Source, Ticket};
+use wavecheck_runner::{Cancelled, Output, Problem, Runner, Source, Ticket, Verdict};
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::TestFile;
 
-use crate::host::TestHost;
+use crate::host::{Purpose, TestHost};
 use crate::provenance::Provenance;
-use crate::{Checked, Compiler, byte_order_mark};
+use crate::{Checked, Compiler, Matching, byte_order_mark};
 
 /// Immutable, and cheap to clone. Its results come from whole compiles, unless it is made by [`Test::sliced`].
 #[derive(Clone)]
@@ -142,7 +142,35 @@ impl Test {
 
     /// Does what lit does.
     pub fn check(&self, ticket: &Ticket) -> Result<Checked, Cancelled> {
-        let host = TestHost::new(self, None);
+        let checked = self.check_with(&[], ticket)?;
+        // Where a test is expected to fail, a false pass would be shown as an error too.
+        let is_unexpected = checked.verdict() == Verdict::Xpass && self.provenance.is_spliced();
+        let doubtful = checked
+            .matchings
+            .iter()
+            .filter(|matching| is_unexpected || self.is_doubtful(matching));
+        match Vec::from_iter(doubtful.map(|matching| matching.run)) {
+            doubtful if doubtful.is_empty() => Ok(checked),
+            doubtful => self.check_with(&doubtful, ticket),
+        }
+    }
+
+    /// A splice keeps the text around the functions from an earlier version. A check that failed after searching
+    /// there may pass on the whole output, and such a failure must never be shown.
+    fn is_doubtful(&self, matching: &Matching) -> bool {
+        let failures = &matching.report.failures;
+        if !self.provenance.is_spliced() || failures.is_empty() {
+            return false;
+        }
+        let run = self.file.script().run(matching.run);
+        run.is_some_and(|run| Need::of_run(&self.file, run) == Need::Whole) && {
+            let is_exact = Need::covers(&matching.input);
+            !failures.iter().all(|failure| is_exact(&failure.searched))
+        }
+    }
+
+    fn check_with(&self, whole: &[RunIndex], ticket: &Ticket) -> Result<Checked, Cancelled> {
+        let host = TestHost::new(self, Purpose::Check(whole));
         let outcome = self
             .runner()
             .test(&self.source, self.file.script(), &host, ticket)?;
@@ -166,7 +194,7 @@ impl Test {
             self.file.script(),
             command,
             run,
-            &TestHost::new(self, Some(need)),
+            &TestHost::new(self, Purpose::Command(need)),
             ticket,
         );
         self.provenance.note_failure(result.as_ref());

@@ -73,3 +73,47 @@ fn editing_one_of_fifty_functions_compiles_it_alone_and_comments_compile_nothing
     let (_, jobs) = analyze(&test.edited(test.text().replace("v_xor_b32", "v_wrong_b32")));
     assert_eq!(jobs, 0);
 }
+
+#[test]
+fn a_hand_written_test_is_sliced_unless_a_check_fails_in_the_text_around_the_functions() {
+    let bin = std::env::var_os("WAVECHECK_TEST_LLVM_BIN")
+        .expect("WAVECHECK_TEST_LLVM_BIN names LLVM's tools");
+    let kernel = |name: &str| {
+        format!(
+            "; CHECK-LABEL: {{{{^}}}}{name}:\n; CHECK-NOT: s_sleep\n; CHECK: s_endpgm\n\
+             define amdgpu_kernel void @{name}(i32 %{name}.x) {{\n  ret void ; {name}\n}}\n"
+        )
+    };
+    let run = "; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa < %s | FileCheck %s\n";
+    let text = [
+        run.to_owned(),
+        kernel("a"),
+        kernel("b"),
+        "; CHECK: .name: a.x\n".into(),
+    ]
+    .concat();
+    let file = TestFile::parse(text.clone().into(), Language::Ir);
+    let test = Test::new(
+        Path::new("a.ll"),
+        file,
+        Compiler::in_directory(bin.as_ref()).unwrap(),
+    );
+    let ticket = Ticket::new(Priority::Foreground);
+    let after = |old: &str, new: &str| {
+        assert_eq!(test.check(&ticket).unwrap().verdict(), Verdict::Pass);
+        let edited = test.edited(text.replace(old, new)).sliced();
+        let checked = edited.check(&ticket).unwrap();
+        let whole = edited
+            .variant(edited.text().clone())
+            .check(&ticket)
+            .unwrap();
+        (
+            checked.verdict(),
+            checked.matchings[0].input == whole.matchings[0].input,
+        )
+    };
+    let sleep = "call void @llvm.amdgcn.s.sleep(i32 1)\n  store volatile i32 1, ptr addrspace(1) null\n  ret void ; a";
+    assert_eq!(after("ret void ; a", sleep), (Verdict::Fail, false));
+    // The metadata at the end names the argument, and a splice would keep its old name.
+    assert_eq!(after("a.x", "a.y"), (Verdict::Pass, true));
+}

@@ -21,6 +21,7 @@ need() {
 #   TEST_EXAMPLES   the stale tests to copy
 #   TEST_PATH       a PATH with no LLVM on it: only the programs named as arguments
 #   TEST_SLOW_BIN   an LLVM whose llc sleeps for as long as the file $TEST_SLOW_BIN/hold exists
+#   TEST_COMMIT     a program that makes the directory in its argument a git repository, with all in it committed
 prepare_tests() {
   if [[ ! -x ${WAVECHECK_BIN:-} ]]; then
     echo "set WAVECHECK_BIN to the wavecheck binary" >&2
@@ -38,7 +39,8 @@ prepare_tests() {
   export TEST_SCRATCH=$scratch TEST_PATH=$scratch/path TEST_SLOW_BIN=$scratch/slow
   export XDG_CONFIG_HOME=$scratch/config XDG_CACHE_HOME=$scratch/cache
   export XDG_DATA_HOME=$scratch/data XDG_STATE_HOME=$scratch/state
-  unset WAVECHECK_LLVM_BIN WAVECHECK_CACHE_DIR
+  export TEST_COMMIT=$scratch/commit
+  unset WAVECHECK_LLVM_BIN WAVECHECK_CACHE_DIR WAVECHECK_LOG
 
   mkdir "$TEST_PATH" "$TEST_SLOW_BIN"
   local program
@@ -49,12 +51,18 @@ prepare_tests() {
   ln -s "$WAVECHECK_TEST_LLVM_BIN"/{FileCheck,opt} "$TEST_SLOW_BIN/"
   cat >"$TEST_SLOW_BIN/llc" <<WRAPPER
 #!/bin/sh
-case "\$*" in
-  *-mtriple*) while [ -e '$TEST_SLOW_BIN/hold' ]; do '$(command -v sleep)' 0.1; done ;;
-esac
+while [ -e '$TEST_SLOW_BIN/hold' ]; do '$(command -v sleep)' 0.1; done
 exec '$WAVECHECK_TEST_LLVM_BIN/llc' "\$@"
 WRAPPER
-  chmod +x "$TEST_SLOW_BIN/llc"
+  cat >"$TEST_COMMIT" <<'COMMIT'
+#!/bin/sh -e
+cd "$1"
+export GIT_CONFIG_GLOBAL=/dev/null
+git init -q
+git add .
+git -c user.name=test -c user.email=test@example.com commit -qm "Add tests"
+COMMIT
+  chmod +x "$TEST_SLOW_BIN/llc" "$TEST_COMMIT"
 }
 
 # Runs each of these functions in a subshell, with a new $directory, and prints the tally.

@@ -21,10 +21,13 @@ return {
       return require('wavecheck.save').apply_edit(params, context.client_id)
     end,
     ['window/showMessage'] = function(_, params)
-      local levels = vim.log.levels
-      require('wavecheck.save').after_write(function()
-        vim.notify('wavecheck: ' .. params.message, ({ levels.ERROR, levels.WARN })[params.type] or levels.INFO)
-      end)
+      require('wavecheck.notice').on_message(params)
+    end,
+    ['window/showMessageRequest'] = function(...)
+      return require('wavecheck.notice').on_question(...)
+    end,
+    ['window/logMessage'] = function(_, params)
+      require('wavecheck.log').add(params.message)
     end,
     ['wavecheck/save'] = function(_, params)
       require('wavecheck.save').save_again(vim.uri_to_bufnr(params.uri))

@@ -4,6 +4,8 @@ local TIMEOUT_MS = 90 * 1000
 
 ---@class test.Editor
 ---@field job integer
+---@field channel integer
+---@field terminal? integer the buffer that holds its screen
 ---@field path string the file that it opened
 local Editor = {}
 Editor.__index = Editor
@@ -61,6 +63,8 @@ end
 ---@field settings? table
 ---@field plugin? string a copy of the plugin, which must find its own server
 ---@field path? string
+---@field committed? boolean the copy is committed to git
+---@field in_terminal? boolean it has a screen, and so has prompts
 
 ---Starts Neovim on a copy of an example.
 ---@param options? test.Options
@@ -71,6 +75,10 @@ function Editor.start(options)
   local path = directory .. '/' .. example
   assert(vim.uv.fs_copyfile(vim.env.TEST_EXAMPLES .. '/' .. example, path))
 
+  if options.committed then
+    Editor.same(vim.system({ vim.env.TEST_COMMIT, directory }):wait().code, 0)
+  end
+
   local config = {
     cmd = not options.plugin and { vim.env.WAVECHECK_BIN, 'lsp' } or nil,
     settings = options.settings and { wavecheck = options.settings },
@@ -80,15 +88,26 @@ function Editor.start(options)
     ('vim.lsp.config("wavecheck", %s)'):format(vim.inspect(config, { newline = ' ' })),
   }, directory .. '/init.lua')
 
-  local job = vim.fn.jobstart(
-    { vim.v.progpath, '--embed', '--headless', '-n', '-i', 'NONE', '-u', 'init.lua', example },
-    {
-      rpc = true,
-      cwd = directory,
-      env = { PATH = options.path or vim.env.TEST_PATH, WAVECHECK_CACHE_DIR = directory .. '/cache' },
-    }
-  )
-  local editor = setmetatable({ job = job, path = path }, Editor)
+  local editor = setmetatable({ path = path }, Editor)
+  local command = { vim.v.progpath, '-n', '-i', 'NONE', '-u', 'init.lua' }
+  local env = { PATH = options.path or vim.env.TEST_PATH, WAVECHECK_CACHE_DIR = directory .. '/cache' }
+  if options.in_terminal then
+    local socket = directory .. '/socket'
+    vim.cmd.enew()
+    editor.terminal = vim.api.nvim_get_current_buf()
+    editor.job = vim.fn.jobstart(
+      vim.list_extend(command, { '--listen', socket, example }),
+      { term = true, cwd = directory, env = env }
+    )
+    editor:wait_for_screen('define')
+    editor.channel = vim.fn.sockconnect('pipe', socket, { rpc = true })
+  else
+    editor.job = vim.fn.jobstart(
+      vim.list_extend(command, { '--embed', '--headless', example }),
+      { rpc = true, cwd = directory, env = env }
+    )
+    editor.channel = editor.job
+  end
   table.insert(running, editor)
   return editor
 end
@@ -107,6 +126,7 @@ function Editor.stop_all()
   Editor.hold_compiler(false)
   local messages = {}
   for _, editor in ipairs(running) do
+    pcall(editor.type, editor, '<Esc>')
     table.insert(messages, select(2, pcall(editor.messages, editor)))
     vim.fn.jobstop(editor.job)
   end
@@ -119,7 +139,7 @@ end
 ---@param ... any
 ---@return any
 function Editor:eval(expression, ...)
-  local value = vim.rpcrequest(self.job, 'nvim_exec_lua', 'return ' .. expression, { ... })
+  local value = vim.rpcrequest(self.channel, 'nvim_exec_lua', 'return ' .. expression, { ... })
   if value ~= vim.NIL then
     return value
   end
@@ -127,7 +147,23 @@ end
 
 ---@param keys string
 function Editor:type(keys)
-  vim.rpcrequest(self.job, 'nvim_input', keys)
+  vim.rpcrequest(self.channel, 'nvim_input', keys)
+end
+
+---@return boolean
+function Editor:is_at_prompt()
+  return assert(vim.rpcrequest(self.channel, 'nvim_get_mode')).blocking
+end
+
+---@param pattern string
+function Editor:wait_for_screen(pattern)
+  Editor.wait(pattern .. ' on the screen', function()
+    return table.concat(vim.api.nvim_buf_get_lines(self.terminal, 0, -1, false), '\n'):find(pattern)
+  end)
+end
+
+function Editor:wait_for_exit()
+  Editor.same(vim.fn.jobwait({ self.job }, TIMEOUT_MS), { 0 })
 end
 
 ---@return string

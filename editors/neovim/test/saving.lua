@@ -82,31 +82,92 @@ cases['a slow save is written again when the checks arrive, and one undo takes t
   same(editor:text(), saved)
 end
 
-cases['typing after a slow save keeps the late checks out'] = function()
+cases['typing after a slow save keeps the late checks out of the buffer, and the next write meets no conflict'] = function()
   local editor = save_slowly(':write<CR>')
-  local saved = editor:disk()
   editor:change('= and', '= or')
   local typed = editor:text()
   Editor.hold_compiler(false)
-  editor:wait_for_verdict('fail')
+  editor:wait_for_file('v_and_b32')
+  assert(editor:file_passes())
+  editor:type(':checktime<CR>')
   same(editor:text(), typed)
-  same(editor:disk(), saved)
+  editor:type(':write<CR>')
+  editor:wait_for_file('v_lshl_or_b32')
+  assert(not editor:messages():find('W1%d') and not has(editor:messages(), 'changed since'))
 end
 
-cases[':wq waits for a slow compiler'] = function()
+for _, command in ipairs({ ':wq', ':wqall' }) do
+  cases[command .. ' waits for a slow compiler'] = function()
+    local editor = save_slowly(command .. '<CR>')
+    editor:wait_for_message('finishing the checks')
+    Editor.hold_compiler(false)
+    editor:wait_for_exit()
+    assert(has(editor:disk(), 'v_and_b32'))
+    assert(editor:file_passes())
+  end
+end
+
+cases['CTRL-C quits at once, and the file still gets its checks'] = function()
   local editor = save_slowly(':wq<CR>')
+  editor:wait_for_message('finishing the checks')
+  pcall(editor.type, editor, '<C-c>')
+  editor:wait_for_exit()
+  assert(has(editor:disk(), 'v_xor_b32'))
   Editor.hold_compiler(false)
-  same(vim.fn.jobwait({ editor.job }, 90 * 1000), { 0 })
-  assert(has(editor:disk(), 'v_and_b32'))
+  editor:wait_for_file('v_and_b32')
   assert(editor:file_passes())
 end
 
-cases['an automatic save does not regenerate'] = function()
+cases['a write keeps the checks of committed code, and says so without a prompt'] = function()
+  local editor = Editor.open({ committed = true, in_terminal = true })
+  editor:type('Go; typed<Esc>')
+  local typed = editor:text()
+  editor:type(':write<CR>')
+  editor:wait_for_screen('1 function fails.*preview.*update')
+  assert(not editor:is_at_prompt())
+  same(editor:disk(), typed)
+  assert(editor:messages():find('written\nwavecheck: [^\n]*:Wavecheck preview[^\n]*:Wavecheck update'))
+
+  editor:change('= xor', '= and')
+  editor:type(':write<CR>')
+  editor:wait_for_file('v_and_b32')
+  assert(has(editor:disk(), 'v_add_f32'))
+  editor:type(':Wavecheck preview<CR>')
+  editor:wait_for_window('v_sub_f32')
+  editor:type('q:Wavecheck update<CR>')
+  editor:wait_for_verdict('pass')
+  same(select(2, editor:messages():gsub('function fails', '')), 1)
+end
+
+cases[':wq keeps the checks of committed code, and quits without a prompt'] = function()
+  local editor = Editor.open({ committed = true, in_terminal = true })
+  editor:type('Go; typed<Esc>')
+  local typed = editor:text()
+  editor:type(':wq<CR>')
+  editor:wait_for_exit()
+  same(editor:disk(), typed)
+end
+
+cases['autocommands and timers do not regenerate, even with format-on-save; mappings and scripts do'] = function()
   local editor = Editor.open()
-  editor:type(':autocmd InsertLeave * ++nested write<CR>Go; saved<Esc>')
-  editor:wait_for_file('; saved')
+  editor:type(':autocmd BufWritePre * lua vim.lsp.buf.format({ timeout_ms = 90000 })<CR>')
+  for index, write in ipairs({
+    ':autocmd InsertLeave * ++once ++nested write<CR>i<Esc>',
+    ':call timer_start(50, { -> execute("write") })<CR>',
+    ':lua vim.defer_fn(vim.cmd.write, 50)<CR>',
+    ':lua vim.schedule(function() vim.cmd("write") end)<CR>',
+  }) do
+    editor:type(('Go; typed %d<Esc>%s'):format(index, write))
+    editor:wait_for_file('; typed ' .. index)
+    editor:wait_for_verdict('fail')
+    assert(has(editor:text(), 'v_add_f32'), write)
+  end
+  editor:type(':lua vim.keymap.set("n", "S", function() vim.cmd.write() end)<CR>S')
+  editor:wait_for_file('v_sub_f32')
+  editor:change('= xor', '= and')
   editor:wait_for_verdict('fail')
-  assert(has(editor:text(), 'v_add_f32'))
+  editor:eval('vim.cmd.write() and nil')
+  editor:wait_for_file('v_and_b32')
 end
 
 for _, option in ipairs({ 'autowrite', 'autowriteall' }) do

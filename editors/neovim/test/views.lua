@@ -129,6 +129,16 @@ cases['toolchain changes the compiler in the status'] = function()
   wait('the embedded compiler', is_embedded)
 end
 
+cases['the log shows the jobs as they run, and only on request'] = function()
+  local editor = Editor.open()
+  editor:type(':Wavecheck log<CR>')
+  editor:wait_for_window('-mtriple=amdgpu11.00')
+  editor:type('<C-w>p')
+  editor:change('amdgpu11.00', 'amdgpu12.00')
+  editor:wait_for_window('-mtriple=amdgpu12.00')
+  assert(not has(editor:messages(), '-mtriple'))
+end
+
 cases['the command completes its words and names the wrong ones'] = function()
   local editor = Editor.open()
   same(editor:eval('vim.fn.getcompletion("Wavecheck p", "cmdline")'), { 'passes', 'preview' })

@@ -11,6 +11,9 @@ export const tests = [
 
 export const isTest = (document: vscode.TextDocument) => vscode.languages.match(tests, document) > 0;
 
+export const isOutsideWorkspace = (uri: vscode.Uri) =>
+  vscode.workspace.workspaceFolders !== undefined && vscode.workspace.getWorkspaceFolder(uri) === undefined;
+
 /** A URI as VS Code spells it, which is not always as the server does. */
 export const normalUri = (uri: string) => vscode.Uri.parse(uri).toString();
 

@@ -55,7 +55,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     await action(place);
   };
   const show = (kind: protocol.ViewParams["kind"]) => inTest((place) => views.show({ ...place, kind }));
-  const commands: Record<string, (resource?: vscode.Uri) => Promise<void>> = {
+  const commands: Record<string, (resource?: vscode.Uri) => Promise<void> | void> = {
     regenerate: inTest(({ uri }) => server.update({ uri })),
     preview: show("preview"),
     showAssembly: show("assembly"),
@@ -69,6 +69,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     acceptPreview: (pane) => views.closePreview(pane, true),
     rejectPreview: (pane) => views.closePreview(pane, false),
     updateFailing: () => testing.updateFailing(),
+    showLog: () => server.log.show(true),
     restart: () => server.start(),
   };
   for (const [name, action] of Object.entries(commands)) {

@@ -6,7 +6,7 @@ import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** Runs an action of the user's, who is told if it fails. */
-export async function reporting(action: () => PromiseLike<unknown>): Promise<void> {
+export async function reporting(action: () => unknown): Promise<void> {
   try {
     await action();
   } catch (error) {

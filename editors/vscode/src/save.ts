@@ -1,8 +1,26 @@
-// Saves checks that arrived after the user's save.
+// Keeps automatic saves from regenerating, and saves checks that arrived after the user's save.
 
-import { TextDocumentEdit, type WorkspaceEdit } from "vscode-languageclient/node";
-import type * as vscode from "vscode";
+import { type Middleware, TextDocumentEdit, type WorkspaceEdit } from "vscode-languageclient/node";
+import * as vscode from "vscode";
 import { openDocument } from "./documents";
+
+/**
+ * Format-on-save and the code actions on save run before VS Code says why it saves, and they also run when Auto Save
+ * follows the focus. A manual save loses nothing by these refusals, since it asks for its checks afterwards.
+ */
+export const withoutAutomaticSaves: Middleware = {
+  provideDocumentFormattingEdits(document, options, token, next) {
+    const settings = vscode.workspace.getConfiguration(undefined, document);
+    const mayBeAutomatic = settings.get("editor.formatOnSave") === true && settings.get("files.autoSave") !== "off";
+    return mayBeAutomatic ? [] : next(document, options, token);
+  },
+  provideCodeActions(document, range, context, token, next) {
+    const isOnSave =
+      context.triggerKind === vscode.CodeActionTriggerKind.Automatic &&
+      context.only?.intersects(vscode.CodeActionKind.Source);
+    return isOnSave ? [] : next(document, range, context, token);
+  },
+};
 
 export class LateSaves {
   /** The version that the server's last edit gave each document. */

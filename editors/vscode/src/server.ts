@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { normalUri, tests } from "./documents";
 import * as protocol from "./protocol";
-import { LateSaves } from "./save";
+import { LateSaves, withoutAutomaticSaves } from "./save";
 import { serverPath, serverSettings } from "./settings";
 
 function isExecutable(file: string): boolean {
@@ -46,7 +46,7 @@ export class Server implements vscode.Disposable {
   readonly onStatus = this.statuses.event;
   readonly onShow = this.shows.event;
 
-  private readonly log = vscode.window.createOutputChannel("wavecheck", { log: true });
+  readonly log = vscode.window.createOutputChannel("wavecheck", { log: true });
   private client?: lsp.LanguageClient;
 
   constructor(private readonly context: vscode.ExtensionContext) {}
@@ -65,6 +65,7 @@ export class Server implements vscode.Disposable {
         outputChannel: this.log,
         revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
         middleware: {
+          ...withoutAutomaticSaves,
           workspace: {
             configuration: ({ items }) => items.map(serverSettings),
             handleApplyEdit: async (params, next) => {

@@ -3,7 +3,7 @@
 import { availableParallelism } from "node:os";
 import * as vscode from "vscode";
 import { type TestFile, TestTree } from "./discovery";
-import { fileName } from "./documents";
+import { fileName, isOutsideWorkspace } from "./documents";
 import { messageOf } from "./feedback";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
@@ -73,7 +73,9 @@ export class Testing {
   }
 
   private failing(): TestFile[] {
-    return this.tree.files(new vscode.TestRunRequest()).filter(({ item }) => this.verdicts.get(item.id) === "fail");
+    return this.tree
+      .files(new vscode.TestRunRequest())
+      .filter(({ item, uri }) => this.verdicts.get(item.id) === "fail" && !isOutsideWorkspace(uri));
   }
 
   private async run(request: vscode.TestRunRequest, token?: vscode.CancellationToken): Promise<void> {

@@ -9,7 +9,7 @@ export default async function* report(events: AsyncIterable<TestEvent>): AsyncGe
   for await (const event of events) {
     if (event.type === "test:pass" && !event.data.skip) {
       passed++;
-      yield `ok    ${event.data.name}\n`;
+      yield `ok    ${event.data.name} (${Math.round(event.data.details.duration_ms / 1000)} s)\n`;
     } else if (event.type === "test:fail") {
       failed++;
       yield `FAIL  ${event.data.name}\n${inspect(event.data.details.error.cause)}\n`;

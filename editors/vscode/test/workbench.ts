@@ -48,6 +48,8 @@ const userSettings = {
   "extensions.autoCheckUpdates": false,
   "telemetry.telemetryLevel": "off",
   "git.enabled": false,
+  "security.workspace.trust.untrustedFiles": "open",
+  "workbench.editor.enablePreviewFromQuickOpen": false,
 };
 
 async function startCodeServer(): Promise<[ChildProcess, string]> {
@@ -92,7 +94,7 @@ export class Workbench {
     readonly page: Page,
   ) {}
 
-  static async start(folder: string): Promise<Workbench> {
+  static async start(workspace: string): Promise<Workbench> {
     const browser = await chromium.launch({
       executablePath: environment("TEST_CHROMIUM"),
       args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
@@ -101,7 +103,7 @@ export class Workbench {
     process.once("exit", () => server.kill());
     const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
     page.setDefaultTimeout(timeout);
-    await page.goto(`${url}?folder=${encodeURIComponent(folder)}`);
+    await page.goto(`${url}?workspace=${encodeURIComponent(workspace)}`);
     await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
     return new Workbench(server, browser, page);
   }
@@ -158,9 +160,10 @@ export class Workbench {
     });
   }
 
-  async open(name: string): Promise<void> {
-    await this.quickInput("Control+p", name, (soon) => this.pick(name, soon));
-    await this.editor(name).waitFor();
+  async open(file: string): Promise<void> {
+    const name = path.basename(file);
+    await this.quickInput("Control+p", file, (soon) => this.pick(name, soon));
+    await this.editor(name).and(this.page.locator(".focused")).waitFor();
   }
 
   /** Closes every editor and drops unsaved changes. */
@@ -219,6 +222,19 @@ export class Workbench {
       `quick input: ${await shown(".quick-input-list .label-name")}`,
       `status bar: ${await shown(".statusbar-item")}`,
     ].join("\n");
+  }
+
+  notification(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  /** The left side of the diff. */
+  get original(): Locator {
+    return this.page.locator(".monaco-diff-editor .editor.original");
+  }
+
+  get modified(): Locator {
+    return this.page.locator(".monaco-diff-editor .editor.modified");
   }
 
   get restrictedMode(): Locator {

@@ -7,6 +7,13 @@ local group = vim.api.nvim_create_augroup('wavecheck.automatic', {})
 ---Whether the command that the user typed, and that is still running, writes all buffers.
 local writing_all = false
 
+---Whether Neovim is still acting on a key.
+local has_key = false
+
+vim.on_key(function()
+  has_key = true
+end, vim.api.nvim_create_namespace('wavecheck.automatic'))
+
 vim.api.nvim_create_autocmd('CmdlineLeave', {
   group = group,
   pattern = ':',
@@ -19,7 +26,7 @@ vim.api.nvim_create_autocmd('CmdlineLeave', {
 vim.api.nvim_create_autocmd('SafeState', {
   group = group,
   callback = function()
-    writing_all = false
+    writing_all, has_key = false, false
   end,
 })
 
@@ -30,11 +37,27 @@ local function is_autowrite()
   return (vim.o.autowrite or vim.o.autowriteall) and not has_command
 end
 
----Whether 'autowrite' or another autocommand started the write. Call this from `BufWritePre`.
+---Whether the event loop called a function that writes: a timer's, a job's or a scheduled one.
+---@return boolean
+local function is_callback()
+  if vim.fn.state('co') ~= '' then
+    return true
+  end
+  -- Lua's stack goes on below the C function that ran the write command. A script has a main chunk at the bottom.
+  local level, has_command, outermost = 1, false, nil
+  while debug.getinfo(level, 'S') do
+    outermost = debug.getinfo(level, 'S').what
+    has_command = has_command or outermost == 'C'
+    level = level + 1
+  end
+  return not has_key and has_command and outermost ~= 'main'
+end
+
+---Whether 'autowrite', a timer or another autocommand started the write. Call this from `BufWritePre`.
 ---@return boolean
 function M.is_writing()
   local _, autocommands = vim.fn.expand('<stack>'):gsub(' Autocommands for ', '')
-  return autocommands > 1 or is_autowrite()
+  return autocommands > 1 or is_autowrite() or is_callback()
 end
 
 return M

@@ -100,7 +100,7 @@ function M.set_status(buf, status)
   vim.b[buf].wavecheck_status = status
   if status.compiler ~= announced_compiler then
     announced_compiler = status.compiler
-    vim.notify('wavecheck: using ' .. status.compiler)
+    require('wavecheck.notice').show('using ' .. status.compiler)
   end
   if not status.busy and not vim.lsp.codelens.enable then
     show_lenses(buf)

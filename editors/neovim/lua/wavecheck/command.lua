@@ -204,6 +204,7 @@ local subcommands = {
   preview = view_subcommand('preview', 0),
   reproducer = view_subcommand('reproducer', 1),
   fold = { arity = 0, run = fold },
+  log = { arity = 0, run = require('wavecheck.log').open },
   update = {
     arity = 1,
     run = function(test, args)

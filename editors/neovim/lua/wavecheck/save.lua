@@ -1,14 +1,14 @@
 -- Regenerates checks on `:write`, also when the compiler answers after the file was written.
 
 local automatic = require('wavecheck.automatic')
+local notice = require('wavecheck.notice')
 local server = require('wavecheck.server')
 
 local M = {}
 
 local group = vim.api.nvim_create_augroup('wavecheck.save', {})
 
----The server waits a little longer than this for the compiler, so an answer that comes sooner is final.
-local FINAL_WITHIN_MS = 600
+local NOTICEABLE_MS = 300
 local WRITE_TIMEOUT_MS = 1000
 local EXIT_TIMEOUT_MS = 10 * 60 * 1000
 
@@ -16,15 +16,13 @@ local EXIT_TIMEOUT_MS = 10 * 60 * 1000
 ---@type table<integer, integer>
 local edited = {}
 
----The version at which a buffer was written while its checks were not ready.
----@type table<integer, integer>
-local late = {}
-
 local writing_again = false
 
----What to do once the write under way has printed its own message.
----@type fun()[]?
-local postponed
+---Whether the server may still be working on a write.
+local has_written = false
+
+---Whether a command that quits is running.
+local is_exiting = false
 
 ---Applies a change as an undo step of its own, so that `u` takes back the checks and nothing else.
 ---@param buf integer
@@ -41,17 +39,15 @@ local function as_one_undo(buf, change)
   edited[buf] = server.version(buf)
 end
 
----Waits for a request that answers with edits, and applies them unless the text changed meanwhile.
----Edits that come after the timeout are applied and written then.
+---Waits for the new checks, and applies them unless the text changed meanwhile.
+---Those that come after the timeout are applied and written then.
 ---@param client vim.lsp.Client
 ---@param buf integer
----@param method 'textDocument/willSaveWaitUntil'|'textDocument/formatting'
----@param params table
----@param timeout integer
-local function regenerate(client, buf, method, params, timeout)
+---@param reason lsp.TextDocumentSaveReason
+local function regenerate(client, buf, reason)
   local version, answered, timed_out = server.version(buf), false, false
-  params.textDocument = vim.lsp.util.make_text_document_params(buf)
-  local sent = client:request(method, params, function(_, edits)
+  local params = { textDocument = vim.lsp.util.make_text_document_params(buf), reason = reason }
+  local sent = client:request('textDocument/willSaveWaitUntil', params, function(_, edits)
     answered = true
     if edits and #edits > 0 and vim.api.nvim_buf_is_loaded(buf) and version == server.version(buf) then
       as_one_undo(buf, function()
@@ -62,7 +58,7 @@ local function regenerate(client, buf, method, params, timeout)
       end
     end
   end, buf)
-  timed_out = not vim.wait(timeout, function()
+  timed_out = not vim.wait(WRITE_TIMEOUT_MS, function()
     return answered or not sent or client:is_stopped()
   end, 10)
 end
@@ -72,45 +68,60 @@ end
 local function before_write(buf, path)
   local client = server.client(buf)
   local is_copy = vim.fn.resolve(path) ~= vim.fn.resolve(vim.api.nvim_buf_get_name(buf))
-  if not client or writing_again or is_copy or automatic.is_writing() then
+  if not client or writing_again or is_copy then
     return
   end
-  local params = { reason = vim.lsp.protocol.TextDocumentSaveReason.Manual }
-  local version, start = server.version(buf), vim.uv.hrtime()
-  postponed = {}
-  regenerate(client, buf, 'textDocument/willSaveWaitUntil', params, WRITE_TIMEOUT_MS)
-  vim.iter(postponed):each(vim.schedule)
-  postponed = nil
-  late[buf] = (vim.uv.hrtime() - start) / 1e6 > FINAL_WITHIN_MS and version or nil
+  local reasons = vim.lsp.protocol.TextDocumentSaveReason
+  local reason = automatic.is_writing() and reasons.AfterDelay or reasons.Manual
+  has_written = has_written or reason == reasons.Manual
+  notice.during_write(function()
+    regenerate(client, buf, reason)
+  end)
 end
 
----After `:wq` no editor is left to receive late checks, so wait for them.
----@param buf integer
-local function before_exit(buf)
-  local client = server.client(buf)
-  if
-    not client
-    or late[buf] ~= server.version(buf)
-    or vim.tbl_get(client.settings, 'wavecheck', 'updateOnSave') == 'off'
-  then
+---Whoever quits is likely to commit next, so the files should be final by then.
+local function finish_saves()
+  local client = vim.lsp.get_clients({ name = 'wavecheck' })[1]
+  if not client or not has_written then
     return
   end
-  late[buf] = nil
-  vim.api.nvim_echo({ { 'wavecheck: waiting for the new checks. CTRL-C quits without them.' } }, false, {})
-  vim.cmd.redraw()
-  regenerate(
-    client,
-    buf,
-    'textDocument/formatting',
-    { options = { tabSize = 2, insertSpaces = true } },
-    EXIT_TIMEOUT_MS
-  )
-  M.save_again(buf)
+  has_written = false
+  local answered = false
+  ---@diagnostic disable-next-line: param-type-mismatch Neovim's annotations know only the standard methods.
+  local sent = client:request('wavecheck/finishSaves', nil, function()
+    answered = true
+  end)
+  local function is_finished()
+    return answered or not sent or client:is_stopped()
+  end
+  notice.during_exit(function()
+    if select(2, vim.wait(NOTICEABLE_MS, is_finished, 10)) == -1 then
+      vim.cmd.redraw()
+      vim.api.nvim_echo({ { 'wavecheck: finishing the checks. CTRL-C does it after quitting.' } }, true, {})
+      vim.cmd.redraw()
+      vim.wait(EXIT_TIMEOUT_MS, is_finished, 10)
+    end
+  end)
+end
+
+---Formatting regenerates too, and a format-on-save of the user's does not ask why the buffer is written.
+---@param client vim.lsp.Client
+local function refuse_automatic_formatting(client)
+  local request = getmetatable(client).request
+  rawset(client, 'request', function(self, method, params, handler, ...)
+    local is_on_save = method == 'textDocument/formatting' and vim.fn.expand('<stack>'):find('BufWritePre')
+    if is_on_save and (writing_again or automatic.is_writing()) then
+      handler(nil, {}, {})
+      return true
+    end
+    return request(self, method, params, handler, ...)
+  end)
 end
 
 ---@param client vim.lsp.Client
 ---@param buf integer
 function M.attach(client, buf)
+  refuse_automatic_formatting(client)
   -- Neovim's own request calls every write manual, and can merge the checks into the user's undo step.
   local sync = client.server_capabilities.textDocumentSync
   if type(sync) == 'table' then
@@ -124,23 +135,32 @@ function M.attach(client, buf)
       before_write(buf, event.match)
     end,
   })
+  -- `:wqall` writes after `ExitPre`.
+  vim.api.nvim_create_autocmd('BufWritePost', {
+    group = group,
+    buffer = buf,
+    nested = true,
+    callback = function()
+      if is_exiting then
+        finish_saves()
+      end
+    end,
+  })
 end
-
-vim.api.nvim_create_autocmd('User', {
-  group = group,
-  pattern = 'WavecheckStatus',
-  callback = function(event)
-    if server.is_compiled(event.data.buf) then
-      late[event.data.buf] = nil
-    end
-  end,
-})
 
 vim.api.nvim_create_autocmd('ExitPre', {
   group = group,
   nested = true,
   callback = function()
-    vim.iter(vim.tbl_keys(late)):each(before_exit)
+    finish_saves()
+    is_exiting = true
+    vim.api.nvim_create_autocmd('SafeState', {
+      group = group,
+      once = true,
+      callback = function()
+        is_exiting = false
+      end,
+    })
   end,
 })
 
@@ -167,16 +187,6 @@ function M.apply_edit(params, client_id)
     end)
   end
   return { applied = true }
-end
-
----Keeps a message that arrives during a write from being hidden by "written".
----@param show fun()
-function M.after_write(show)
-  if postponed then
-    table.insert(postponed, show)
-  else
-    show()
-  end
 end
 
 ---Writes the server's last edit, unless the user has typed since.

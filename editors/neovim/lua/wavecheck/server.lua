@@ -38,7 +38,7 @@ local M = {}
 
 ---@param message string
 function M.complain(message)
-  vim.notify('wavecheck: ' .. message, vim.log.levels.WARN)
+  require('wavecheck.notice').show(message, vim.log.levels.WARN)
 end
 
 ---@param buf integer

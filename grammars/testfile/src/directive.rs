@@ -11,7 +11,7 @@ use crate::line::{Line, is_blank, lines, skip, skip_back};
 /// A line comment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Comment {
-    /// From the `;` or `#` to the end of the line.
+    /// From the `;`, `#` or `//` to the end of the line.
     pub range: Range<usize>,
     /// The letters, digits, `-` and `_` that open it, where a directive's prefix and suffix would be. May be empty.
     pub first_word: Range<usize>,
@@ -114,11 +114,18 @@ fn comment(text: &[u8], language: Language, line: Line) -> Option<Comment> {
     let text = &text[..line.end];
     let start = match text.get(line.content)? {
         b';' => line.content,
-        b'#' if language == Language::Mir => line.content,
+        b'#' if language != Language::Ir => line.content,
+        _ if language.is_mc() => {
+            let marker = language.comment_marker().as_bytes();
+            (line.content..line.end)
+                .find(|&at| text[at] == b';' || text[at..].starts_with(marker))?
+        }
         _ => Some(code_end(text, line, Syntax::Ir)).filter(|&end| end < line.end)?,
     };
     let word = skip(text, start, |byte| {
-        byte == b';' || byte == b'#' || is_blank(byte)
+        matches!(byte, b';' | b'#')
+            || is_blank(byte)
+            || byte == b'/' && language == Language::Assembly
     });
     Some(Comment {
         range: start..line.end,

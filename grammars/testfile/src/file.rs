@@ -17,22 +17,34 @@ use crate::outline::{self, Context};
 pub enum Language {
     Ir,
     Mir,
+    /// Input for the assembler.
+    Assembly,
+    /// Input for the disassembler: bytes in hexadecimal.
+    MachineCode,
 }
 
 impl Language {
-    /// As `llc` decides: MIR for a name that ends in `.mir`, IR for any other.
+    /// By the extension. Like `llc`, this takes an unknown one for IR.
     pub fn of_path(path: &Path) -> Language {
-        match path.extension() {
-            Some(extension) if extension == "mir" => Language::Mir,
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("mir") => Language::Mir,
+            Some("s") => Language::Assembly,
+            Some("txt") => Language::MachineCode,
             _ => Language::Ir,
         }
     }
 
+    /// Whether tests in this language are for `llvm-mc`, and so have statements in place of functions.
+    pub fn is_mc(self) -> bool {
+        matches!(self, Language::Assembly | Language::MachineCode)
+    }
+
     /// What starts a comment outside functions.
-    pub fn comment_marker(self) -> char {
+    pub fn comment_marker(self) -> &'static str {
         match self {
-            Language::Ir => ';',
-            Language::Mir => '#',
+            Language::Ir => ";",
+            Language::Mir | Language::MachineCode => "#",
+            Language::Assembly => "//",
         }
     }
 
@@ -40,6 +52,7 @@ impl Language {
         match self {
             Language::Ir => Context::Ir,
             Language::Mir => Context::Yaml,
+            Language::Assembly | Language::MachineCode => Context::Mc,
         }
     }
 }
@@ -203,6 +216,12 @@ impl TestFile {
 
     pub fn function_at(&self, offset: usize) -> Option<&Item> {
         self.item_at(offset).filter(|item| item.is_function())
+    }
+
+    /// The statement on the line that holds `offset`, or else the last one above. Generated checks follow their statement.
+    pub fn statement_at(&self, offset: usize) -> Option<&Item> {
+        let above = self.items_in(0..offset + 1).last();
+        above.filter(|item| item.kind() == ItemKind::Statement)
     }
 
     /// The line comments on the lines that `range` touches.

@@ -35,6 +35,8 @@ pub enum ItemKind {
     MachineFunction,
     /// The `--- |` that opens the embedded IR, or a `...` that closes no function.
     DocumentMarker,
+    /// A line of code in a test for `llvm-mc`. All of the line is its name.
+    Statement,
     /// Code that begins like no entity, or a YAML document without a name.
     Other,
 }
@@ -103,7 +105,7 @@ impl Item {
 
     /// Whether this is IR, in a `.ll` file or embedded in MIR, and not a part of the YAML.
     pub fn is_ir(&self) -> bool {
-        self.context() != Context::Yaml
+        matches!(self.context(), Context::Ir | Context::EmbeddedIr)
     }
 
     /// Whole lines, from the first line of code through the line ending of the last.
@@ -139,6 +141,12 @@ impl Item {
             ItemKind::Metadata => TokenKind::Metadata,
             ItemKind::Comdat => TokenKind::Comdat,
             ItemKind::Target => return self.tokens().nth(1).map(|token| token.range),
+            ItemKind::Statement => {
+                let line = lines(text, self.range()).next()?;
+                return Some(
+                    line.content..line.content + line.trimmed(text).trim_ascii_end().len(),
+                );
+            }
             ItemKind::MachineFunction => {
                 let line = lines(text, self.range())
                     .find(|line| line.trimmed(text).starts_with(b"name:"))?;
@@ -215,7 +223,7 @@ impl Item {
             return false;
         }
         *self.facts.well_formed.get_or_init(|| match self.kind() {
-            ItemKind::DocumentMarker => true,
+            ItemKind::DocumentMarker | ItemKind::Statement => true,
             ItemKind::MachineFunction => self.is_one_document(),
             // LLVM skips an empty document.
             ItemKind::Other => {

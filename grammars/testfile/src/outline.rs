@@ -15,6 +15,7 @@ pub(crate) enum Context {
     Ir,
     EmbeddedIr,
     Yaml,
+    Mc,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,6 +99,10 @@ impl Scanner<'_> {
         }
         match self.context {
             Context::Yaml => self.yaml_step(line),
+            Context::Mc => match line.trimmed(self.text) {
+                [b';' | b'#', ..] | [b'/', b'/', ..] => Step::Skip,
+                _ => Step::Start(ItemKind::Statement, Context::Mc),
+            },
             _ if self.text[line.content] == b';' => Step::Skip,
             _ => self.advance(ir_head(self.text, line)),
         }

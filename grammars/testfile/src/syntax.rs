@@ -81,6 +81,7 @@ pub(crate) fn errors(text: &[u8], language: Language) -> Vec<Range<usize>> {
     let grammar = match language {
         Language::Ir => Grammar::Ir,
         Language::Mir => Grammar::Mir,
+        Language::Assembly | Language::MachineCode => return Vec::new(),
     };
     let mut errors = Vec::new();
     collect_errors(grammar, text, 0..text.len(), &mut errors);

@@ -107,7 +107,7 @@ pub(crate) fn mode(
         generator,
         flags,
         args,
-        is_mir: file.language() == Language::Mir,
+        language: file.language(),
         dialect,
         is_guarded: options.is_guarded(),
     })

@@ -30,8 +30,11 @@ pub(crate) fn removal_of_checks(file: &TestFile, prefixes: &[String]) -> Vec<Edi
         let line = line_at(text, directive.range.start);
         if comment_text(line.text).is_none() {
             let before = &text[line.start..directive.range.start];
-            let code =
-                before[..before.rfind_byteset(";#").unwrap_or(before.len())].trim_ascii_end();
+            let code = before[..before
+                .rfind_byteset(";#")
+                .or(before.rfind("//"))
+                .unwrap_or(before.len())]
+                .trim_ascii_end();
             edits.push(Edit::delete(line.start + code.len()..line.range().end));
             continue;
         }
@@ -79,8 +82,14 @@ impl Conversion<'_> {
         let (old, new) = (self.file.text(), generated.text());
         let mut gaps: BTreeMap<usize, (Directive, Gap, bool)> = BTreeMap::new();
         for run in &self.runs {
-            let output = &self.outputs[run.request];
+            let output = run.output(old, self.outputs);
             let is_positive = |found: &Match| found.directive.kind != DirectiveKind::Not;
+            // Offsets in llvm-mc's messages depend on the numbers of the test's lines, so matches are compared by line.
+            let [old_ends, new_ends]: [Vec<usize>; 2] = [&output, &run.output(new, self.outputs)]
+                .map(|output| memchr::memchr_iter(b'\n', output).collect());
+            let number = |ends: &[usize], offset| ends.partition_point(|&end| end < offset);
+            let last_byte =
+                |found: &Match| found.input.end.saturating_sub(1).max(found.input.start);
             let mut covered = run.matches(new, self.outputs, self.memo);
             covered.retain(is_positive);
             let matches = run.matches(old, self.outputs, self.memo);
@@ -103,12 +112,14 @@ impl Conversion<'_> {
                     found.filter(|found| is_positive(found) && directive.suffix != Suffix::Empty);
                 let is_kept = match place {
                     Some(found) => {
-                        let line = line_at(
-                            output,
-                            found.input.end.saturating_sub(1).max(found.input.start),
+                        let (line, at) = (
+                            line_at(&output, last_byte(found)),
+                            number(&old_ends, last_byte(found)),
                         );
-                        above = covered.partition_point(|other| other.input.start < line.end);
-                        let is_covered = above > 0 && covered[above - 1].input.end > line.start;
+                        above = covered
+                            .partition_point(|other| number(&new_ends, other.input.start) <= at);
+                        let is_covered =
+                            above > 0 && number(&new_ends, last_byte(&covered[above - 1])) >= at;
                         // The MIR generator leaves out these headings, which only mark where a body starts.
                         let is_heading = ["body:", "bb."]
                             .iter()
@@ -171,7 +182,7 @@ impl Conversion<'_> {
             } else {
                 gap.start
             };
-            let marker = generated.language().comment_marker().to_string();
+            let marker = generated.language().comment_marker();
             let line = [
                 marker.as_bytes(),
                 b" ",

@@ -40,6 +40,15 @@ pub(crate) struct Dialect {
     /// The opt script writes `%.x` as `DOTX` in variables' names only, and not elsewhere in a line.
     pub keeps_dotted_text: bool,
 
+    /// The analysis script escapes `}}` as well, and `[[` not at all.
+    pub escapes_closing_braces: bool,
+    /// The MC script orders a statement's checks by the names of their prefixes, and trims their ends.
+    pub mc_sorts_prefixes: bool,
+    /// The MC script sorts a disassembler's test by the instructions that come out, where it used to refuse.
+    pub mc_sorts_machine_code: bool,
+    /// The MC script writes a test's instructions from the template in an `INSTS=` comment.
+    pub mc_templates: bool,
+
     /// Functions are found whatever their names, and however they open and close.
     pub finds_every_function: bool,
     /// The plain directives of a prefix such as `ASM-DAG` are recognized.
@@ -69,6 +78,10 @@ impl Dialect {
             all_mir_flags: since(22),
             mir_allows_absent: since(22) || mends,
             keeps_label_names: since(22),
+            mc_sorts_prefixes: since(22),
+            mc_sorts_machine_code: since(22),
+            mc_templates: since(22),
+            escapes_closing_braces: !since(23),
             amdgpu_triples: since(FIRST_WITH_AMDGPU_TRIPLES),
             mir_filters: since(23) || mends,
             mir_replaces_notes: since(23),

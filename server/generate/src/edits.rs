@@ -136,7 +136,8 @@ fn stale(old: &[u8], edits: &[Edit], prefixes: &[String]) -> Vec<Stale> {
 pub(crate) fn by_function(file: &TestFile, edits: Vec<Edit>, prefixes: &[String]) -> Vec<Change> {
     let text = file.text();
     let function = |edit: &Edit| {
-        file.function_at(edit.range.start)
+        let statement = || file.statement_at(edit.range.start.checked_sub(1)?);
+        (file.function_at(edit.range.start).or_else(statement))
             .filter(|item| item.range().start < edit.range.start)
     };
     let start = |edit: &Edit| function(edit).map(|item| item.range().start);

@@ -13,6 +13,7 @@ pub(crate) enum Flag {
     Tool,
     LlcBinary,
     ToolBinary,
+    McBinary,
     DefaultMarch,
     ExtraScrub,
     X86ScrubSp,
@@ -28,6 +29,8 @@ pub(crate) enum Flag {
     CheckGlobals,
     CheckInstComments,
     ResetVariableNames,
+    Unique,
+    Sort,
     Filter,
     FilterOut,
     FilterOutAfter,
@@ -70,9 +73,10 @@ const SPECS: &[Spec] = {
     &[
         spec(Function, "function", One("NAME"), "Regenerate only this function"),
         spec(Version, "version", One("N"), "The format of the checks, unless the note names one"),
-        spec(Tool, "tool", One("NAME"), "Take RUN lines of this tool as those of llc or opt"),
+        spec(Tool, "tool", One("NAME"), "Take RUN lines of this tool as those of llc, opt or llvm-mc"),
         spec(LlcBinary, "llc-binary", One("PATH"), "The llc to run"),
         spec(ToolBinary, "tool-binary", One("PATH"), "The opt to run"),
+        spec(McBinary, "llvm-mc-binary", One("PATH"), "The llvm-mc to run"),
         spec(DefaultMarch, "default-march", One("ARCH"), "The target of RUN lines that name none"),
         spec(ExtraScrub, "extra_scrub", Nothing, ""),
         spec(X86ScrubSp, "x86_scrub_sp", Nothing, ""),
@@ -88,6 +92,8 @@ const SPECS: &[Spec] = {
         spec(CheckGlobals, "check-globals", GlobalsMode, "IR: check globals, attribute groups and metadata"),
         spec(CheckInstComments, "check-inst-comments", Nothing, "IR: check the comments on instructions"),
         spec(ResetVariableNames, "reset-variable-names", Nothing, "IR: name variables afresh"),
+        spec(Unique, "unique", Nothing, "MC: remove statements that occur again"),
+        spec(Sort, "sort", Nothing, "MC: sort the statements"),
         spec(Filter, "filter", One("REGEX"), "Check only lines that match"),
         spec(FilterOut, "filter-out", One("REGEX"), "Do not check lines that match"),
         spec(FilterOutAfter, "filter-out-after", One("REGEX"), "In each function, check nothing after a line that matches"),
@@ -158,10 +164,11 @@ impl Flags {
         Flags::parse_among(words, SPECS.iter())
     }
 
-    /// The program that `--llc-binary` or `--opt-binary` names. Choosing its toolchain is up to the caller.
+    /// The program that `--llc-binary`, `--opt-binary` or `--llvm-mc-binary` names. Choosing its toolchain is up to the caller.
     pub fn binary(&self) -> Option<&str> {
         self.value(Flag::LlcBinary)
             .or(self.value(Flag::ToolBinary))
+            .or(self.value(Flag::McBinary))
             .filter(|path| !path.is_empty())
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use wavecheck_script::Script;
+use wavecheck_testfile::Language;
 
 use crate::{
     args::UtcArgs,
@@ -25,7 +26,7 @@ pub(crate) struct Mode {
     /// The command line's flags, then the note's.
     pub flags: Flags,
     pub args: UtcArgs,
-    pub is_mir: bool,
+    pub language: Language,
     pub dialect: Dialect,
     /// The draft is checked for harm before it is written.
     pub is_guarded: bool,
@@ -33,7 +34,7 @@ pub(crate) struct Mode {
 
 impl Mode {
     fn marker(&self) -> &'static str {
-        if self.is_mir { "#" } else { ";" }
+        self.language.comment_marker()
     }
 
     /// Whether the script writes the list of unused prefixes anew.
@@ -152,6 +153,13 @@ impl Frame {
 fn is_quotation(note: &Note) -> bool {
     let before = note.line.text.split_str(note::ADVERT).next();
     before.is_some_and(|before| before.iter().any(u8::is_ascii_alphanumeric))
+}
+
+/// Where the list of unused prefixes starts, or else the end of the test.
+pub(crate) fn unused_list_start(text: &[u8]) -> usize {
+    lines_with(text, 0..text.len(), UNUSED)
+        .next()
+        .map_or(text.len(), |line| line.start)
 }
 
 /// Whether the line is an entry in the list of unused prefixes.

@@ -4,6 +4,7 @@ use bstr::BString;
 use bytes::Bytes;
 
 use crate::{
+    analysis,
     args::UtcArgs,
     asm,
     check::{Check, Place},
@@ -11,7 +12,7 @@ use crate::{
     draft::Draft,
     flags::Flag,
     input::Input,
-    ir, mir,
+    ir, mc, mir,
     run::Format,
 };
 
@@ -21,6 +22,8 @@ pub enum Generator {
     Asm,
     Mir,
     Ir,
+    Analysis,
+    Mc,
 }
 
 pub(crate) struct Row {
@@ -47,7 +50,13 @@ pub(crate) struct Row {
 }
 
 impl Generator {
-    pub(crate) const ALL: [Generator; 3] = [Generator::Asm, Generator::Mir, Generator::Ir];
+    pub(crate) const ALL: [Generator; 5] = [
+        Generator::Asm,
+        Generator::Mir,
+        Generator::Ir,
+        Generator::Analysis,
+        Generator::Mc,
+    ];
 
     pub fn script(self) -> &'static str {
         self.row().script
@@ -95,6 +104,32 @@ impl Generator {
                 draft: ir::draft,
                 could_write: ir::could_write,
                 bodies: ir::bodies,
+            },
+            Generator::Analysis => &Row {
+                script: "update_analyze_test_checks.py",
+                tool: "opt",
+                tool_is_replaced: false,
+                takes_piped_input: false,
+                takes_conditional: |_| false,
+                format: Format::Analysis,
+                flags: &[ToolBinary, Function],
+                has_frame: true,
+                draft: analysis::draft,
+                could_write: analysis::could_write,
+                bodies: analysis::bodies,
+            },
+            Generator::Mc => &Row {
+                script: "update_mc_test_checks.py",
+                tool: "llvm-mc",
+                tool_is_replaced: false,
+                takes_piped_input: false,
+                takes_conditional: |_| false,
+                format: Format::Statements,
+                flags: &[McBinary, Tool, DefaultMarch, Unique, Sort],
+                has_frame: true,
+                draft: mc::draft,
+                could_write: mc::could_write,
+                bodies: mc::bodies,
             },
         }
     }

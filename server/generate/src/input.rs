@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use wavecheck_testfile::Language;
 
 use crate::{
     args::UtcArgs,
@@ -17,7 +18,7 @@ pub(crate) struct Input<'a> {
     pub text: &'a Bytes,
     /// The part of `text` between the notes at the top and the list of unused prefixes.
     pub range: Range<usize>,
-    pub is_mir: bool,
+    pub language: Language,
     pub dialect: Dialect,
     /// The flags at the top of the test.
     pub args: &'a UtcArgs,
@@ -45,9 +46,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn args_at(&self, offset: usize) -> &'a UtcArgs {
-        self.regions[..self.regions_begun(offset)]
-            .last()
-            .map_or(self.args, |(_, args)| args)
+        args_at(self.args, self.regions, offset)
     }
 
     /// The check on this line, if the generator owns its prefix.
@@ -57,11 +56,22 @@ impl<'a> Input<'a> {
 
     /// A key for work on the lines in `range`, wherever they lie in the test.
     pub fn key_of(&self, range: Range<usize>) -> Digest {
-        let region = Digest::hashed(&self.regions_begun(range.start));
+        let region = Digest::hashed(&regions_begun(self.regions, range.start));
         self.key.and(region).and(Digest::of(&self.text[range]))
     }
+}
 
-    fn regions_begun(&self, offset: usize) -> usize {
-        self.regions.partition_point(|(start, _)| *start <= offset)
-    }
+/// The flags that hold at `offset`, given those at the `top` of the test.
+pub(crate) fn args_at<'a>(
+    top: &'a UtcArgs,
+    regions: &'a [(usize, UtcArgs)],
+    offset: usize,
+) -> &'a UtcArgs {
+    regions[..regions_begun(regions, offset)]
+        .last()
+        .map_or(top, |(_, args)| args)
+}
+
+fn regions_begun(regions: &[(usize, UtcArgs)], offset: usize) -> usize {
+    regions.partition_point(|(start, _)| *start <= offset)
 }

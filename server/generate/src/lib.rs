@@ -3,6 +3,7 @@
 //! A [`Plan`] names the commands to run. Given their output, it has a generator draft the script's
 //! text for each function, keeps from the draft only what is safe, and returns minimal edits.
 
+mod analysis;
 mod args;
 mod asm;
 mod check;
@@ -19,7 +20,9 @@ mod frame;
 mod generator;
 mod input;
 mod ir;
+mod layout;
 mod line;
+mod mc;
 mod memo;
 mod merge;
 mod mir;
@@ -32,6 +35,7 @@ mod piped;
 mod plan;
 mod prefixes;
 mod replace;
+mod request;
 mod rewrite;
 mod run;
 mod safety;
@@ -42,5 +46,6 @@ pub use memo::Memo;
 pub use merge::resolve_conflicts;
 pub use options::Options;
 pub use outcome::{Change, Conflict, Generated, LeftAlone, Reason, Refusal, Stale, name_runs};
-pub use plan::{Bodies, Output, Plan, Request};
+pub use plan::{Bodies, Plan};
+pub use request::{Output, Request};
 pub use rewrite::Rewrite;

@@ -129,6 +129,7 @@ fn argument(flag: Flag, generator: Generator, flags: &Flags, args: &UtcArgs) -> 
         // These say how to run the script, or restore a default.
         Flag::LlcBinary
         | Flag::ToolBinary
+        | Flag::McBinary
         | Flag::ResetVariableNames
         | Flag::Verbose
         | Flag::UpdateOnly

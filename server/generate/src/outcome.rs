@@ -38,7 +38,7 @@ impl Generated {
     }
 }
 
-/// The edits to one function, or to one stretch of text between functions.
+/// The edits to one function, which in a test of `llvm-mc` is one statement, or to one stretch of text between functions.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub function: Option<BString>,
@@ -177,11 +177,16 @@ pub enum Refusal {
         major: u32,
     },
     #[error(
-        "no RUN line pipes llc or opt into FileCheck; add one, such as `RUN: llc -mtriple=TRIPLE < %s | FileCheck %s`"
+        "no RUN line pipes llc, opt or llvm-mc into FileCheck; add one, such as `RUN: llc -mtriple=TRIPLE < %s | FileCheck %s`"
     )]
     NoRuns,
     #[error("the test defines no function named {name}; check the name given to --function")]
     NoSuchFunction { name: String },
+    #[error("the template of instructions cannot be used: {message}")]
+    BadTemplate {
+        range: Range<usize>,
+        message: String,
+    },
     #[error("the RUN lines cannot be read: {message}")]
     BrokenScript {
         range: Range<usize>,

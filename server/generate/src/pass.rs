@@ -21,7 +21,7 @@ pub(crate) struct Pass {
     pub runs: Vec<Run>,
     pub prefixes: Vec<String>,
     pub foreign_prefixes: Vec<String>,
-    /// For each of `runs`, an index into the plan's requests.
+    /// For each of `runs`, an index into the plan's outputs.
     pub requests: Vec<usize>,
     pub filecheck_runs: Vec<FileCheckRun>,
     pub only: Option<BTreeSet<BString>>,
@@ -83,7 +83,7 @@ impl Pass {
         Input {
             text,
             range: frame.range.clone(),
-            is_mir: mode.is_mir,
+            language: mode.language,
             dialect: mode.dialect,
             args: &mode.args,
             regions: &frame.regions,

@@ -3,9 +3,10 @@
 use wavecheck_script::{
     self as script, Architecture, Command, CompilerCommand, Script, Triple, Word,
 };
-use wavecheck_testfile::{TestFile, is_prefix_byte};
+use wavecheck_testfile::{Language, TestFile, is_prefix_byte};
 
 use crate::{
+    analysis,
     args::UtcArgs,
     dialect::{Dialect, FIRST_WITH_AMDGPU_TRIPLES},
     frame::Mode,
@@ -22,25 +23,46 @@ pub(crate) struct Piped<'a> {
     pub run: &'a script::Run,
     pub tool: &'a Command,
     pub filecheck: &'a Command,
+    /// The tool and, in a test of `llvm-mc`, the commands between it and FileCheck.
+    pub pipeline: &'a [Command],
+    language: Language,
     /// Another command is piped into the tool.
     preprocessed: bool,
 }
 
 impl<'a> Piped<'a> {
-    pub fn all(script: &'a Script) -> impl Iterator<Item = Piped<'a>> {
-        script.runs().iter().filter_map(|run| {
-            match run.list.pipelines.last()?.commands.as_slice() {
-                [before @ .., tool, filecheck] if program(filecheck) == "FileCheck" => {
-                    Some(Piped {
-                        run,
-                        tool,
-                        filecheck,
-                        preprocessed: !before.is_empty(),
-                    })
-                }
-                _ => None,
-            }
+    pub fn all(file: &'a TestFile) -> impl Iterator<Item = Piped<'a>> {
+        let language = file.language();
+        file.script().runs().iter().filter_map(move |run| {
+            let (filecheck, before) = run.list.pipelines.last()?.commands.split_last()?;
+            let first = if language.is_mc() {
+                0
+            } else {
+                before.len().checked_sub(1)?
+            };
+            let (tool, pipeline) = (before.get(first)?, &before[first..]);
+            (filecheck.words[0].as_str() == "FileCheck").then_some(Piped {
+                run,
+                tool,
+                filecheck,
+                pipeline,
+                language,
+                preprocessed: first > 0,
+            })
         })
+    }
+
+    /// Whether the tool is expected to report errors. Only the MC script takes such a line.
+    pub fn expects_errors(&self) -> bool {
+        self.language.is_mc() && self.tool.words[0].as_str() == "not"
+    }
+
+    /// The name of the tool, which is `not` where the scripts do not look past that.
+    fn program(&self) -> &'a str {
+        self.tool
+            .words
+            .get(usize::from(self.expects_errors()))
+            .map_or("", Word::as_str)
     }
 
     /// Whether the generator's script takes this line.
@@ -51,7 +73,7 @@ impl<'a> Piped<'a> {
         dialect: Dialect,
         text: &[u8],
     ) -> bool {
-        let (tool, row) = (program(self.tool), generator.row());
+        let (tool, row) = (self.program(), generator.row());
         let is_own_tool = match &args.tool {
             Some(named) => tool == named || tool == row.tool && !row.tool_is_replaced,
             None => tool == row.tool,
@@ -65,8 +87,18 @@ impl<'a> Piped<'a> {
             .run
             .commands()
             .next()
-            .is_some_and(|first| program(first) == tool);
+            .is_some_and(|first| first.words[0].as_str() == self.tool.words[0].as_str());
+        let mut inputs = self
+            .tool
+            .args()
+            .iter()
+            .chain(self.tool.redirects.iter().map(|redirect| &redirect.target));
+        let suits_language = match row.format {
+            Format::Statements => self.language.is_mc() && inputs.any(|word| word.as_str() == "%s"),
+            _ => !self.language.is_mc(),
+        };
         in_plain_comment
+            && suits_language
             && is_own_tool
             && if self.preprocessed {
                 row.takes_piped_input
@@ -81,16 +113,26 @@ impl<'a> Piped<'a> {
     }
 
     fn compiler(&self) -> CompilerCommand<'a> {
-        CompilerCommand::new(program(self.tool), self.tool.args())
+        CompilerCommand::new(self.program(), self.tool.args())
     }
 
     /// The generator that suits what this line prints.
     pub fn natural_generator(&self) -> Generator {
         let has = |name| self.tool.flag(name).is_some();
-        // Of the tools that `--tool` can name, those that print IR take `-S` as opt does.
-        if program(self.tool) == "opt" || has("S") {
+        let passes = self.compiler().passes;
+        let prints_analysis = |list: &&str| {
+            analysis::PRINTERS
+                .iter()
+                .any(|printer| list.contains(printer))
+        };
+        if self.language.is_mc() {
+            Generator::Mc
+        } else if has("disable-output") && passes.listed.iter().any(prints_analysis) {
+            Generator::Analysis
+        } else if self.program() == "opt" || has("S") {
+            // Of the tools that `--tool` can name, those that print IR take `-S` as opt does.
             Generator::Ir
-        } else if !has("debug-only") && !self.compiler().passes.runs_to_end() {
+        } else if !has("debug-only") && !passes.runs_to_end() {
             Generator::Mir
         } else {
             Generator::Asm
@@ -135,7 +177,13 @@ impl<'a> Piped<'a> {
     /// Refuses any target but AMDGPU. `opt` needs none.
     pub fn check_target(&self, mode: &Mode, file: &TestFile) -> Result<(), Refusal> {
         let run = self.run.index;
-        let own = self.compiler().target.named();
+        // llvm-mc says `-arch` for `-march`.
+        let arch = self
+            .tool
+            .flag("arch")
+            .and_then(|flag| flag.value)
+            .map(Triple);
+        let own = arch.or(self.compiler().target.named());
         let default = || mode.args.default_march.as_deref().map(Triple);
         match own.or_else(|| file.triple()).or_else(default) {
             None if mode.generator.row().tool == "opt" => Ok(()),
@@ -160,7 +208,7 @@ impl<'a> Piped<'a> {
     /// The line's own text up to FileCheck, after any earlier lines that write the files it reads.
     ///
     /// With `on_stdin`, the tool reads the test as the scripts feed it, so that its name does not
-    /// show in the output. `binary` runs in place of the tool.
+    /// show in the output. `binary` runs in place of the tool. Where errors are expected, the `not` is left out.
     pub fn command(
         &self,
         script: &Script,
@@ -180,9 +228,15 @@ impl<'a> Piped<'a> {
         let end = pipe.or(defined.rfind('|')).unwrap_or(defined.len());
 
         let mut replacements = Vec::new();
-        if let Some(binary) = binary {
-            replacements.push((&self.tool.words[0], binary));
+        if self.expects_errors() {
+            replacements.push((&self.tool.words[0], ""));
         }
+        replacements.extend(
+            self.tool
+                .words
+                .get(usize::from(self.expects_errors()))
+                .zip(binary),
+        );
         if let (Some(stdin), Some(source)) = (
             on_stdin,
             self.tool.args().iter().find(|word| word.as_str() == "%s"),
@@ -227,7 +281,7 @@ impl<'a> Piped<'a> {
         let mut commands: Vec<String> = setup
             .map(|run| written(&run.defined, 0..run.defined.len()))
             .collect();
-        commands.push(command);
+        commands.push(command.trim_start().to_owned());
         commands.join(" && ")
     }
 }
@@ -292,11 +346,6 @@ pub(crate) fn foreign_prefixes(script: &Script, own: &[String]) -> Vec<String> {
     names.sort_unstable();
     names.dedup();
     names
-}
-
-/// The first word, which for a negated command is `not`: the scripts skip those.
-fn program(command: &Command) -> &str {
-    command.words[0].as_str()
 }
 
 /// A part of a command, in a form that expands to it again.

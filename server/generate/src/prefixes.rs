@@ -1,6 +1,6 @@
 //! Decides which of its prefixes each RUN line's checks for one function go under.
 
-use crate::{dialect::Dialect, run::Run};
+use crate::{dialect::Dialect, output::Found, run::Run};
 
 /// What the RUN lines that enable one prefix make of one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub(crate) struct Coverage {
     pub written: Vec<usize>,
     /// The runs that produce the function but get no checks for it, as indices into the generator's runs.
     pub unchecked: Vec<usize>,
+    /// The runs that rightly get no checks, as they print nothing for a statement that other runs do check.
+    pub silent: Vec<usize>,
 }
 
 /// The agreement for each of `prefix_count` prefixes. `bodies` has one entry for each run.
@@ -46,6 +48,25 @@ pub(crate) fn agreements<Body: Clone>(
                 agreements[prefix] = Agreement::Conflict;
             }
         }
+    }
+    agreements
+}
+
+/// The agreements where only equal bodies can share checks. `found` and `bodies` have one entry for each run.
+pub(crate) fn of_equal_bodies<'a, Body: Eq>(
+    runs: &[Run],
+    prefix_count: usize,
+    found: &[Found],
+    bodies: &'a [Option<Body>],
+) -> Vec<Agreement<&'a Body>> {
+    let bodies: Vec<Option<&Body>> = bodies.iter().map(Option::as_ref).collect();
+    let mut agreements = agreements(runs, prefix_count, &bodies, |agreed, body| agreed == body);
+    let ambiguous = runs
+        .iter()
+        .zip(found)
+        .filter(|(_, found)| matches!(found, Found::Ambiguous));
+    for &prefix in ambiguous.flat_map(|(run, _)| &run.prefixes) {
+        agreements[prefix] = Agreement::Conflict;
     }
     agreements
 }
@@ -101,5 +122,9 @@ pub(crate) fn cover<Body>(
     let unchecked = (0..runs.len())
         .filter(|&index| is_unchecked(&runs[index]))
         .collect();
-    Coverage { written, unchecked }
+    Coverage {
+        written,
+        unchecked,
+        silent: Vec::new(),
+    }
 }

@@ -17,4 +17,7 @@ pub(crate) enum Format {
     SelectionDag,
     Mir,
     Ir,
+    Analysis,
+    /// What `llvm-mc` makes of each statement, as `mc::Batch` collects it.
+    Statements,
 }

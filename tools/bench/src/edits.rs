@@ -59,6 +59,7 @@ pub fn change_a_function(test: &Test, text: &str, random: &mut Rng) -> Option<(u
             instructions.first()?,
             format!("S_NOP {}", random.u32(..1 << 15)),
         ),
+        Language::Assembly | Language::MachineCode => return None,
     };
     let start = line_at(text.as_bytes(), before.range.start).start;
     Some((

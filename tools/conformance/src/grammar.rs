@@ -48,6 +48,7 @@ fn parse(suite: &Suite, test: &Test) -> Result<Option<Case>> {
     let (tool, flags): (_, &[&str]) = match language {
         Language::Ir => ("opt", &["-disable-output", "-disable-verify"]),
         Language::Mir => ("llc", &["-mtriple=amdgcn", "-run-pass=none", "-o", "-"]),
+        Language::Assembly | Language::MachineCode => return Ok(None),
     };
     let is_valid = Command::new(suite.llvm_bin.join(tool))
         .args(flags)

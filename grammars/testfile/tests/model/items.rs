@@ -309,3 +309,27 @@ fn deep_nesting_does_not_overflow_the_stack() {
     assert_eq!(file.items()[0].instructions().len(), 1);
     assert_eq!(file.syntax_errors().first(), None);
 }
+
+#[test]
+fn each_line_of_a_test_for_llvm_mc_is_a_statement() {
+    let text = "// RUN: llvm-mc %s | FileCheck %s\n\n  s_nop 0 // CHECK: nop\r\n// CHECK-NEXT: a\n; Note.\n.text";
+    let file = parse(text, Language::Assembly);
+    let names: Vec<_> = file
+        .items()
+        .iter()
+        .map(|item| item.name().into_owned())
+        .collect();
+    assert_eq!(names, [&b"s_nop 0 // CHECK: nop"[..], b".text"]);
+    assert_eq!(file.functions().count(), 0);
+    let patterns: Vec<_> = file
+        .directives(0..text.len())
+        .map(|directive| &text[directive.pattern])
+        .collect();
+    assert_eq!(patterns, ["nop", "a"]);
+    let owner = |needle| {
+        file.statement_at(text.find(needle).unwrap())
+            .map(Item::range)
+    };
+    assert_eq!(owner("CHECK-NEXT"), Some(file.items()[0].range()));
+    assert_eq!(owner("RUN"), None);
+}

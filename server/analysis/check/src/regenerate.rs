@@ -2,7 +2,7 @@
 
 use wavecheck_generate::{self as generate, Generated, Generator, Options, Plan, Refusal, Request};
 use wavecheck_incremental::Need;
-use wavecheck_runner::{Cancelled, Ticket};
+use wavecheck_runner::{Cancelled, Status, Ticket};
 
 use crate::diagnose::complaint::Complaint;
 use crate::{Harm, Test, map_in_parallel};
@@ -86,8 +86,20 @@ impl Test {
         // The generator matches all of the run's checks against this output, the hand-written ones too.
         let run = self.file().script().run(request.run);
         let need = run.map_or(Need::Whole, |run| Need::of_run(self.file(), run));
-        match self.command(&request.command, Some(request.run), need, ticket) {
-            Ok(output) if output.status.is_success() => Ok(output.stdout),
+        let output = match &request.input {
+            Some(input) => {
+                self.variant(input.clone())
+                    .command(&request.command, None, Need::Whole, ticket)
+            }
+            None => self.command(&request.command, Some(request.run), need, ticket),
+        };
+        match output {
+            Ok(output)
+                if output.status.is_success()
+                    || request.may_fail && matches!(output.status, Status::Exited(_)) =>
+            {
+                Ok(output.stdout)
+            }
             Ok(output) => Err(Complaint::read(&output).message),
             Err(problem) => Err(problem.to_string()),
         }

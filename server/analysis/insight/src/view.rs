@@ -354,7 +354,7 @@ pub(crate) fn shown(line: &Line) -> String {
 fn syntax_of(file: &TestFile) -> Syntax {
     match file.language() {
         Language::Ir => Syntax::Ir,
-        Language::Mir => Syntax::Mir,
+        _ => Syntax::Mir,
     }
 }
 

@@ -1,14 +1,13 @@
 //! Writes the check lines for one function's assembly.
 
 use bstr::ByteSlice;
+use wavecheck_testfile::Language;
 
 use crate::{
     filter::Filters,
     input::Input,
     line::push_line,
     output::{Found, Printed},
-    prefixes::{self, Agreement},
-    run::Run,
 };
 
 /// A function's assembly as checks match it.
@@ -57,30 +56,6 @@ fn push_scrubbed(lines: &mut Vec<u8>, line: &[u8]) {
     lines.push(b'\n');
 }
 
-/// What the runs, with one of `found` each, agree on for every prefix.
-pub(super) fn agreements<'a, 'b>(
-    input: &Input,
-    runs: &[Run],
-    found: &[Found],
-    bodies: &'b [Option<Body<'a>>],
-) -> Vec<Agreement<&'b Body<'a>>> {
-    let bodies: Vec<Option<&Body>> = bodies.iter().map(Option::as_ref).collect();
-    let mut agreements =
-        prefixes::agreements(runs, input.prefixes.len(), &bodies, |agreed, body| {
-            agreed == body
-        });
-    for (run, _) in runs
-        .iter()
-        .zip(found)
-        .filter(|(_, found)| matches!(found, Found::Ambiguous))
-    {
-        run.prefixes
-            .iter()
-            .for_each(|&prefix| agreements[prefix] = Agreement::Conflict);
-    }
-    agreements
-}
-
 pub(super) fn bodies<'a>(input: &Input, found: &[Found<'a>]) -> Vec<Option<Body<'a>>> {
     let body = |found: &Found<'a>| match found {
         Found::Once(function) => Some(Body::new(function, &input.args.filters)),
@@ -91,7 +66,11 @@ pub(super) fn bodies<'a>(input: &Input, found: &[Found<'a>]) -> Vec<Option<Body<
 
 /// What starts each comment that the generator writes. In a `.mir` test, IR is indented.
 pub(super) fn marker(input: &Input) -> &'static [u8] {
-    if input.is_mir { b"  ;" } else { b";" }
+    if input.language == Language::Mir {
+        b"  ;"
+    } else {
+        b";"
+    }
 }
 
 /// Writes one prefix's checks.

@@ -3,8 +3,6 @@
 mod checks;
 mod split;
 
-use std::ops::Range;
-
 use bstr::BString;
 use bytes::Bytes;
 use rustc_hash::FxHashSet;
@@ -13,30 +11,17 @@ use self::checks::Body;
 use crate::{
     args::UtcArgs,
     check::{Check, Place, Suffix},
-    definition::{self, Definition},
     dialect::Dialect,
     draft::{Draft, Section},
     escape::wildcards,
     input::Input,
+    layout::{self, Block, is_dropped},
     line::push_line,
     mir,
     output::{Functions, Printed},
     prefixes::{self, Agreement, Coverage},
     run::{Format, Run},
 };
-
-/// A function's lines without its generated checks, split where those go.
-struct Template {
-    head: Vec<u8>,
-    /// `None` if the script never reaches the place.
-    tail: Option<Vec<u8>>,
-}
-
-/// A function's checks for all runs.
-struct Block {
-    text: Vec<u8>,
-    coverage: Coverage,
-}
 
 pub(crate) fn draft(input: &Input) -> Draft {
     let outputs: Vec<Vec<Printed>> = input
@@ -52,18 +37,7 @@ pub(crate) fn draft(input: &Input) -> Draft {
             stop: None,
         };
     }
-    let mut sections = Vec::new();
-    let mut from = input.range.start;
-    while let Some(definition) = definition::next(input, from) {
-        sections.push(Section::copied(input, from..definition.range.start));
-        from = definition.range.end;
-        sections.push(function(input, &definition, &functions));
-    }
-    sections.push(Section::copied(input, from..input.range.end));
-    Draft {
-        sections,
-        stop: None,
-    }
+    layout::draft(input, &functions, block)
 }
 
 pub(crate) fn could_write(input: &Input, check: &Check, place: Place) -> bool {
@@ -111,59 +85,6 @@ fn split(format: Format, output: &[u8], dialect: Dialect) -> Vec<Printed<'_>> {
     }
 }
 
-fn function(input: &Input, definition: &Definition, functions: &Functions) -> Section {
-    let range = definition.range.clone();
-    let template = input.memo.get(input.key_of(range.clone()), || {
-        template(input, range.clone())
-    });
-    let Some(tail) = &template.tail else {
-        return Section::rewritten(input.text, range, &[&template.head]);
-    };
-    let block = input
-        .memo
-        .get(input.key.and(functions.key(definition.name)), || {
-            block(input, definition.name, functions)
-        });
-    Section {
-        function: Some(definition.name.into()),
-        coverage: block.coverage.clone(),
-        ..Section::rewritten(input.text, range, &[&template.head, &block.text, tail])
-    }
-}
-
-/// Whether the script drops this line, as one that it has written itself.
-fn is_dropped(input: &Input, line: &[u8]) -> bool {
-    matches!(line.trim_ascii_start(), b";" | b";.") || input.check(line).is_some()
-}
-
-/// The checks go below the comments that open the function.
-fn template(input: &Input, range: Range<usize>) -> Template {
-    let mut head = Vec::new();
-    let mut tail: Option<Vec<u8>> = None;
-    for line in input.lines(range.clone()) {
-        let is_copied = line.start == range.start || input.args_at(line.start).disabled;
-        if tail.is_none() && !is_copied {
-            if line.text.is_empty() {
-                continue;
-            }
-            if line.text.trim_ascii_start().starts_with(b";") && input.check(line.text).is_none() {
-                push_line(&mut head, &[line.text]);
-                continue;
-            }
-            tail = Some(Vec::new());
-        }
-        if is_copied || !is_dropped(input, line.text) {
-            push_line(tail.as_mut().unwrap_or(&mut head), &[line.text]);
-        }
-    }
-    // A function on one line has nothing for its checks to stand before.
-    let appends = input.dialect.finds_every_function && !input.args_at(range.end - 1).disabled;
-    Template {
-        head,
-        tail: tail.or_else(|| appends.then(Vec::new)),
-    }
-}
-
 fn block(input: &Input, name: &[u8], functions: &Functions) -> Block {
     let count = input.runs.partition_point(|run| run.format != Format::Mir);
     let ((runs, mir_runs), (found, mir_found)) = (
@@ -178,7 +99,7 @@ fn block(input: &Input, name: &[u8], functions: &Functions) -> Block {
         .collect();
 
     let bodies = checks::bodies(input, found);
-    let mut agreements = checks::agreements(input, runs, found, &bodies);
+    let mut agreements = prefixes::of_equal_bodies(runs, input.prefixes.len(), found, &bodies);
     shared
         .iter()
         .for_each(|&prefix| agreements[prefix] = Agreement::Conflict);
@@ -231,7 +152,7 @@ fn checks_at_end(input: &Input, outputs: &[Vec<Printed>], functions: &Functions)
                 let found = &functions.get(function.name)[..count];
                 let bodies = checks::bodies(input, found);
                 if let Agreement::Agreed(body) =
-                    checks::agreements(input, runs, found, &bodies)[prefix]
+                    prefixes::of_equal_bodies(runs, input.prefixes.len(), found, &bodies)[prefix]
                 {
                     checks::write(input, &mut text, prefix, body);
                     written.insert((prefix, function.name));

@@ -28,6 +28,7 @@ use bytes::Bytes;
 pub(crate) use self::{
     authorship::could_write,
     previous::{labelled_function, without_global_variables},
+    scrub::spacing,
 };
 use crate::{
     args::UtcArgs, dialect::Dialect, draft::Draft, input::Input, output::unquoted, run::Format,

@@ -15,7 +15,7 @@ fn is_blank(byte: u8) -> bool {
 }
 
 /// Single spaces within lines and none at their ends, where `attributes` also removes any `#N`.
-pub(super) fn spacing(text: &[u8], attributes: bool) -> Vec<u8> {
+pub(crate) fn spacing(text: &[u8], attributes: bool) -> Vec<u8> {
     let mut result = Vec::with_capacity(text.len());
     for (index, line) in text.split_str("\n").enumerate() {
         if index > 0 {

@@ -10,7 +10,7 @@ use std::{ops::Range, sync::Arc};
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
 use wavecheck_script::Edit;
-use wavecheck_testfile::line_ending;
+use wavecheck_testfile::{Language, line_ending};
 
 pub(crate) use self::{checks::Block, split::documents};
 use self::{checks::Body, template::Template};
@@ -54,7 +54,7 @@ pub(crate) fn draft(input: &Input) -> Draft {
             _ => None,
         };
         let last = line_at(input.text, range.end - 1);
-        unclosed = input.is_mir
+        unclosed = input.language == Language::Mir
             && input.dialect.finds_every_function
             && template.name.is_some()
             && !closes_document(last.text);
@@ -158,7 +158,9 @@ fn defined_on<'a>(input: &Input, line: &'a [u8]) -> Option<&'a [u8]> {
 fn opens_unit(input: &Input, line: &Line) -> bool {
     opens_document(line.text)
         || defined_on(input, line.text).is_some()
-        || input.dialect.finds_every_function && input.is_mir && line.text.starts_with(b"name:")
+        || input.dialect.finds_every_function
+            && input.language == Language::Mir
+            && line.text.starts_with(b"name:")
 }
 
 /// The IR function or YAML document that starts at `first`.

@@ -124,6 +124,7 @@ fn loses_checks(input: &Input, section: &Section, run: usize, old: &[Check], new
             .written
             .iter()
             .any(|prefix| prefixes.contains(prefix))
+            && !section.coverage.silent.contains(&run)
             && old.iter().any(is_own);
     }
     // Checks at the end of a test are those of many functions, each under a label.

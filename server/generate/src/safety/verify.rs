@@ -5,11 +5,13 @@ use std::{cell::LazyCell, ops::Range};
 use bytes::Bytes;
 use wavecheck_filecheck::{self as filecheck, DirectiveKind, ErrorKind, Report};
 use wavecheck_script::{Command, RunIndex, apply};
+use wavecheck_testfile::Language;
 
 use super::part::Part;
 use crate::{
     input::Input,
     line::{line_at, lines},
+    mc,
     memo::Memo,
     outcome::{LeftAlone, Reason},
 };
@@ -20,19 +22,32 @@ pub(crate) struct FileCheckRun {
     pub options: filecheck::Options,
     /// An index into the plan's requests.
     pub request: usize,
+    pub language: Language,
 }
 
 impl FileCheckRun {
-    /// Checks a version of the test. `outputs` has one entry for each of the plan's requests.
+    /// What FileCheck would read for a version of the test. `outputs` has one entry for each of the plan's requests.
+    pub fn output(&self, text: &[u8], outputs: &[Bytes]) -> Bytes {
+        match self.language.is_mc() {
+            true => mc::with_line_numbers(&outputs[self.request], text, self.language),
+            false => outputs[self.request].clone(),
+        }
+    }
+
     pub fn check(&self, text: &Bytes, outputs: &[Bytes], memo: &Memo) -> Report {
-        filecheck::check(&self.options, text, &outputs[self.request], &memo.filecheck)
+        filecheck::check(
+            &self.options,
+            text,
+            &self.output(text, outputs),
+            &memo.filecheck,
+        )
     }
 
     pub fn matches(&self, text: &Bytes, outputs: &[Bytes], memo: &Memo) -> Vec<filecheck::Match> {
         filecheck::matches(
             &self.options,
             text,
-            &outputs[self.request],
+            &self.output(text, outputs),
             0..text.len(),
             &memo.filecheck,
         )

@@ -213,8 +213,8 @@ fn without_documents(file: &TestFile) -> usize {
         file.functions().partition(|function| function.is_ir());
     let is_bare = |function: &&&Item| documents.iter().all(|it| it.name() != function.name());
     match file.language() {
-        Language::Ir => 0,
         Language::Mir => defined.iter().filter(is_bare).count(),
+        _ => 0,
     }
 }
 

@@ -35,6 +35,7 @@ pub use update::{Update, UpdateOptions};
 pub use wavecheck_process::keep_heap_small;
 
 // The plain data in the engine's answers.
+pub use wavecheck_changes::Summary;
 pub use wavecheck_check::{
     CompilingRun, Diagnostic, Mismatch, Severity, Test, count, name_runs, printable,
 };
@@ -44,7 +45,7 @@ pub use wavecheck_navigation::{
     CompletionKind, DocumentSymbol, DocumentSymbolKind, FoldKind, Hover, TRIGGER_CHARACTERS,
     TokenType,
 };
-pub use wavecheck_review::{Finding, LINTS, Refactor, Summary};
+pub use wavecheck_review::{Finding, LINTS, Refactor};
 pub use wavecheck_runner::{ScratchRoot, Verdict};
 pub use wavecheck_script::{Edit, RunIndex};
 pub use wavecheck_testfile::{TestFile, line_at};

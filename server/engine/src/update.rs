@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use wavecheck_changes::{Difference, differences};
 use wavecheck_check::{Diagnostic, NotRegenerated, Severity, Test, byte_order_mark, describe_left};
 use wavecheck_generate::{Flags, Generated, Generator, LeftAlone, Options, Reason, Refusal};
-use wavecheck_review::{self as review, Difference};
+use wavecheck_review as review;
 use wavecheck_runner::Ticket;
 use wavecheck_script::Edit;
 use wavecheck_testfile::line_at;
@@ -113,10 +114,9 @@ pub(crate) fn update(
     let mut updated = test.clone();
     if !generated.changes.is_empty() {
         updated = test.edited(generated.apply(test.text()));
-        let scripts = [test.file().script(), updated.file().script()];
         let changes = generated.changes.iter();
         update.differences = changes
-            .flat_map(|change| review::differences(change, &scripts))
+            .flat_map(|change| differences(change, &[test.file(), updated.file()]))
             .collect();
         update.text = Some(updated.text().clone());
         update.edits = generated.edits();

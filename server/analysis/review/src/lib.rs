@@ -1,4 +1,4 @@
-//! Does a reviewer's work on a test: lints, prefix repair, merge conflicts, and what a compiler change did.
+//! Does a reviewer's work on a test: lints, prefix repair and merge conflicts.
 
 mod draft;
 mod lint;
@@ -6,10 +6,8 @@ mod merge_conflicts;
 mod prefixes;
 mod refactor;
 mod run_line;
-mod summary;
 
 pub use lint::{Effort, Finding, Fixed, LINTS, Lint, Linter, Selection, combine};
 pub use merge_conflicts::{merge_conflicts, refresh, regenerate, unresolvable_conflicts};
 pub use prefixes::repair_prefixes;
 pub use refactor::{NotRefactored, Refactor, refactors_at};
-pub use summary::{Difference, Figures, Summary, Trend, differences};

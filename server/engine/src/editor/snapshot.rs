@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use wavecheck_changes::{Difference, Trend};
 use wavecheck_check::{CompilingRun, Diagnostic};
 use wavecheck_insight::{self as insight, Insight, Lens, Memo, Probes, Results};
 use wavecheck_navigation::{
     self as navigation, Completions, DocumentSymbol, Fold, Occurrence, RenameError, SemanticToken,
     Vocabulary,
 };
-use wavecheck_review::{Difference, Finding, Linter, Selection, Trend};
+use wavecheck_review::{Finding, Linter, Selection};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_script::Edit;
 use wavecheck_testfile::TestFile;
@@ -100,10 +101,7 @@ impl Snapshot {
                 && let Some(change) =
                     generated.and_then(|generated| generated.change_at(lens.range.start))
             {
-                lens.title += &figures(wavecheck_review::differences(
-                    change,
-                    &[self.file().script()],
-                ));
+                lens.title += &figures(wavecheck_changes::differences(change, &[self.file()]));
             }
         }
         Ok(lenses)
@@ -160,7 +158,9 @@ fn if_named<T>(result: Result<T, RenameError>) -> Result<Option<T>> {
 /// What regenerating would do to a function's figures, for the end of a lens's title.
 fn figures(mut differences: Vec<Difference>) -> String {
     differences.retain(|difference| {
-        difference.old != difference.new || difference.trend == Trend::Renumbered
+        difference.old != difference.new
+            || difference.trend == Trend::Renumbered
+            || !difference.attention.is_empty()
     });
     match differences.as_slice() {
         [] => String::new(),

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use bstr::BString;
+use wavecheck_changes::{Difference, differences};
 use wavecheck_check::{Checked, Test, count, printable};
-use wavecheck_review::{Difference, differences};
 
 use super::Regenerated;
 
@@ -57,8 +57,8 @@ impl Regenerated {
             ),
         };
         let worst = changes
-            .flat_map(|change| differences(change, &[file.script()]))
-            .min_by_key(Difference::rank);
+            .flat_map(|change| differences(change, &[file]))
+            .min_by_key(Difference::rank_by_figures);
         let worst = worst.map_or(String::new(), |worst| {
             format!(" Worst: @{} ({}: {worst}).", worst.function, worst.prefix)
         });

@@ -1,10 +1,10 @@
 //! Tests the reviewer on small fixtures, with LLVM's real `llc`.
 
+mod conflicts;
 mod lints;
 mod manual;
 mod prefixes;
 mod proofs;
-mod triage;
 mod triples;
 
 use std::path::Path;

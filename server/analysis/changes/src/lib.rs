@@ -1,0 +1,13 @@
+//! What a change did to each function, measured from its old checks and its new. Nothing here needs a compiler.
+
+mod attention;
+mod block;
+mod dataflow;
+mod difference;
+mod figures;
+mod report;
+
+pub use attention::{Attention, Concern};
+pub use difference::{Difference, Trend, differences};
+pub use figures::Figures;
+pub use report::{Format, Summary};

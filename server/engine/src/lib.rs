@@ -5,6 +5,7 @@
 
 mod check;
 mod compilers;
+mod diff;
 mod discover;
 mod disk;
 mod doctor;
@@ -22,6 +23,7 @@ mod update;
 
 pub use check::Judgement;
 pub use compilers::{Engine, Offer};
+pub use diff::{DiffRequest, diff};
 pub use discover::{Found, find_tests};
 pub use doctor::{Checkup, Tool, checkup};
 pub use editor::*;
@@ -35,7 +37,7 @@ pub use update::{Update, UpdateOptions};
 pub use wavecheck_process::keep_heap_small;
 
 // The plain data in the engine's answers.
-pub use wavecheck_changes::Summary;
+pub use wavecheck_changes::{Diff, Format as ReportFormat, Summary};
 pub use wavecheck_check::{
     CompilingRun, Diagnostic, Mismatch, Severity, Test, count, name_runs, printable,
 };

@@ -6,6 +6,7 @@ mod capabilities;
 mod client;
 mod clock;
 mod commands;
+mod diff;
 mod documents;
 mod events;
 mod explorer;

@@ -32,6 +32,8 @@ pub enum Command {
     Check(Check),
     /// Regenerate checks, as LLVM's update scripts do
     Update(Update),
+    /// Show what a change in git did to the checks; needs no compiler
+    Diff(crate::diff::Diff),
     /// Report what a reviewer would ask to change
     Lint(Lint),
     /// Show which compiler is used and why, and what is missing

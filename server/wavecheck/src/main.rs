@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod diff;
 mod doctor;
 mod filecheck;
 mod lint;
@@ -58,6 +59,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Filecheck { arguments } => return Ok(filecheck::run(&arguments)),
         Command::Check(arguments) => check::run(&arguments)?,
         Command::Update(arguments) => update::run(&arguments)?,
+        Command::Diff(arguments) => diff::run(&arguments)?,
         Command::Lint(arguments) => lint::run(&arguments)?,
         Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings())?,
         Command::Completions { shell } => {

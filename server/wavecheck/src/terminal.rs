@@ -105,3 +105,16 @@ pub fn tally(counts: impl IntoIterator<Item = (usize, &'static str, Style)>) -> 
         .map(|(count, what, style)| format!("{style}{count} {what}{style:#}"));
     parts.collect::<Vec<_>>().join(", ")
 }
+
+/// The lines of a patch, with those added and removed in colour.
+pub fn coloured(patch: &[u8]) -> String {
+    let line = |line: &[u8]| {
+        let style = match line.first() {
+            Some(b'+') => GOOD.effects(anstyle::Effects::new()),
+            Some(b'-') => BAD.effects(anstyle::Effects::new()),
+            _ => Default::default(),
+        };
+        format!("{style}{}{style:#}\n", printable(line))
+    };
+    bstr::ByteSlice::lines(patch).map(line).collect()
+}

@@ -3,6 +3,7 @@
 mod commands;
 mod edits;
 mod measure;
+mod review;
 mod rig;
 mod server;
 
@@ -15,12 +16,13 @@ use rig::Rig;
 
 type Part = fn(&Rig) -> Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("edit-large", edits::in_large_tests),
     ("edit-median", edits::in_median_tests),
     ("update-median", commands::update_median_tests),
     ("update-suite", commands::update_suite),
     ("check-suite", commands::check_suite),
+    ("diff", review::diff),
     ("responsiveness", server::responsiveness),
     ("scale", server::scale),
 ];

@@ -3,11 +3,15 @@
 mod attention;
 mod block;
 mod dataflow;
+mod diff;
 mod difference;
 mod figures;
 mod report;
 
 pub use attention::{Attention, Concern};
+pub use diff::{
+    Cause, Check, Diff, Edit, FunctionDiff, Group, Note, NoteKind, Occurrence, Versions,
+};
 pub use difference::{Difference, Trend, differences};
 pub use figures::Figures;
 pub use report::{Format, Summary};

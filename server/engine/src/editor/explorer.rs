@@ -11,7 +11,7 @@ use super::request::Cancellation;
 use super::{DocumentId, Editor, Event, Request, TextId};
 use crate::disk::{self, Modified};
 use crate::error::guarded;
-use crate::{Error, Judgement, Result, UpdateOptions, check, update};
+use crate::{Diff, DiffRequest, Error, Judgement, Result, UpdateOptions, check, update};
 
 /// What came of updating a test if it fails.
 pub struct Updated {
@@ -80,6 +80,26 @@ impl Editor {
                     reply(applied.map(|()| updated));
                 });
         })
+    }
+
+    /// What changed in git at or below `path`, as the tests are on disk. Paths in the answer are absolute.
+    pub fn diff(
+        &self,
+        path: PathBuf,
+        revisions: Option<String>,
+        reply: impl FnOnce(Result<Diff>) + Send + 'static,
+    ) {
+        let request = DiffRequest {
+            revisions,
+            paths: vec![path],
+            ..DiffRequest::default()
+        };
+        let task = move || {
+            reply(guarded(request.paths[0].display(), || {
+                crate::diff(&request)
+            }))
+        };
+        self.0.explorer.run(&*self.0.clock, Box::new(task));
     }
 
     fn explore<T>(

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use serde_json::json;
-use wavecheck_engine::{Found, Result, Summary, Test, Update as Outcome, printable};
+use wavecheck_engine::{Found, Result, Summary, Test, Update as Outcome};
 
 use crate::arguments::{Update, UpdateFormat as Format};
 use crate::progress::Progress;
@@ -70,7 +70,7 @@ pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments
         // The standard output is the patch alone.
         progress.print_aside(&explanation);
         if std::io::stdout().is_terminal() {
-            progress.print(&coloured(&patch));
+            progress.print(&terminal::coloured(&patch));
         } else {
             progress.print_bytes(&patch);
         }
@@ -98,16 +98,4 @@ fn diff(test: &Test, new: &[u8]) -> Vec<u8> {
         hunk.to_writer(&mut patch).expect("a vector takes all");
     }
     patch
-}
-
-fn coloured(patch: &[u8]) -> String {
-    let line = |line: &[u8]| {
-        let style = match line.first() {
-            Some(b'+') => GOOD.effects(anstyle::Effects::new()),
-            Some(b'-') => BAD.effects(anstyle::Effects::new()),
-            _ => Default::default(),
-        };
-        format!("{style}{}{style:#}\n", printable(line))
-    };
-    bstr::ByteSlice::lines(patch).map(line).collect()
 }

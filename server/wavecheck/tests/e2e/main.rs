@@ -3,6 +3,7 @@
 mod check;
 mod compilers;
 mod diagnostics;
+mod diff;
 mod files;
 mod fixture;
 mod hover;

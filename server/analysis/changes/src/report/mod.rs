@@ -1,5 +1,6 @@
 //! Reports for a terminal, for a pull request and for programs.
 
+mod diff;
 mod page;
 mod summary;
 

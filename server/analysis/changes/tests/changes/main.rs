@@ -2,6 +2,7 @@
 
 mod attention;
 mod dataflow;
+mod diff;
 mod summary;
 
 use wavecheck_changes::{Difference, differences};

@@ -124,6 +124,22 @@ impl Runner {
     /// Runs a job, unless its output is cached or an identical one is under way.
     /// A tool that fails or crashes has an output; an error means that there is no telling what it would do.
     pub fn run(&self, job: &Job, ticket: &Ticket) -> Result<Output, RunError> {
+        self.run_and(job, ticket, |key, output| {
+            self.config().cache.put(key, record::encode(output))
+        })
+    }
+
+    /// The same for an output that is not worth its place in the cache.
+    pub fn run_without_keeping(&self, job: &Job, ticket: &Ticket) -> Result<Output, RunError> {
+        self.run_and(job, ticket, |_, _| {})
+    }
+
+    fn run_and(
+        &self,
+        job: &Job,
+        ticket: &Ticket,
+        keep: impl Fn(Key, &Output),
+    ) -> Result<Output, RunError> {
         if ticket.is_cancelled() {
             return Err(RunError::Cancelled);
         }
@@ -150,7 +166,7 @@ impl Runner {
             );
             let output = result?;
             if permit.is_repeatable && !output.may_be_accident() {
-                self.config().cache.put(key, record::encode(&output));
+                keep(key, &output);
             }
             Ok(output)
         })

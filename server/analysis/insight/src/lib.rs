@@ -5,6 +5,7 @@
 //! slice, only say where to look in them, and are remembered by content in a [`Memo`].
 
 mod counterpart;
+mod explain;
 mod hover;
 mod isa;
 mod lens;
@@ -15,9 +16,10 @@ mod shell;
 mod stores;
 mod view;
 
+pub use explain::{Builds, Explanation, Question};
 pub use hover::{has_output, prefix_hover, run_at, run_hover};
 pub use lens::{Action, Lens, lenses};
-pub use probe::{Memo, Probes};
+pub use probe::{Memo, Pass, Probes};
 pub use results::Results;
 pub use view::{Pane, View, ViewError, preview};
 pub use wavecheck_output::Syntax;

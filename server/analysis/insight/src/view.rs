@@ -11,7 +11,7 @@ use wavecheck_script::RunIndex;
 use wavecheck_testfile::{Item, Language, TestFile};
 
 use crate::links::Links;
-use crate::probe::{PassChange, variant};
+use crate::probe::{Pass, PassChange, variant};
 use crate::results::{Compile, is_tested, written_text};
 use crate::shell::command_line;
 use crate::{Insight, Syntax, counterpart};
@@ -56,6 +56,12 @@ pub enum ViewError {
     OtherInput(RunIndex),
     #[error("that pass no longer changes the function; choose again")]
     NoSuchPass,
+    #[error("the test defines no function named @{0}")]
+    NoSuchFunction(String),
+    #[error("the baseline gives the same output for @{0}, so no pass is to blame")]
+    SameAsBaseline(String),
+    #[error("the baseline does not compile this test: {0}")]
+    BaselineDidNotRun(String),
     #[error("{0}")]
     LeftAlone(String),
     #[error(transparent)]
@@ -161,7 +167,10 @@ impl Insight<'_> {
     /// The names of the passes that changed the function, in order.
     pub fn passes(&self, offset: usize, run: Option<RunIndex>) -> Result<Vec<String>, ViewError> {
         let changes = self.changes(&self.subject(offset, run)?)?;
-        Ok(changes.into_iter().map(|change| change.name).collect())
+        Ok(changes
+            .into_iter()
+            .map(|change| change.pass.title)
+            .collect())
     }
 
     /// The function before and after a pass, which is an index into [`Insight::passes`].
@@ -173,7 +182,7 @@ impl Insight<'_> {
     ) -> Result<View, ViewError> {
         let subject = self.subject(offset, run)?;
         let PassChange {
-            name,
+            pass: Pass { title: name, .. },
             before,
             after,
         } = self
@@ -300,7 +309,7 @@ impl Subject<'_> {
 }
 
 impl Pane {
-    fn new(title: impl Into<String>, syntax: Syntax, text: impl Into<String>) -> Pane {
+    pub(crate) fn new(title: impl Into<String>, syntax: Syntax, text: impl Into<String>) -> Pane {
         Pane {
             title: title.into(),
             syntax,
@@ -359,7 +368,7 @@ fn syntax_of(file: &TestFile) -> Syntax {
 }
 
 /// The function at `offset`; or else the next, as hand-written checks stand above theirs; or else the last.
-fn nearest_function(file: &TestFile, offset: usize) -> Option<&Item> {
+pub(crate) fn nearest_function(file: &TestFile, offset: usize) -> Option<&Item> {
     let mut tested = file
         .functions()
         .filter(|function| is_tested(file, function));

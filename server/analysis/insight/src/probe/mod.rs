@@ -20,7 +20,8 @@ use wavecheck_script::{Argument, arguments};
 
 use crate::results::Compile;
 
-pub(crate) use passes::PassChange;
+pub use passes::Pass;
+pub(crate) use passes::{Dump, PassChange, Pipeline, dumping};
 pub(crate) use trace::{Step, Trace};
 
 /// What probes have found, by content. It is bounded, and can serve any number of tests and toolchains.

@@ -31,6 +31,7 @@ pub use command_line::{Outcome, command_line};
 
 pub use memo::MatchMemo;
 pub use options::{Options, OptionsError};
+pub use regex::Fragment;
 pub use report::{
     CheckFailure, CheckFailureKind, Directive, DirectiveKind, Error, ErrorKind, Match, Report,
     Value,

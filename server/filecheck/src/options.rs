@@ -103,6 +103,11 @@ impl Options {
         &self.rules.prefixes
     }
 
+    /// Whether there is an `--implicit-check-not`.
+    pub fn has_implicit_exclusions(&self) -> bool {
+        !self.rules.implicit_nots.is_empty()
+    }
+
     /// Parses the arguments after the program's name, and the value of `FILECHECK_OPTS`, as the FileCheck
     /// of this major version of LLVM does. `None` is the newest.
     pub fn parse(

@@ -142,6 +142,14 @@ pub enum CheckFailureKind {
 }
 
 impl CheckFailure {
+    /// Whether the input has something that it must not have.
+    pub fn is_exclusion(&self) -> bool {
+        matches!(
+            self.kind,
+            CheckFailureKind::Excluded | CheckFailureKind::ImplicitlyExcluded(_)
+        )
+    }
+
     /// One line that says what is wrong. It starts as FileCheck's does, since people search logs
     /// for those words.
     pub fn message(&self) -> String {

@@ -6,6 +6,7 @@
 
 mod backrefs;
 mod class;
+mod fragment;
 mod literal;
 mod search;
 mod syntax;
@@ -13,6 +14,7 @@ mod tree;
 
 pub(crate) use backrefs::search_with_backrefs;
 pub(crate) use class::ByteSet;
+pub use fragment::Fragment;
 pub(crate) use literal::find_literal;
 pub(crate) use search::{Step, search};
 pub(crate) use syntax::{Regex, SyntaxError};

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
-use wavecheck_filecheck::{CheckFailure, CheckFailureKind, DirectiveKind, Error, ErrorKind};
+use wavecheck_filecheck::{CheckFailure, DirectiveKind, Error, ErrorKind};
 use wavecheck_generate::Generated;
 use wavecheck_runner::Stage;
 use wavecheck_script::Edit;
@@ -110,10 +110,7 @@ fn of_failure(matching: &Matching, failure: &CheckFailure, is_hand_written: bool
         uses if uses.is_empty() => shown(&failure.expected),
         uses => format!("{}  (with {uses})", shown(&failure.expected)),
     };
-    let is_exclusion = matches!(
-        failure.kind,
-        CheckFailureKind::Excluded | CheckFailureKind::ImplicitlyExcluded(_)
-    );
+    let is_exclusion = failure.is_exclusion();
     let expected = if is_exclusion {
         format!("no {expected}")
     } else {

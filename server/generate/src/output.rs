@@ -1,8 +1,9 @@
 //! The functions of every run's output, arranged for looking up one function in all of them.
 
 use rustc_hash::FxHashMap;
+use wavecheck_output::Function;
 
-use crate::memo::Digest;
+use crate::{dialect::Dialect, memo::Digest};
 
 /// One function as a compiler printed it.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +64,27 @@ impl<'a> Functions<'a> {
             })
         })
     }
+}
+
+/// Each function that `is_seen`, with the end of its body.
+///
+/// The scripts want a line in each body. For an empty one they read on to the end of the next function.
+pub(crate) fn read_as_script(
+    functions: &[Function],
+    dialect: Dialect,
+    is_seen: impl Fn(&Function) -> bool,
+) -> impl Iterator<Item = (&Function, usize)> {
+    let mut rest = functions.iter();
+    std::iter::from_fn(move || {
+        let function = rest.find(|function| is_seen(function))?;
+        let runs_on = function.body.is_empty() && !dialect.finds_every_function;
+        let last = if runs_on {
+            rest.find(|next| !next.body.is_empty())?
+        } else {
+            function
+        };
+        Some((function, last.body.end))
+    })
 }
 
 pub(crate) fn unquoted(name: &[u8]) -> &[u8] {

@@ -1,9 +1,9 @@
-//! Finds the functions in the IR that a tool prints.
+//! Splits the functions in the IR that a tool prints into the parts that are checked apart.
 
 use bstr::ByteSlice;
 
-use super::values::{is_word, local_name};
-use crate::line::{line_at, lines_with};
+use super::values::is_word;
+use crate::line::line_at;
 
 /// A function's parts, as printed.
 #[derive(Clone, Copy, Debug)]
@@ -20,51 +20,36 @@ pub(super) struct Printed<'a> {
 
 /// With `as_script`, quoted names are overlooked, and a signature that the script misreads runs on into the next function.
 pub(super) fn functions(output: &[u8], as_script: bool) -> Vec<Printed<'_>> {
-    let mut functions = Vec::new();
-    let mut consumed = 0;
-    for line in lines_with(output, 0..output.len(), "define ") {
-        if line.start < consumed || !line.text.trim_ascii_start().starts_with(b"define ") {
-            continue;
-        }
-        if let Some((function, end)) = function_at(output, line.start, as_script) {
-            functions.push(function);
-            consumed = end;
-        }
-    }
-    functions
-}
-
-fn function_at(output: &[u8], start: usize, as_script: bool) -> Option<(Printed<'_>, usize)> {
-    let rest = output[start..].trim_ascii_start()["define".len()..].trim_ascii_start();
-    let (prelude, rest) = rest.split_once_str("@")?;
-    let (name, rest) = rest.split_at(match rest.strip_prefix(b"\"") {
-        Some(quoted) if !as_script => quoted.find_byte(b'"')? + 2,
-        _ => local_name(rest),
-    });
-    let is_on_one_line = !prelude.contains(&b'\n') && !name.contains(&b'\n');
-    if name.is_empty() || !rest.starts_with(b"(") || !(as_script || is_on_one_line) {
-        return None;
-    }
-    let length = if as_script {
-        scripts_signature(rest)?
-    } else {
-        rest.find_byte(b'\n')?
-    };
-    let (signature, rest) = rest.split_at(length);
-    let close = rest
-        .find_iter("\n}")
-        .find(|&at| matches!(rest.get(at + 2), None | Some(b'\n')))?;
-    let attributes = attributes_above(output, start).unwrap_or_default();
-    let function = Printed {
-        attributes,
-        prelude,
-        name,
-        signature,
-        body: &rest[1..close + 1],
-    };
-    signature
-        .ends_with(b"{")
-        .then_some((function, output.len() - rest.len() + close))
+    let functions = wavecheck_output::ir_functions(output);
+    let mut rest = functions.iter();
+    std::iter::from_fn(|| {
+        let function = rest.find(|function| {
+            output[function.symbol.end] == b'(' && !(as_script && function.symbol != function.name)
+        })?;
+        let (start, arguments) = (function.range.start, function.symbol.end);
+        let (signature_end, last) = match as_script {
+            true => {
+                let end = arguments + scripts_signature(&output[arguments..])?;
+                (
+                    end,
+                    [function]
+                        .into_iter()
+                        .chain(&mut rest)
+                        .find(|last| last.body.start > end)?,
+                )
+            }
+            false => (line_at(output, start).range().end, function),
+        };
+        let prelude = output[start..function.symbol.start - 1].trim_ascii_start();
+        Some(Printed {
+            attributes: attributes_above(output, start).unwrap_or_default(),
+            prelude: prelude["define".len()..].trim_ascii_start(),
+            name: &output[function.symbol.clone()],
+            signature: &output[arguments..signature_end],
+            body: &output[last.body.clone()],
+        })
+    })
+    .collect()
 }
 
 /// The script ends the arguments at a `)` after a name, if the next `{` ends its line.

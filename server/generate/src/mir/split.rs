@@ -1,47 +1,31 @@
 //! Finds the document of each function in llc's MIR, and the parts of it that are checked.
 
 use bstr::ByteSlice;
-use memchr::memmem::Finder;
+use wavecheck_output::{Function, Syntax};
 
 use crate::{
     dialect::Dialect,
     line::{line_at, lines, lines_with},
-    output::{Printed, unquoted},
+    output::{Printed, read_as_script},
 };
 
 /// Each text runs from the line after the name to the end of the body.
 pub(crate) fn documents(output: &[u8], dialect: Dialect) -> Vec<Printed<'_>> {
-    let as_script = !dialect.finds_every_function;
-    let (opening, closing) = (Finder::new("---\n"), Finder::new("\n...\n"));
-    let mut functions = Vec::new();
-    let mut from = 0;
-    while let Some(found) = opening.find(&output[from..]) {
-        let starts_line = line_at(output, from + found).start == from + found;
-        from += found + opening.needle().len();
-        let line = line_at(output, from);
-        let Some(label) = field(line.text, "name:").filter(|_| starts_line) else {
-            continue;
-        };
-        if as_script && !label.iter().all(is_plain_in_name) {
-            continue;
-        }
-        // The script wants a line in each body. For an empty one it reads on through the next function.
-        let ends = |&at: &usize| !(as_script && opens_body(line_at(output, at).text));
-        let Some(end) = closing
-            .find_iter(&output[line.end..])
-            .map(|at| line.end + at)
-            .find(ends)
-        else {
-            break;
-        };
-        functions.push(Printed {
-            name: unquoted(label),
-            label,
-            text: &output[line.end..end],
-        });
-        from = end;
-    }
-    functions
+    let is_seen = |function: &Function| {
+        dialect.finds_every_function || output[function.symbol.clone()].iter().all(is_plain_in_name)
+    };
+    let printed = |(function, end): (&Function, usize)| Printed {
+        name: &output[function.name.clone()],
+        label: &output[function.symbol.clone()],
+        text: output
+            .get(line_at(output, function.symbol.start).end..end - 1)
+            .unwrap_or_default(),
+    };
+    let mut functions = wavecheck_output::functions(output);
+    functions.retain(|function| function.syntax == Syntax::Mir);
+    read_as_script(&functions, dialect, is_seen)
+        .map(printed)
+        .collect()
 }
 
 /// The value on a line of YAML that starts with `key`.

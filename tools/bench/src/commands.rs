@@ -22,7 +22,7 @@ pub fn update_median_tests(rig: &Rig) -> Result<()> {
         }
         Ok(geometric_mean(&medians))
     };
-    let script = mean(&|stage, test| time(&mut rig.script(stage, test)))?;
+    let script = mean(&|stage, test| time(&mut rig.script(stage, test, rig.user_bin())))?;
     let ours = rig.each_compiler(|compiler| {
         mean(&|stage, test| {
             time(
@@ -40,7 +40,7 @@ pub fn update_suite(rig: &Rig) -> Result<()> {
     let longest_first: Vec<_> = rig.generated().into_iter().rev().collect();
     let (scripts, results) = timed(|| {
         map_in_parallel(&longest_first, rig.jobs, |test| {
-            time(&mut rig.script(&stage, test))
+            time(&mut rig.script(&stage, test, rig.user_bin()))
         })
     });
     results.into_iter().collect::<Result<Vec<_>>>()?;
@@ -53,7 +53,7 @@ pub fn update_suite(rig: &Rig) -> Result<()> {
 }
 
 pub fn check_suite(rig: &Rig) -> Result<()> {
-    let lit = time(&mut rig.lit(&Stage::of(&rig.tests)?)?)?.seconds;
+    let lit = time(&mut rig.lit(&Stage::of(&rig.tests)?, rig.user_bin(), rig.jobs)?)?.seconds;
     let [(embedded, embedded_again), (external, external_again)] =
         rig.each_compiler(|compiler| {
             let stage = Stage::of(&rig.tests)?;

@@ -14,9 +14,9 @@ use crate::rig::{Rig, Stage, Test};
 
 pub const FILES: usize = 20;
 const LARGE: usize = 700_000;
-const EDITS: usize = 5;
+pub const EDITS: usize = 5;
 /// Before each edit, as between a person's.
-const PAUSE: std::time::Duration = std::time::Duration::from_millis(200);
+pub const PAUSE: std::time::Duration = std::time::Duration::from_millis(200);
 
 struct Figures {
     /// The median over the edits.
@@ -84,7 +84,7 @@ fn measure(rig: &Rig, tests: &[&Test], what: &str) -> Result<()> {
         };
         let stage = Stage::of([*test])?;
         fs::write(stage.path(test), &external.texts.0)?;
-        let script = time(&mut rig.script(&stage, test))?;
+        let script = time(&mut rig.script(&stage, test, rig.user_bin()))?;
         if !script.succeeded {
             continue;
         }

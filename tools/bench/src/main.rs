@@ -1,11 +1,14 @@
 //! Times wavecheck beside LLVM's own tools, in one run, and prints the ratios as Markdown.
 
 mod commands;
+mod diagnostics;
 mod edits;
 mod measure;
+mod rebuild;
 mod review;
 mod rig;
 mod server;
+mod simulation;
 
 use std::path::PathBuf;
 
@@ -16,13 +19,18 @@ use rig::Rig;
 
 type Part = fn(&Rig) -> Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 13] = [
     ("edit-large", edits::in_large_tests),
     ("edit-median", edits::in_median_tests),
+    ("edit-hand-written", diagnostics::in_hand_written_tests),
+    ("edit-opt", diagnostics::in_opt_tests),
     ("update-median", commands::update_median_tests),
     ("update-suite", commands::update_suite),
     ("check-suite", commands::check_suite),
     ("diff", review::diff),
+    ("update-rebuilt", rebuild::update_failing),
+    ("check-rebuilt", rebuild::check),
+    ("many-processors", simulation::many_processors),
     ("responsiveness", server::responsiveness),
     ("scale", server::scale),
 ];
@@ -36,6 +44,9 @@ struct Arguments {
     /// LLVM's tools, of the version that wavecheck embeds
     #[arg(long, value_name = "DIR")]
     llvm_bin: PathBuf,
+    /// The user's build after a change, of any version, for the parts named `rebuilt` [default: --llvm-bin]
+    #[arg(long, value_name = "DIR")]
+    rebuilt_bin: Option<PathBuf>,
     /// The tests, which are copied first [default: the checkout's llvm/test/CodeGen/AMDGPU]
     #[arg(long, value_name = "DIR")]
     tests: Option<PathBuf>,

@@ -102,8 +102,12 @@ pub fn compare(work: &str, baseline: f64, ours: [f64; 2]) {
     row(
         work,
         &duration(baseline),
-        ours.map(|seconds| format!("{}, {:.2}x", duration(seconds), baseline / seconds)),
+        ours.map(|seconds| against(baseline, seconds)),
     );
+}
+
+pub fn against(baseline: f64, seconds: f64) -> String {
+    format!("{}, {:.2}x", duration(seconds), baseline / seconds)
 }
 
 pub fn row(work: &str, baseline: &str, [embedded, external]: [String; 2]) {

@@ -9,8 +9,10 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 use wavecheck_generate::Generator;
 use wavecheck_lsp_client::{Client, Encoding};
+use wavecheck_testfile::{Language, TestFile};
 
 use crate::Arguments;
+use crate::measure::time;
 
 pub struct Test {
     /// The path below the directory of tests.
@@ -19,11 +21,18 @@ pub struct Test {
     pub generator: Option<Generator>,
 }
 
+impl Test {
+    pub fn file(&self) -> TestFile {
+        TestFile::parse(self.text.clone().into(), Language::of_path(&self.name))
+    }
+}
+
 pub struct Rig {
     /// Smallest first.
     pub tests: Vec<Test>,
     /// The values of `--llvm-bin`: the embedded compiler, then the user's.
     pub compilers: [PathBuf; 2],
+    pub rebuilt: PathBuf,
     pub jobs: usize,
     pub seed: u64,
     pub verbose: bool,
@@ -45,21 +54,6 @@ impl Rig {
                 .clone()
                 .unwrap_or(std::env::current_exe()?.with_file_name("wavecheck")),
         )?;
-        let version_of = |program: &Path, before: &str| -> Result<String> {
-            let output = Command::new(program)
-                .arg("--version")
-                .output()
-                .with_context(|| format!("cannot run {}", program.display()))?;
-            let banner = String::from_utf8_lossy(&output.stdout);
-            let version = banner
-                .split_once(before)
-                .with_context(|| format!("{} names no LLVM version", program.display()))?
-                .1;
-            Ok(version
-                .chars()
-                .take_while(|character| character.is_ascii_digit() || *character == '.')
-                .collect())
-        };
         let (version, embedded) = (
             version_of(&llvm_bin.join("llc"), "LLVM version ")?,
             version_of(&wavecheck, "LLVM ")?,
@@ -108,6 +102,7 @@ impl Rig {
         let jobs = std::thread::available_parallelism()?.get();
         Ok(Rig {
             tests,
+            rebuilt: real(arguments.rebuilt_bin.as_ref().unwrap_or(&llvm_bin))?,
             compilers: ["embedded".into(), llvm_bin],
             jobs,
             seed: arguments.seed,
@@ -131,6 +126,10 @@ impl Rig {
         let middle = tests.len() / 2;
         tests.sort_by_key(|(index, _)| index.abs_diff(middle));
         tests.into_iter().map(|(_, test)| test).collect()
+    }
+
+    pub fn user_bin(&self) -> &Path {
+        &self.compilers[1]
     }
 
     /// One figure for each compiler.
@@ -158,7 +157,7 @@ impl Rig {
     }
 
     /// The test's own update script.
-    pub fn script(&self, stage: &Stage, test: &Test) -> Command {
+    pub fn script(&self, stage: &Stage, test: &Test, bin: &Path) -> Command {
         let generator = test.generator.unwrap_or(Generator::Asm);
         let (flag, tool) = if generator == Generator::Ir {
             ("--opt-binary", "opt")
@@ -166,14 +165,11 @@ impl Rig {
             ("--llc-binary", "llc")
         };
         let mut command = self.python(stage, generator.script());
-        command
-            .arg(flag)
-            .arg(self.compilers[1].join(tool))
-            .arg(stage.path(test));
+        command.arg(flag).arg(bin.join(tool)).arg(stage.path(test));
         command
     }
 
-    pub fn lit(&self, stage: &Stage) -> Result<Command> {
+    pub fn lit(&self, stage: &Stage, bin: &Path, jobs: usize) -> Result<Command> {
         let configuration = stage.0.path().join("lit");
         fs::create_dir_all(&configuration)?;
         fs::write(
@@ -182,12 +178,38 @@ impl Rig {
         )?;
         let mut command = self.python(stage, "lit/lit.py");
         command.args([
-            format!("-j{}", self.jobs),
+            format!("-j{jobs}"),
             format!("-Dtests={}", stage.root().display()),
-            format!("-Dbin={}", self.compilers[1].display()),
+            format!("-Dbin={}", bin.display()),
         ]);
         command.arg(configuration);
         Ok(command)
+    }
+
+    /// The time of each RUN line in a shell. `None` if the test has none, or needs more of lit than `%s`.
+    pub fn time_run_lines(&self, stage: &Stage, test: &Test) -> Result<Option<Vec<f64>>> {
+        let (file, path) = (test.file(), stage.path(test).display().to_string());
+        let lines = Vec::from_iter(
+            file.script()
+                .runs()
+                .iter()
+                .map(|run| run.text.replace("%s", &path)),
+        );
+        if lines.is_empty() || lines.iter().any(|line| line.contains('%')) {
+            return Ok(None);
+        }
+        let run = |line: &String| {
+            time(
+                self.command(Path::new("sh"))
+                    .arg("-c")
+                    .arg(format!("{line}; true"))
+                    .current_dir(stage.root()),
+            )
+        };
+        lines
+            .iter()
+            .map(|line| Ok(Some(run(line)?.seconds)))
+            .collect()
     }
 
     /// With LLVM's tools on the path, where the embedded compiler too looks for those that it lacks.
@@ -218,6 +240,23 @@ impl Rig {
         command.env_remove("PYTHONDONTWRITEBYTECODE");
         command
     }
+}
+
+/// The version that follows `before` in what `program` prints.
+pub fn version_of(program: &Path, before: &str) -> Result<String> {
+    let output = Command::new(program)
+        .arg("--version")
+        .output()
+        .with_context(|| format!("cannot run {}", program.display()))?;
+    let banner = String::from_utf8_lossy(&output.stdout);
+    let version = banner
+        .split_once(before)
+        .with_context(|| format!("{} names no LLVM version", program.display()))?
+        .1;
+    Ok(version
+        .chars()
+        .take_while(|character| character.is_ascii_digit() || *character == '.')
+        .collect())
 }
 
 impl fmt::Display for Rig {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavecheck_check::Compiler;
+use wavecheck_check::{Compiler, Subtargets};
 use wavecheck_runner::{Cache, Choice, Job, Priority, Ticket};
 
 use crate::{Engine, Error, Result, Settings};
@@ -53,13 +53,11 @@ pub fn checkup(path: &Path, settings: Settings) -> Checkup {
 }
 
 fn tools(compiler: &Compiler) -> Result<Vec<Tool>> {
-    let job = Job::new(
-        "llc",
-        ["-mtriple=amdgcn", "-mcpu=gfx900"],
-        "define amdgpu_kernel void @probe() {\n  ret void\n}\n",
-    );
-    let runner = compiler.runner();
-    let output = (runner.run(&job, &Ticket::new(Priority::Foreground))).map_err(Error::because)?;
+    let (runner, ticket) = (compiler.runner(), Ticket::new(Priority::Foreground));
+    let subtargets = Subtargets::of(runner, &ticket).map_err(Error::because)?;
+    let kernel = "define amdgpu_kernel void @probe() {\n  ret void\n}\n";
+    let job = Job::new("llc", subtargets.probe_flags().iter().copied(), kernel);
+    let output = runner.run(&job, &ticket).map_err(Error::because)?;
     if !output.status.is_success() {
         let said = String::from_utf8_lossy(&output.stderr);
         return Err(Error::Because(format!(

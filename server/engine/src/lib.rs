@@ -15,6 +15,7 @@ mod git;
 mod lint;
 mod log;
 mod roles;
+mod runs;
 mod save;
 mod settings;
 mod slow;
@@ -31,6 +32,7 @@ pub use error::{Error, Result};
 pub use lint::Linted;
 pub use log::start_log;
 pub use roles::{embedded_version, filecheck, run_if_internal};
+pub use runs::RunsOutcome;
 pub use settings::{Settings, UpdateOnSave};
 pub use suite::{Suite, SuiteObserver};
 pub use update::{Update, UpdateOptions};
@@ -47,7 +49,7 @@ pub use wavecheck_navigation::{
     CompletionKind, DocumentSymbol, DocumentSymbolKind, FoldKind, Hover, TRIGGER_CHARACTERS,
     TokenType,
 };
-pub use wavecheck_review::{Finding, LINTS, Refactor};
+pub use wavecheck_review::{Finding, LINTS, Refactor, RunsEdit};
 pub use wavecheck_runner::{ScratchRoot, Verdict};
 pub use wavecheck_script::{Edit, RunIndex};
 pub use wavecheck_testfile::{TestFile, line_at};

@@ -12,8 +12,8 @@ use wavecheck_runner::{Priority, Ticket, Toolchain};
 use crate::disk::{self, Modified};
 use crate::error::guarded;
 use crate::{
-    Engine, Error, Found, Judgement, Linted, Result, Update, UpdateOptions, check, lint, slow,
-    update,
+    Engine, Error, Found, Judgement, Linted, Result, RunsEdit, RunsOutcome, Update, UpdateOptions,
+    check, lint, runs, slow, update,
 };
 
 /// Hears of a suite's progress, from any thread.
@@ -86,6 +86,21 @@ impl<'a> Suite<'a> {
                 disk::replace(test.path(), test.text(), text, Modified::Now)?;
             }
             Ok(report(test, update))
+        })
+    }
+
+    pub fn edit_runs<R: Send>(
+        &self,
+        edit: &RunsEdit,
+        writes: bool,
+        report: impl Fn(&Test, RunsOutcome) -> R + Sync,
+    ) -> Vec<Result<R>> {
+        self.run(|_, test, ticket| {
+            let outcome = runs::edit(test, edit, ticket)?;
+            if let (RunsOutcome::Changed(text), true) = (&outcome, writes) {
+                disk::replace(test.path(), test.text(), text, Modified::Now)?;
+            }
+            Ok(report(test, outcome))
         })
     }
 

@@ -36,6 +36,9 @@ pub enum Command {
     Diff(crate::diff::Diff),
     /// Report what a reviewer would ask to change
     Lint(Lint),
+    /// Add, split or remove RUN lines in many tests, with their prefixes and checks
+    #[command(subcommand)]
+    Runs(crate::runs::Runs),
     /// Show which compiler is used and why, and what is missing
     Doctor {
         /// A test or a directory [default: the current directory]
@@ -187,6 +190,9 @@ pub struct Lint {
     /// Turn these lints off
     #[arg(long, value_name = "CODES", value_delimiter = ',', value_parser = wavecheck_engine::LINTS.map(|lint| lint.code))]
     pub disable: Vec<String>,
+    /// Turn all other lints off
+    #[arg(long, value_name = "CODES", value_delimiter = ',', value_parser = wavecheck_engine::LINTS.map(|lint| lint.code))]
+    pub only: Vec<String>,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

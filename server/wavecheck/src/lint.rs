@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use wavecheck_engine::{Engine, Finding, Linted, Settings, Severity, Suite, Test, find_tests};
+use wavecheck_engine::{
+    Engine, Finding, LINTS, Linted, Settings, Severity, Suite, Test, find_tests,
+};
 
 use crate::Status;
 use crate::arguments::{Format, Lint};
@@ -21,8 +23,16 @@ struct Counts {
 pub fn run(arguments: &Lint) -> Result<Status> {
     let start = Instant::now();
     let tests = find_tests(&arguments.paths)?;
+    let is_off = |code: &String| {
+        arguments.disable.contains(code)
+            || !arguments.only.is_empty() && !arguments.only.contains(code)
+    };
     let engine = Engine::for_command(Settings {
-        disabled_lints: arguments.disable.clone(),
+        disabled_lints: LINTS
+            .iter()
+            .map(|lint| lint.code.to_owned())
+            .filter(is_off)
+            .collect(),
         ..arguments.common.settings()
     });
     let progress = Progress::new(&tests)?;

@@ -7,7 +7,9 @@ mod doctor;
 mod filecheck;
 mod lint;
 mod manual;
+mod patch;
 mod progress;
+mod runs;
 mod terminal;
 mod update;
 mod xunit;
@@ -61,6 +63,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Update(arguments) => update::run(&arguments)?,
         Command::Diff(arguments) => diff::run(&arguments)?,
         Command::Lint(arguments) => lint::run(&arguments)?,
+        Command::Runs(arguments) => runs::run(arguments)?,
         Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

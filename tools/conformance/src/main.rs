@@ -9,6 +9,7 @@ mod incremental;
 mod lit;
 mod mutations;
 mod pipelines;
+mod prefix_names;
 mod requests;
 mod suite;
 mod updates;
@@ -35,6 +36,7 @@ const PARTS: &[(&str, Part)] = &[
     ("script-suite", updates::script_suite::measure),
     ("forced-update", updates::forced::measure),
     ("default-update", updates::default::measure),
+    ("prefix-names", prefix_names::measure),
     ("requests", requests::measure),
 ];
 

@@ -17,7 +17,7 @@ pub enum Harm {
 }
 
 impl Test {
-    /// The test after `edits`, unless they lose a hand-written check or make a RUN line fail that passes.
+    /// The test after `edits`, unless they lose a hand-written check, or make a RUN line or a directive fail that passes.
     pub fn admit(&self, edits: &[Edit], ticket: &Ticket) -> Result<Result<Test, Harm>, Cancelled> {
         let edited = self.edited(apply(self.text(), edits));
         let is_hand_written =
@@ -25,7 +25,9 @@ impl Test {
         if is_hand_written && live_checks(edited.file()) < live_checks(self.file()) {
             return Ok(Err(Harm::LosesChecks));
         }
-        Ok(self.breakage(&edited, ticket)?.map_or(Ok(edited), Err))
+        Ok(self
+            .breakage(&edited, true, ticket)?
+            .map_or(Ok(edited), Err))
     }
 
     /// The same for new checks. The generator has kept the hand-written ones, or was asked to replace them.
@@ -35,14 +37,21 @@ impl Test {
         ticket: &Ticket,
     ) -> Result<Generated, NotRegenerated> {
         if !generated.changes.is_empty()
-            && let Some(harm) = self.breakage(&self.edited(generated.apply(self.text())), ticket)?
+            && let Some(harm) =
+                self.breakage(&self.edited(generated.apply(self.text())), false, ticket)?
         {
             return Err(harm.into());
         }
         Ok(generated)
     }
 
-    fn breakage(&self, edited: &Test, ticket: &Ticket) -> Result<Option<Harm>, Cancelled> {
+    /// `keeps_checks` says that the edit is not meant to change what is checked, so that failing directives can be compared.
+    fn breakage(
+        &self,
+        edited: &Test,
+        keeps_checks: bool,
+        ticket: &Ticket,
+    ) -> Result<Option<Harm>, Cancelled> {
         let after = edited.check(ticket)?;
         if !after.verdict().is_failure() {
             return Ok(None);
@@ -60,7 +69,27 @@ impl Test {
         };
         let removed =
             (self.file().script().runs().len()).saturating_sub(edited.file().script().runs().len());
-        if before.verdict().is_failure() && passed(&after) + removed >= passed(&before) {
+        let failures = |checked: &Checked| {
+            checked
+                .matchings
+                .iter()
+                .map(|matching| matching.report.failures.len())
+                .sum::<usize>()
+        };
+        // A RUN line that already fails hides further failures from its verdict. One that is mended may reveal some.
+        let fails_more = keeps_checks
+            && passed(&after) == passed(&before)
+            && live_checks(edited.file()) == live_checks(self.file())
+            && before.compiles().all(|(_, stage)| stage.passed)
+            && before
+                .matchings
+                .iter()
+                .all(|matching| matching.report.errors.is_empty())
+            && failures(&after) > failures(&before);
+        if before.verdict().is_failure()
+            && passed(&after) + removed >= passed(&before)
+            && !fails_more
+        {
             return Ok(None);
         }
         let diagnostics = diagnose(edited, &after, None).into_iter();

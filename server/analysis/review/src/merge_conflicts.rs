@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use wavecheck_check::{Diagnostic, Regeneration, Severity, Test};
-use wavecheck_generate::{Generated, Generator, LeftAlone, Options, Refusal, resolve_conflicts};
+use wavecheck_generate::{
+    Generated, Generator, LeftAlone, Options, Refusal, Rewrite, resolve_conflicts,
+};
 use wavecheck_runner::Ticket;
 use wavecheck_script::Edit;
 use wavecheck_testfile::{TestFile, line_at};
-
-use crate::draft::Draft;
 
 /// [`Test::regenerate`], which here also resolves conflicts that lie only in generated checks.
 pub fn regenerate(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
@@ -37,14 +37,14 @@ pub(crate) fn resolving(
     if resolutions.is_empty() || options.flags.names_a_function() {
         return work(test, options);
     }
-    let mut draft = Draft::new(test.file());
-    draft.edit(&resolutions);
+    let mut rewrite = Rewrite::new(test.file());
+    rewrite.edit(&resolutions);
     let whole = Options {
         only: None,
         ..options.clone()
     };
-    draft.regenerate(work(&test.with_file(draft.file().clone()), &whole)?);
-    let generated = draft.finish();
+    rewrite.regenerate(work(&test.with_file(rewrite.file().clone()), &whole)?);
+    let generated = rewrite.finish();
 
     // Where nothing is regenerated, taking one side would only lose the other.
     let keeps_a_side = |left: &LeftAlone| {

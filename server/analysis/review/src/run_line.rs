@@ -99,12 +99,21 @@ pub(crate) fn whole_lines(text: &[u8], range: &Range<usize>) -> Range<usize> {
             .map_or(text.len(), |at| last + at + 1)
 }
 
-/// Adds `flag` right after the tool's name.
+/// Adds `flag` right after the tool's name or, if that comes from a `DEFINE:`, at the end of the RUN line.
 pub(crate) fn addition(run: &Run, command: &Command, flag: &str) -> Option<Edit> {
-    let tool = command
+    match command
         .tool()
-        .filter(|tool| is_written_in(run, &tool.range))?;
-    Some(Edit::insert(tool.range.end, format!(" {flag}")))
+        .filter(|tool| is_written_in(run, &tool.range))
+    {
+        Some(tool) => Some(Edit::insert(tool.range.end, format!(" {flag}"))),
+        None => appendix(run, command, flag),
+    }
+}
+
+/// Adds `flag` at the end of the RUN line, if that is the end of `command`.
+fn appendix(run: &Run, command: &Command, flag: &str) -> Option<Edit> {
+    let is_last = std::ptr::eq(run.commands().last()?, command) && !run.text.contains("%if");
+    is_last.then(|| Edit::insert(run.range.end, format!(" {flag}")))
 }
 
 pub(crate) fn prefixes_of(run: &Run) -> Vec<String> {
@@ -114,42 +123,65 @@ pub(crate) fn prefixes_of(run: &Run) -> Vec<String> {
         .collect()
 }
 
-/// Makes the run's one FileCheck command enable `prefixes`. `None` if they are not written in the line itself.
+/// Makes the run's one FileCheck command enable `prefixes`. Those that come from a substitution may serve other lines
+/// too, so they can be added to but not taken away; that gives `None`.
 pub(crate) fn set_prefixes(text: &[u8], run: &Run, prefixes: &[String]) -> Option<Vec<Edit>> {
     let mut commands = run.commands().filter(|command| command.runs("FileCheck"));
     let filecheck = commands
         .next()
         .filter(|_| commands.next().is_none() && !run.text.contains("%else"))?;
-    let flags: Vec<Flag> = filecheck
+    if prefixes_of(run) == prefixes {
+        return Some(Vec::new());
+    }
+    let flags = filecheck
         .flags()
-        .filter(|flag| flag.name.starts_with("check-prefix"))
+        .filter(|flag| flag.name.starts_with("check-prefix"));
+    let is_own = |flag: &Flag| {
+        is_written_in(run, &flag.range)
+            && is_verbatim(text, flag)
+            && text[flag.range.clone()].find_byteset("\"'").is_none()
+    };
+    let (own, fixed): (Vec<Flag>, Vec<Flag>) = flags.partition(is_own);
+    let fixed: Vec<&str> = fixed
+        .iter()
+        .flat_map(Flag::items)
+        .map(|(name, _)| name)
         .collect();
-    let plural = prefixes.len() > 1 || flags.first().is_some_and(|flag| flag.name.ends_with("es"));
+    if !fixed
+        .iter()
+        .all(|name| prefixes.iter().any(|prefix| prefix == name))
+    {
+        return None;
+    }
+    let rest: Vec<&str> = prefixes
+        .iter()
+        .map(String::as_str)
+        .filter(|prefix| !fixed.contains(prefix))
+        .collect();
+    let plural = rest.len() > 1 || own.first().is_some_and(|flag| flag.name.ends_with("es"));
     let flag = format!(
-        "check-prefix{}={}",
+        "-check-prefix{}={}",
         if plural { "es" } else { "" },
-        prefixes.join(",")
+        rest.join(",")
     );
-    let Some((first, others)) = flags.split_first() else {
-        return Some(vec![addition(run, filecheck, &format!("--{flag}"))?]);
-    };
-    let is_plain = |flag: &Flag| {
-        is_written_in(run, &flag.range) && text[flag.range.clone()].find_byteset("%\"'").is_none()
-    };
-    let dashes = if text[first.range.clone()].starts_with(b"--") {
-        "--"
-    } else {
-        "-"
-    };
-    let edits = std::iter::once(Edit::replace(
-        first.range.clone(),
-        format!("{dashes}{flag}"),
-    ));
-    flags.iter().all(is_plain).then(|| {
-        edits
-            .chain(others.iter().map(|flag| removal(text, flag.range.clone())))
-            .collect()
-    })
+    let mut edits: Vec<Edit> = own
+        .iter()
+        .map(|flag| removal(text, flag.range.clone()))
+        .collect();
+    match own.first() {
+        _ if rest.is_empty() => {}
+        Some(first) => {
+            let dash = if text[first.range.clone()].starts_with(b"--") {
+                "-"
+            } else {
+                ""
+            };
+            edits[0] = Edit::replace(first.range.clone(), format!("{dash}{flag}"));
+        }
+        None if fixed.is_empty() => edits.push(addition(run, filecheck, &format!("-{flag}"))?),
+        None => edits.push(appendix(run, filecheck, &format!("-{flag}"))?),
+    }
+    Some(edits)
 }
 
 /// Whether `flag` stands in one place of the test just as the tool gets it, with no substitution in it.
@@ -177,4 +209,20 @@ pub(crate) fn set_arch(
     let removals = others.iter().map(|flag| removal(text, flag.range.clone()));
     (flags.iter().all(|flag| is_verbatim(text, flag)))
         .then(|| removals.chain([replacement]).collect())
+}
+
+/// Deletes directives on consecutive lines, but not the code that the first may follow.
+pub(crate) fn removal_of_directives(text: &[u8], block: Range<usize>) -> Edit {
+    let line = line_at(text, block.start);
+    let code = text[line.start..block.start].trim_end_with(|character| ";# \t".contains(character));
+    if code.is_empty() {
+        let mut lines = whole_lines(text, &block);
+        // A generator sets each prefix's checks apart with an empty comment.
+        if text[line_at(text, lines.end)].trim() == b";" {
+            lines.end = whole_lines(text, &(lines.end..lines.end)).end;
+        }
+        Edit::delete(lines)
+    } else {
+        removal(text, line.start + code.len()..block.end)
+    }
 }

@@ -1,11 +1,10 @@
 //! Prints what an update did, in each format.
 
-use std::io::IsTerminal;
-
 use serde_json::json;
 use wavecheck_engine::{Found, Result, Summary, Test, Update as Outcome};
 
 use crate::arguments::{Update, UpdateFormat as Format};
+use crate::patch;
 use crate::progress::Progress;
 use crate::terminal::{self, BAD, GOOD};
 
@@ -38,7 +37,7 @@ pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments
         "updated"
     };
     let new = outcome.text.as_ref().filter(|_| arguments.diff);
-    let patch = new.map_or(Vec::new(), |new| diff(test, new));
+    let patch = new.map_or(Vec::new(), |new| patch::between(test, new));
     if arguments.format == Format::Json {
         let status = match outcome {
             Outcome {
@@ -69,11 +68,7 @@ pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments
     if arguments.diff {
         // The standard output is the patch alone.
         progress.print_aside(&explanation);
-        if std::io::stdout().is_terminal() {
-            progress.print(&terminal::coloured(&patch));
-        } else {
-            progress.print_bytes(&patch);
-        }
+        patch::print(progress, &patch);
     } else if arguments.format == Format::Markdown {
         progress.print_aside(&explanation);
     } else if outcome.text.is_some() {
@@ -86,16 +81,4 @@ pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments
     } else {
         progress.print(&explanation);
     }
-}
-
-fn diff(test: &Test, new: &[u8]) -> Vec<u8> {
-    let path = terminal::shown(test.path());
-    let mut patch = format!("--- {path}\n+++ {path}\n").into_bytes();
-    let lines = similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_secs(5))
-        .diff_lines(&test.text()[..], new);
-    for hunk in lines.unified_diff().iter_hunks() {
-        hunk.to_writer(&mut patch).expect("a vector takes all");
-    }
-    patch
 }

@@ -234,3 +234,103 @@ fn a_conflict_in_code_is_left_and_reported_at_its_place() {
         (1, json!([]))
     );
 }
+
+#[test]
+fn a_gpu_is_added_to_a_directory_and_the_tests_that_cannot_take_it_are_named() {
+    let sandbox = Sandbox::new();
+    let good = sandbox.generated(&["f"]);
+    let stale = sandbox.stale();
+    sandbox.write("suite/good.ll", &good);
+    sandbox.write("suite/crlf.ll", good.replace('\n', "\r\n"));
+    sandbox.write("suite/stale.ll", &stale);
+    sandbox.write("suite/other.ll", SLOPPY);
+    let add = |more: &[&str]| {
+        sandbox.run(
+            &[
+                &["runs", "add", "--cpu=gfx1250", "--like=gfx1100", "suite"],
+                more,
+            ]
+            .concat(),
+        )
+    };
+
+    add(&["--diff"]).expect(1, "+; GFX1250-LABEL: f:");
+    assert_eq!(sandbox.read("suite/good.ll"), good);
+    add(&[])
+        .expect(1, "LEFT: suite/stale.ll: its verdict is fail")
+        .expect(
+            1,
+            "2 updated, 1 left as they were, 1 with nothing to change",
+        );
+    let added = sandbox.read("suite/good.ll");
+    assert!(sandbox.passes_real_tools(&added));
+    assert_eq!(sandbox.read("suite/crlf.ll"), added.replace('\n', "\r\n"));
+    assert_eq!(
+        [
+            sandbox.read("suite/stale.ll"),
+            sandbox.read("suite/other.ll")
+        ],
+        [stale, SLOPPY.into()]
+    );
+
+    let removed = sandbox.run(&[
+        "runs",
+        "remove",
+        "--cpu=gfx1250",
+        "--format=json",
+        "suite/good.ll",
+    ]);
+    assert_eq!(
+        removed.expect(0, "").json(),
+        [json!({ "path": "suite/good.ll", "status": "updated" })]
+    );
+    assert_eq!(sandbox.read("suite/good.ll"), good);
+    sandbox
+        .run(&["runs", "add", "--cpu=gfx125", "suite"])
+        .expect(2, "knows no GPU `gfx125`");
+}
+
+#[test]
+fn run_lines_are_edited_alike_by_the_command_and_the_editor() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.generated(&["f"]);
+    let second =
+        json!({ "start": { "line": 2, "character": 4 }, "end": { "line": 2, "character": 4 } });
+    for (arguments, title) in [
+        (&["add", "--cpu=gfx1250"][..], "Add a RUN line for gfx1250"),
+        (&["split", "true16"], "Split this RUN line"),
+        (
+            &["remove", "--cpu=gfx1100"],
+            "Remove the RUN lines for gfx1100",
+        ),
+    ] {
+        sandbox.write("b.ll", &text);
+        sandbox
+            .run(&[&["runs"], arguments, &["b.ll"]].concat())
+            .expect(0, "1 updated");
+        let (mut client, uri) = sandbox.open(json!({}), &text);
+        take_action(&mut client, &uri, &second, title);
+        assert_eq!(client.buffer(&uri).text, sandbox.read("b.ll"));
+    }
+}
+
+#[test]
+fn a_tree_is_moved_to_the_triples_of_the_main_branch() {
+    let sandbox = Sandbox::new();
+    let main = std::env::var("WAVECHECK_TEST_LLVM_MAIN_BIN").expect("scripts/test sets it");
+    sandbox.write("tree/a.ll", SLOPPY);
+    sandbox
+        .run(&[
+            "lint",
+            "--fix",
+            "--only=deprecated-triple",
+            "--llvm-bin",
+            &main,
+            "tree",
+        ])
+        .expect(0, "1 fixed");
+    assert_eq!(
+        sandbox.read("tree/a.ll"),
+        SLOPPY.replace("-march=amdgcn -mcpu=gfx900", "-mtriple=amdgpu9.00")
+    );
+}

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use wavecheck_check::{NotRegenerated, Test, count, name_runs, printable};
-use wavecheck_generate::Options;
+use wavecheck_generate::{Options, Rewrite};
 use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
 
 use super::names::Names;
 use super::{Assignment, Regenerator, UnusedPrefix, runs_with};
-use crate::draft::Draft;
 use crate::run_line::prefixes_of;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,7 +40,10 @@ impl Merge {
 }
 
 /// The best merge, and the test after it.
-pub(crate) fn best(test: &Test, ticket: &Ticket) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
+pub(crate) fn best(
+    test: &Test,
+    ticket: &Ticket,
+) -> Result<Option<(Merge, Rewrite)>, NotRegenerated> {
     // Merging regenerates the whole test, which would accept whatever makes it fail.
     if test.check(ticket)?.verdict().is_failure() {
         return Ok(None);
@@ -65,13 +67,13 @@ fn best_if(
     test: &Test,
     ticket: &Ticket,
     is_worth_trying: impl Fn(&Candidate) -> bool,
-) -> Result<Option<(Merge, Draft)>, NotRegenerated> {
-    let outputs = Regenerator::new(test, &Options::default(), ticket)?;
-    let chosen = choose(&outputs).filter(is_worth_trying);
+) -> Result<Option<(Merge, Rewrite)>, NotRegenerated> {
+    let regenerator = Regenerator::new(test, &Options::default(), ticket)?;
+    let chosen = choose(&regenerator).filter(is_worth_trying);
     if ticket.is_cancelled() {
         return Err(NotRegenerated::Cancelled);
     }
-    Ok(chosen.and_then(|candidate| attempt(&outputs, candidate)))
+    Ok(chosen.and_then(|candidate| attempt(&regenerator, candidate)))
 }
 
 struct Candidate {
@@ -83,8 +85,8 @@ struct Candidate {
 
 type Runs = BTreeSet<RunIndex>;
 
-fn choose(outputs: &Regenerator) -> Option<Candidate> {
-    let (file, bodies) = (outputs.test.file(), outputs.bodies());
+fn choose(regenerator: &Regenerator) -> Option<Candidate> {
+    let (file, bodies) = (regenerator.test.file(), regenerator.bodies());
     let sets: Vec<Runs> = file
         .prefixes()
         .iter()
@@ -103,7 +105,7 @@ fn choose(outputs: &Regenerator) -> Option<Candidate> {
         .collect();
     for function in functions {
         let mut by_body: BTreeMap<&[u8], Runs> = BTreeMap::new();
-        for (&run, bodies) in &bodies {
+        for (&run, bodies) in bodies {
             if let Some(body) = bodies.get(function) {
                 by_body.entry(body).or_default().insert(run);
             }
@@ -154,10 +156,10 @@ fn choose(outputs: &Regenerator) -> Option<Candidate> {
 }
 
 fn attempt(
-    outputs: &Regenerator,
+    regenerator: &Regenerator,
     Candidate { runs, is_total, .. }: Candidate,
-) -> Option<(Merge, Draft)> {
-    let file = outputs.test.file();
+) -> Option<(Merge, Rewrite)> {
+    let file = regenerator.test.file();
     let members: Vec<RunIndex> = runs.iter().copied().collect();
     let prefix = Names::of(file).together(&members);
     let with_prefix = |run: &RunIndex| {
@@ -170,13 +172,13 @@ fn attempt(
         (*run, own)
     };
     let assignment: Assignment = members.iter().map(with_prefix).collect();
-    let (plain, draft) = (
-        outputs.generate(file)?,
-        outputs.assign(&assignment, UnusedPrefix::Dropped)?,
+    let (plain, rewrite) = (
+        regenerator.generate(file)?,
+        regenerator.assign(&assignment, UnusedPrefix::Dropped)?,
     );
-    let after = draft.reported();
+    let after = rewrite.reported();
     let lines = plain.apply(file.text()).lines().count();
-    let saved = lines.saturating_sub(draft.file().text().lines().count());
+    let saved = lines.saturating_sub(rewrite.file().text().lines().count());
     let is_better = saved > 0
         && after.left.len() <= plain.left.len()
         && after.conflicts.len() <= plain.conflicts.len();
@@ -189,6 +191,6 @@ fn attempt(
             lines,
             is_total,
         },
-        draft,
+        rewrite,
     ))
 }

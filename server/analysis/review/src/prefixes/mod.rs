@@ -1,31 +1,39 @@
 //! Changes which prefixes the RUN lines enable, and regenerates the checks to suit.
 
+pub(crate) mod gpu;
 pub(crate) mod merge;
 pub(crate) mod names;
+mod new_lines;
 mod repair;
+mod tags;
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;
 use bytes::Bytes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_check::{NotRegenerated, Test};
-use wavecheck_generate::{Generated, Memo, Options, Output, Plan};
+use wavecheck_generate::{Conflict, Generated, Memo, Options, Output, Plan, Rewrite};
 use wavecheck_runner::Ticket;
 use wavecheck_script::{Edit, RunIndex};
 use wavecheck_testfile::TestFile;
 
-use crate::draft::Draft;
 use crate::run_line::{addition, prefixes_of, removal, set_prefixes, whole_lines};
 
+pub(crate) use new_lines::for_new_gpu;
 pub use repair::repair_prefixes;
 
+const ALLOW_UNUSED: &str = "--allow-unused-prefixes";
+
 /// The prefixes that some RUN lines are to have.
-type Assignment = BTreeMap<RunIndex, Vec<String>>;
+pub(crate) type Assignment = BTreeMap<RunIndex, Vec<String>>;
+
+type Bodies = BTreeMap<RunIndex, FxHashMap<BString, Bytes>>;
 
 /// What becomes of a prefix that a change leaves without checks, when its generator could list it as unused.
 #[derive(Clone, Copy, PartialEq)]
-enum UnusedPrefix {
+pub(crate) enum UnusedPrefix {
     Listed,
     Dropped,
 }
@@ -36,6 +44,9 @@ pub(crate) struct Regenerator<'a> {
     options: Options,
     plan: Plan,
     outputs: Vec<Output>,
+    bodies: OnceCell<Bodies>,
+    /// The functions that RUN lines may go on without checks for.
+    tolerated: BTreeSet<(RunIndex, BString)>,
     memo: Memo,
 }
 
@@ -55,16 +66,20 @@ impl<'a> Regenerator<'a> {
             options,
             plan,
             outputs,
+            bodies: OnceCell::new(),
+            tolerated: BTreeSet::new(),
             memo: Memo::default(),
         })
     }
 
     /// Each function's body, for each RUN line that has generated checks.
-    fn bodies(&self) -> BTreeMap<RunIndex, FxHashMap<BString, Bytes>> {
-        let bodies = self.plan.bodies(&self.outputs).into_iter();
-        bodies
-            .map(|bodies| (bodies.run, bodies.functions.into_iter().collect()))
-            .collect()
+    fn bodies(&self) -> &Bodies {
+        self.bodies.get_or_init(|| {
+            let bodies = self.plan.bodies(&self.outputs).into_iter();
+            bodies
+                .map(|bodies| (bodies.run, bodies.functions.into_iter().collect()))
+                .collect()
+        })
     }
 
     /// Regenerates `file`, which differs from the test only in checks and FileCheck's flags.
@@ -84,17 +99,62 @@ impl<'a> Regenerator<'a> {
         Some(plan.generate(&outputs, &self.memo))
     }
 
-    /// The test with other prefixes, regenerated.
-    fn assign(&self, assignment: &Assignment, unused: UnusedPrefix) -> Option<Draft> {
-        // The generator refuses to leave a prefix unused, yet only its result shows which ones are. So a first round
-        // allows unused prefixes, and a second one regenerates without them.
-        const ALLOW_UNUSED: &str = "--allow-unused-prefixes";
+    /// Leaves unrepaired the `conflicts` that `earlier`, a version with other RUN lines, had already.
+    pub fn tolerate(&mut self, earlier: &TestFile, conflicts: &[Conflict]) {
+        let runs = self.test.file().script().runs();
+        for conflict in conflicts {
+            let old = conflict
+                .unchecked
+                .iter()
+                .map(|run| &earlier.script().runs()[run.0]);
+            let same = old.filter_map(|old| runs.iter().find(|run| *run.text == *old.text));
+            self.tolerated
+                .extend(same.map(|run| (run.index, conflict.function.clone())));
+        }
+    }
+
+    /// The first RUN line that gives nothing to check, and why.
+    pub fn failure(&self) -> Option<(RunIndex, String)> {
+        let mut answers = self.plan.requests().iter().zip(&self.outputs);
+        let failed = answers.find_map(|(request, output)| {
+            Some((request.run, format!("fails: {}", output.as_ref().err()?)))
+        });
+        failed.or_else(|| {
+            let (run, _) = self
+                .bodies()
+                .iter()
+                .find(|(_, functions)| functions.is_empty())?;
+            let has_any = self
+                .bodies()
+                .values()
+                .any(|functions| !functions.is_empty());
+            has_any.then(|| {
+                (
+                    *run,
+                    "drops every function, as llc does when the GPU lacks a feature that they need"
+                        .into(),
+                )
+            })
+        })
+    }
+
+    /// The test with other prefixes in its RUN lines, and its checks as they were.
+    fn with_prefixes(&self, assignment: &Assignment) -> Option<Rewrite> {
         let original = self.test.file();
-        let mut draft = Draft::new(original);
+        let mut rewrite = Rewrite::new(original);
         let assigned = assignment.iter().map(|(&run, prefixes)| {
             set_prefixes(original.text(), original.script().run(run)?, prefixes)
         });
-        draft.edit(&assigned.collect::<Option<Vec<_>>>()?.concat());
+        rewrite.edit(&assigned.collect::<Option<Vec<_>>>()?.concat());
+        Some(rewrite)
+    }
+
+    /// The test with other prefixes, regenerated.
+    fn assign(&self, assignment: &Assignment, unused: UnusedPrefix) -> Option<Rewrite> {
+        // The generator refuses to leave a prefix unused, yet only its result shows which ones are. So a first round
+        // allows unused prefixes, and a second one regenerates without them.
+        let original = self.test.file();
+        let mut rewrite = self.with_prefixes(assignment)?;
 
         let is_strict = |file: &TestFile, run: usize| {
             file.script().runs()[run]
@@ -104,27 +164,27 @@ impl<'a> Regenerator<'a> {
         let strict: Vec<usize> = (0..original.script().runs().len())
             .filter(|&run| is_strict(original, run))
             .collect();
-        let runs = draft.file().script().runs();
+        let runs = rewrite.file().script().runs();
         let lenient = strict
             .iter()
             .filter_map(|&run| addition(&runs[run], runs[run].command("FileCheck")?, ALLOW_UNUSED));
-        draft.edit(&lenient.collect::<Vec<_>>());
-        draft.regenerate(self.generate(draft.file())?);
-        let file = draft.file();
+        rewrite.edit(&lenient.collect::<Vec<_>>());
+        rewrite.regenerate(self.generate(rewrite.file())?);
+        let file = rewrite.file();
         let flags = strict.iter().filter_map(|&run| {
             file.script().runs()[run]
                 .command("FileCheck")?
                 .flag(&ALLOW_UNUSED[2..])
         });
-        draft.edit(
+        rewrite.edit(
             &flags
                 .map(|flag| removal(file.text(), flag.range))
                 .collect::<Vec<_>>(),
         );
 
-        draft.edit(&removal_of_unused(original, draft.file(), unused)?);
-        draft.regenerate(self.generate(draft.file())?);
-        Some(draft)
+        rewrite.edit(&removal_of_unused(original, rewrite.file(), unused)?);
+        rewrite.regenerate(self.generate(rewrite.file())?);
+        Some(rewrite)
     }
 }
 
@@ -145,10 +205,10 @@ fn removal_of_unused(
     };
     let is_gone = |prefix: &str| match listed.get(prefix.as_bytes()) {
         _ if used.contains(prefix.as_bytes()) => false,
-        Some(_) => unused == UnusedPrefix::Dropped && used_before.contains(prefix.as_bytes()),
-        None => {
+        Some(_) if unused == UnusedPrefix::Listed => false,
+        _ => {
             used_before.contains(prefix.as_bytes())
-                || is_rejected(prefix)
+                || !listed.contains_key(prefix.as_bytes()) && is_rejected(prefix)
                 || !original
                     .prefixes()
                     .iter()
@@ -161,8 +221,19 @@ fn removal_of_unused(
             .into_iter()
             .filter(|prefix| !is_gone(prefix))
             .collect();
+        if kept.is_empty() && !run.prefixes.is_empty() {
+            return None;
+        }
         if kept.len() < run.prefixes.len() {
-            edits.extend(set_prefixes(text, run, &kept).filter(|_| !kept.is_empty())?);
+            // A prefix in a `DEFINE:` cannot be taken from just this line.
+            let allowance = || {
+                Some(vec![addition(
+                    run,
+                    run.command("FileCheck")?,
+                    ALLOW_UNUSED,
+                )?])
+            };
+            edits.extend(set_prefixes(text, run, &kept).or_else(allowance)?);
         }
     }
     let entries = listed

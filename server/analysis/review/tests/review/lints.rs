@@ -368,6 +368,13 @@ fn fix_applies_safe_fixes_only_and_none_that_changes_a_verdict() {
 }
 
 #[test]
+fn a_fix_makes_no_further_directive_fail_in_a_test_that_fails_already() {
+    let before = "; RUN: llc -march=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK-LABEL: add:\n; CHECK: v_nop\n; CHECK-LABEL: nothing:\n; CHECK: linux\n".to_owned() + ADD + NOTHING;
+    let fixed = Linter::default().fix(&test(&before), &Selection::default(), &ticket());
+    assert_eq!(text(&fixed.unwrap().test), before);
+}
+
+#[test]
 fn a_linter_that_has_seen_other_versions_finds_the_same() {
     let (linter, mut current) = (
         Linter::default(),

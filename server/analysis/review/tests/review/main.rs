@@ -5,6 +5,7 @@ mod lints;
 mod manual;
 mod prefixes;
 mod proofs;
+mod runs;
 mod triples;
 
 use std::path::Path;

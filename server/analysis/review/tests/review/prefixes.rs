@@ -4,10 +4,10 @@ use wavecheck_review::{Refactor, refactors_at, repair_prefixes};
 
 use crate::*;
 
-const HALF: &str =
+pub const HALF: &str =
     "\ndefine half @half(half %a, half %b) {\n  %sum = fadd half %a, %b\n  ret half %sum\n}\n";
 
-fn prefixes(test: &Test) -> Vec<String> {
+pub fn prefixes(test: &Test) -> Vec<String> {
     let names = |run: &wavecheck_script::Run| {
         run.prefixes
             .iter()
@@ -19,7 +19,7 @@ fn prefixes(test: &Test) -> Vec<String> {
 }
 
 /// The test after `refactor`, which must pass, check every function, and be up to date.
-fn refactored(test: &Test, refactor: Refactor) -> Test {
+pub fn refactored(test: &Test, refactor: Refactor) -> Test {
     let result = after(test, &refactor.apply(test, &ticket()).unwrap());
     assert!(passes(&result), "{}", text(&result));
     assert_eq!(
@@ -61,7 +61,7 @@ fn new_prefixes_are_named_for_the_flags_that_differ() {
         ("-mcpu=gfx1030", "GCN"),
         ("-mcpu=gfx1100 -amdgpu-enable-delay-alu=0", "GCN"),
     ];
-    assert_eq!(repaired(&pair, ADD)[3], "GCN,GFX10_GFX11");
+    assert_eq!(repaired(&pair, ADD)[3], "GCN,GFX10PLUS");
     assert_eq!(repaired(&cpus, ADD), ["GCN,GFX9", "GCN,GFX9", "GCN,GFX10"]);
 }
 
@@ -73,7 +73,7 @@ fn a_new_prefix_is_no_keyword_of_lit() {
     ];
     let lines: String = runs.map(|(flags, prefix)| run(flags, prefix)).concat();
     let new = refactored(&test(&(lines + ADD)), Refactor::Generate);
-    assert_eq!(prefixes(&new)[0], "A,GFX900-REQUIRES-V2");
+    assert_eq!(prefixes(&new)[0], "A,A-REQUIRES-V2");
 }
 
 #[test]

@@ -5,16 +5,11 @@
 //!
 //! Fix: a quick fix deletes them. `--fix` does not, as the missing RUN line may be the fault.
 
-use std::ops::Range;
-
-use bstr::ByteSlice;
 use wavecheck_check::count;
-use wavecheck_script::Edit;
-use wavecheck_testfile::line_at;
 
 use crate::lint::disabled::{intended_prefix, is_check};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{removal, whole_lines};
+use crate::run_line::removal_of_directives;
 
 pub(super) const LINT: Lint = Lint {
     code: "dead-prefix",
@@ -37,22 +32,7 @@ fn find(subject: &Subject) -> Vec<Finding> {
         Finding::warning(LINT.code, blocks[0].range.clone(), message)
             .also_at(ranges())
             .dimmed()
-            .with_fix(format!("Delete the {prefix} directives"), ranges().map(|range| deletion(subject.text, range)))
+            .with_fix(format!("Delete the {prefix} directives"), ranges().map(|range| removal_of_directives(subject.text, range)))
     })
     .collect()
-}
-
-fn deletion(text: &[u8], block: Range<usize>) -> Edit {
-    let line = line_at(text, block.start);
-    let code = text[line.start..block.start].trim_end_with(|character| ";# \t".contains(character));
-    if code.is_empty() {
-        let mut lines = whole_lines(text, &block);
-        // A generator sets each prefix's checks apart with an empty comment.
-        if text[line_at(text, lines.end)].trim() == b";" {
-            lines.end = whole_lines(text, &(lines.end..lines.end)).end;
-        }
-        Edit::delete(lines)
-    } else {
-        removal(text, line.start + code.len()..block.end)
-    }
 }

@@ -63,6 +63,7 @@ end
 ---@field settings? table
 ---@field plugin? string a copy of the plugin, which must find its own server
 ---@field path? string
+---@field arguments? string[]
 ---@field committed? boolean the copy is committed to git
 ---@field in_terminal? boolean it has a screen, and so has prompts
 
@@ -89,7 +90,7 @@ function Editor.start(options)
   }, directory .. '/init.lua')
 
   local editor = setmetatable({ path = path }, Editor)
-  local command = { vim.v.progpath, '-n', '-i', 'NONE', '-u', 'init.lua' }
+  local command = { vim.v.progpath, '-n', '-i', 'NONE', '-u', 'init.lua', unpack(options.arguments or {}) }
   local env = { PATH = options.path or vim.env.TEST_PATH, WAVECHECK_CACHE_DIR = directory .. '/cache' }
   if options.in_terminal then
     local socket = directory .. '/socket'

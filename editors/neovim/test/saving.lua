@@ -170,6 +170,15 @@ cases['autocommands and timers do not regenerate, even with format-on-save; mapp
   editor:wait_for_file('v_and_b32')
 end
 
+cases['a write on the command line, or from Insert mode, regenerates'] = function()
+  local compiled = 'lua vim.wait(90000, function() return #vim.diagnostic.get() > 0 end)'
+  local editor = Editor.start({ arguments = { '-c', compiled, '-c', 'write' } })
+  editor:wait_for_file('v_sub_f32')
+  editor:change('= xor', '= and')
+  editor:type('i<Cmd>write<CR>')
+  editor:wait_for_file('v_and_b32')
+end
+
 for _, option in ipairs({ 'autowrite', 'autowriteall' }) do
   cases[("'%s' does not regenerate, and write commands still do"):format(option)] = function()
     local editor = Editor.open()

@@ -40,7 +40,8 @@ end
 ---Whether the event loop called a function that writes: a timer's, a job's or a scheduled one.
 ---@return boolean
 local function is_callback()
-  if vim.fn.state('co') ~= '' then
+  -- While an operator waits for its motion, the key has not been dealt with, yet only a callback can write.
+  if vim.fn.state('c') ~= '' or vim.startswith(vim.fn.mode(true), 'no') then
     return true
   end
   -- Lua's stack goes on below the C function that ran the write command. A script has a main chunk at the bottom.

@@ -119,8 +119,16 @@ install_build_tools() {
   export LLVM_CONFIG
 }
 
+# The oldest glibc on which a package must run, as a root file system. Sets WAVECHECK_SYSROOT, to link against it.
+install_package_tools() {
+  have patchelf || apt_install patchelf
+  conda_install glibc-2.28 sysroot_linux-64=2.28 libgcc coreutils findutils
+  export WAVECHECK_SYSROOT=$tools/glibc-2.28/x86_64-conda-linux-gnu/sysroot
+}
+
 # LLVM's own tools, of the embedded version and of its main branch, and the real editors.
 install_test_tools() {
+  install_package_tools
   link_llvm_tools test-llvm-bin "$("$LLVM_CONFIG" --prefix)"
   export WAVECHECK_TEST_LLVM_BIN=$tools/test-llvm-bin
   [ -n "${WAVECHECK_TEST_LLVM_MAIN_BIN:-}" ] || install_llvm 24

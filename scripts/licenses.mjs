@@ -1,4 +1,5 @@
-// Collects the licences of what a release contains: LLVM, the Rust crates, and the npm packages in the VSIX.
+// Collects the licences of what a release contains: LLVM, the libraries of its carried tools, the Rust crates,
+// and the npm packages in the VSIX.
 // Usage, from the top of the repository: node scripts/licenses.mjs BINARY DIRECTORY
 
 import { execFileSync } from "node:child_process";
@@ -40,9 +41,16 @@ function condaLicenses(prefix) {
     .map((name) => path.join(readJson(path.join(records, name)).extracted_package_dir, "info/licenses/llvm/LICENSE.TXT"));
 }
 
+const prefix = run(process.env.LLVM_CONFIG, "--prefix");
+
+/** The notice of a Debian package that lies beside LLVM, or else is installed. */
+function debianNotice(name) {
+  const places = [path.join(prefix, "../../share/doc"), "/usr/share/doc"].map((docs) => path.join(docs, name, "copyright"));
+  return `======== ${name} ========\n\n${readFileSync(places.find(existsSync) ?? places[1], "utf8")}\n`;
+}
+
 function llvmLicense(major) {
-  const { LLVM_LICENSE, LLVM_CONFIG } = process.env;
-  const prefix = LLVM_CONFIG ? run(LLVM_CONFIG, "--prefix") : `/usr/lib/llvm-${major}`;
+  const { LLVM_LICENSE } = process.env;
   const places = LLVM_LICENSE
     ? [LLVM_LICENSE]
     : [...condaLicenses(prefix), path.join(prefix, `../../share/doc/llvm-${major}-dev/copyright`)];
@@ -61,5 +69,7 @@ if (!embedded) {
   process.exit(2);
 }
 copyFileSync(llvmLicense(embedded[1]), path.join(directory, "llvm.txt"));
+const carried = ["libc6", "libstdc++6", "zlib1g", "libzstd1"];
+writeFileSync(path.join(directory, "carried-libraries.txt"), carried.map(debianNotice).join(""));
 writeFileSync(path.join(directory, "rust-crates.txt"), crates().join(""));
 writeFileSync(path.join(directory, "npm-packages.txt"), npmPackages().join(""));

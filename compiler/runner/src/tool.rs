@@ -15,6 +15,8 @@ use crate::{Cache, Dependency, Key, ToolchainError};
 
 /// A program that is larger, and has the name of one of LLVM's tools, is taken to be that tool without a look inside.
 const LARGEST_WRAPPER: u64 = 16 << 20;
+/// A release package carries a few tools here, relative to `bin`. They have AMDGPU's targets only.
+pub(crate) const CARRIED: &str = "../libexec/wavecheck";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -118,6 +120,15 @@ impl Tool {
     /// Whether it is one of LLVM's tools in name only.
     pub(crate) fn is_indirect(&self) -> bool {
         self.kind == Kind::Llvm && matches!(self.form, Form::Wrapper | Form::Script)
+    }
+
+    /// Whether it is a carried tool, and has said that it lacks a target which LLVM may have.
+    pub(crate) fn lacks_target(&self, reply: &Reply) -> bool {
+        let said = |words| reply.stderr.contains_str(words) || reply.stdout.contains_str(words);
+        self.path()
+            .parent()
+            .is_some_and(|parent| parent.ends_with(CARRIED))
+            && (said("unable to get target for '") || said("invalid target '"))
     }
 
     fn resolved(&self) -> &Resolved {

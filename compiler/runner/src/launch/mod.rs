@@ -133,6 +133,10 @@ impl Launcher {
             reply.unwrap_or_else(run).map_err(Error::from)
         };
         let reply = reply.map_err(failed)?;
+        if tool.lacks_target(&reply) {
+            let what = format!("the target that `{}` is given", job.tool);
+            return Err(RunError::NotEmbedded(what));
+        }
         let files = staging.map(|staging| staging.written_files(job, limits.output));
         Ok(Output {
             time: slot.elapsed(),

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use wavecheck_process::file::{is_executable, search_path};
 
+use crate::tool::CARRIED;
+
 /// conda-forge keeps the tools that only tests need here, relative to `bin`.
 const LIBEXEC: &str = "../libexec/llvm";
 
@@ -29,6 +31,9 @@ pub(super) fn named_for_version(name: &str, major: u32) -> Option<PathBuf> {
         .find(is_executable)
 }
 
+/// Those that are installed, and then the one that the package carries.
 pub(super) fn of_any_version(name: &str) -> impl Iterator<Item = PathBuf> {
-    search_path().filter_map(move |directory| beside(&directory, name))
+    let carried = std::env::current_exe().map(|own| own.with_file_name(CARRIED).join(name));
+    let installed = search_path().filter_map(move |directory| beside(&directory, name));
+    installed.chain(carried.ok().filter(is_executable))
 }

@@ -44,7 +44,7 @@ pub enum NotRefactored {
     #[error("this compiler knows no GPU `{0}`; `llc -mcpu=help` lists those that it knows")]
     UnknownCpu(String),
     #[error(
-        "its verdict is {0}, and only a test that passes is changed; if its checks are out of date, update them first"
+        "its verdict is {0}, and only a test that passes is changed{advice}", advice = if *.0 == Verdict::Fail { "; if its checks are out of date, update them first" } else { "" }
     )]
     DoesNotPass(Verdict),
 }

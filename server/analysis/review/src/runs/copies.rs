@@ -10,8 +10,8 @@ use wavecheck_testfile::{Language, TestFile, line_ending};
 use crate::NotRefactored;
 use crate::prefixes::gpu::Gpu;
 use crate::run_line::{
-    addition, is_verbatim, is_written_in, may_be_gcn, removal, selects_instructions, set_arch,
-    whole_lines,
+    addition, is_verbatim, is_written_in, may_be_gcn, prefixes_of, removal, selects_instructions,
+    set_arch, set_prefixes, whole_lines,
 };
 
 const TRUE16: &str = "real-true16";
@@ -160,10 +160,13 @@ impl<'a> Lines<'a> {
             if setting(&line).is_none() {
                 edits.push(with(true)?);
             }
-            edits.push(self.below(
-                line.run,
-                self.copy(line.run, &[with(setting(&line) == Some(false))?])?,
-            ));
+            let is_on = setting(&line) == Some(false);
+            let (old, new) = if is_on {
+                ("FAKE16", "TRUE16")
+            } else {
+                ("TRUE16", "FAKE16")
+            };
+            edits.push(self.twin(line.run, with(is_on)?, &[old], new)?);
         }
         Ok(edits)
     }
@@ -197,7 +200,12 @@ impl<'a> Lines<'a> {
             if line.compiler.selector.is_none() {
                 edits.push(with(0)?);
             }
-            edits.push(self.below(line.run, self.copy(line.run, &[with(1)?])?));
+            edits.push(self.twin(
+                line.run,
+                with(1)?,
+                &["SDAG", "DAGISEL", "SELDAG", "DAG"],
+                "GISEL",
+            )?);
         }
         Ok(edits)
     }
@@ -279,6 +287,19 @@ impl<'a> Lines<'a> {
                 .then(|| Edit::insert(flag.value_range.end, format!(",{feature}"))),
             (None, None) => after_target(line, &format!("-mattr={feature}")),
         }
+    }
+
+    /// Inserts a copy of `run` with `edit` made. A prefix that has one of the `old` words says `new` there.
+    fn twin(&self, run: &Run, edit: Edit, old: &[&str], new: &str) -> Result<Edit, NotRefactored> {
+        let reworded = |prefix: &String| {
+            old.iter()
+                .find(|word| prefix.contains(**word))
+                .map_or(prefix.clone(), |word| prefix.replace(word, new))
+        };
+        let prefixes: Vec<String> = prefixes_of(run).iter().map(reworded).collect();
+        let mut edits = set_prefixes(self.file().text(), run, &prefixes).unwrap_or_default();
+        edits.push(edit);
+        Ok(self.below(run, self.copy(run, &edits)?))
     }
 
     /// The lines of `run` with `edits` made, and with a line ending.

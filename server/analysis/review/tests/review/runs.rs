@@ -142,6 +142,19 @@ fn lines_are_split_for_true16_and_for_global_isel() {
 }
 
 #[test]
+fn a_twin_does_not_take_a_prefix_that_names_its_opposite() {
+    let test = fresh(&(line("-mtriple=amdgpu11.00 -mattr=-real-true16", "SDAG-FAKE16") + HALF));
+    assert_eq!(
+        prefixes(&edited(&test, &RunsEdit::SplitTrue16)),
+        ["SDAG-FAKE16", "SDAG-TRUE16"]
+    );
+    assert_eq!(
+        prefixes(&edited(&test, &RunsEdit::SplitGlobalIsel)),
+        ["SDAG-FAKE16", "GISEL-FAKE16"]
+    );
+}
+
+#[test]
 fn a_test_is_left_if_it_fails_or_the_new_line_does_not_compile() {
     let mfma = "\ndefine <4 x float> @f(float %a, <4 x float> %c) {\n  %r = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float %a, float %a, <4 x float> %c, i32 0, i32 0, i32 0)\n  ret <4 x float> %r\n}\n";
     let test = fresh(&(line("-mtriple=amdgpu9.0a", "GFX90A") + mfma));

@@ -87,13 +87,7 @@ impl Compilation<'_> {
     /// Compiles what has changed since `base`.
     pub fn splice_into(&self, base: &Base, guards: &Guards) -> Result<Spliced, Stop> {
         let (plan, earlier) = (self.plan(self.code)?, self.plan(&base.code)?);
-        let old = base.layout(|| match earlier.malformed.is_empty() {
-            true => {
-                let places = self.all_places(&base.code, earlier);
-                Layout::of(&base.output, &base.code, &places)
-            }
-            false => Err(WholeReason::Malformed),
-        })?;
+        let old = self.layout_of(base)?;
 
         let items = self.code.file.items();
         let changed = plan.changed_since(earlier);
@@ -143,6 +137,15 @@ impl Compilation<'_> {
         }
         let layout = old.splice(&[old, &new], &self.all_places(self.code, plan))?;
         Ok(Spliced::new(layout, functions, output.time))
+    }
+
+    /// The pieces of the output of `base`.
+    pub fn layout_of<'b>(&self, base: &'b Base) -> Result<&'b Layout, WholeReason> {
+        let plan = self.plan(&base.code)?;
+        base.layout(|| match plan.malformed.is_empty() {
+            true => Layout::of(&base.output, &base.code, &self.all_places(&base.code, plan)),
+            false => Err(WholeReason::Malformed),
+        })
     }
 
     /// Adds a guard for those of the `changed` functions that have had none. `old` is the output for `base`.
@@ -206,7 +209,7 @@ impl Compilation<'_> {
     }
 
     /// The plan for `code`, if it holds under this job's flags.
-    fn plan<'a>(&self, code: &'a Code) -> Result<&'a Plan, WholeReason> {
+    pub fn plan<'a>(&self, code: &'a Code) -> Result<&'a Plan, WholeReason> {
         let plan = code.plan()?;
         let selects = self.flags.selects && code.file.language() == Language::Ir;
         match plan.has_float_options && !selects {

@@ -1,5 +1,6 @@
 //! Chooses, for each compiler job on a document, between reusing, splicing and compiling whole.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bstr::ByteSlice;
@@ -10,7 +11,7 @@ use crate::bases::{Base, Bases, Entry, Versions};
 use crate::compilation::{Compilation, Stop, run_whole};
 use crate::flags::Flags;
 use crate::source::Code;
-use crate::{Need, WholeReason, function_bodies};
+use crate::{Need, WholeReason};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -40,13 +41,6 @@ impl Compiled {
     }
 }
 
-#[derive(Clone, Debug)]
-pub enum Confirmation {
-    Agreed,
-    /// The spliced output was wrong. This one replaces it, and the document is compiled whole from now on.
-    Corrected(Output),
-}
-
 /// What is remembered about one document. Calls may overlap, also for different versions of its text.
 #[derive(Default)]
 pub struct Incremental {
@@ -67,24 +61,24 @@ impl Incremental {
         need: Need,
         ticket: &Ticket,
     ) -> Result<Compiled, RunError> {
-        let whole = |output, reason| Compiled {
-            output,
-            route: Route::Whole(reason),
+        let whole = |output, reason| {
+            let (test, run) = (
+                job.origin.test.as_deref(),
+                job.origin.run.map(|run| run.0 + 1),
+            );
+            tracing::info!(test, run, "compiled whole because {reason}");
+            let route = Route::Whole(reason);
+            Compiled { output, route }
         };
-        if job.reads_unknown_files {
-            return Ok(whole(runner.run(job, ticket)?, WholeReason::IncludesFiles));
-        }
-        if !reads(job, file) {
-            return Ok(whole(
-                run_on_other_input(runner, file, job, ticket)?,
-                WholeReason::OtherInput,
-            ));
-        }
-        let Some(code) = self.versions.code(file) else {
-            return Ok(whole(
-                runner.run(job, ticket)?,
-                WholeReason::SignificantComments,
-            ));
+        let code = match self.code_read_by(job, file) {
+            Ok(code) => code,
+            Err(reason @ WholeReason::OtherInput) => {
+                return Ok(whole(
+                    run_on_other_input(runner, file, job, ticket)?,
+                    reason,
+                ));
+            }
+            Err(reason) => return Ok(whole(runner.run(job, ticket)?, reason)),
         };
         let flags = match Flags::of(job) {
             Ok(flags) => flags,
@@ -130,28 +124,55 @@ impl Incremental {
         self.disagreed.store(true, Ordering::Relaxed);
     }
 
-    /// Compares `spliced`, which [`Incremental::compile`] gave for the same `file` and `job`, with a whole
-    /// compilation at background priority.
-    pub fn confirm(
+    /// What would make any edit to the code of `file` compile whole, as far as is known before the edit.
+    pub fn why_whole(
         &self,
         runner: &Runner,
         file: &TestFile,
         job: &Job,
-        spliced: &Output,
-        ticket: &Ticket,
-    ) -> Result<Confirmation, RunError> {
-        let Some(code) = self.versions.code(file).filter(|_| reads(job, file)) else {
-            return Ok(Confirmation::Agreed);
+        need: Need,
+    ) -> Option<WholeReason> {
+        let sliceable = || {
+            let code = self.code_read_by(job, file)?;
+            let compilation = Compilation {
+                runner,
+                job,
+                ticket: &Ticket::new(Priority::Background),
+                flags: Flags::of(job)?,
+                code: &code,
+            };
+            let entry = self.bases.get(runner.identity(), command(job));
+            self.permission(entry.as_ref(), need)?;
+            if compilation.plan(&code)?.functions.len() < 2 {
+                return Err(WholeReason::EveryFunction);
+            }
+            compilation
+                .layout_of(&entry.ok_or(WholeReason::Cold)?.base)
+                .map(drop)
         };
-        let whole = run_whole(runner, job, &code, &ticket.child(Priority::Background))?;
-        if let Some(base) = Base::whole(&code, &whole) {
-            self.bases.put(runner.identity(), command(job), base);
+        sliceable().err()
+    }
+
+    fn code_read_by(&self, job: &Job, file: &TestFile) -> Result<Arc<Code>, WholeReason> {
+        match () {
+            _ if job.reads_unknown_files => Err(WholeReason::IncludesFiles),
+            _ if !reads(job, file) => Err(WholeReason::OtherInput),
+            _ => self
+                .versions
+                .code(file)
+                .ok_or(WholeReason::SignificantComments),
         }
-        if agree(spliced, &whole) {
-            return Ok(Confirmation::Agreed);
+    }
+
+    fn permission(&self, entry: Option<&Entry>, need: Need) -> Result<(), WholeReason> {
+        match need {
+            _ if self.disagreed.load(Ordering::Relaxed) => Err(WholeReason::Disagreed),
+            _ if entry.is_some_and(|entry| entry.guards.has_failed()) => {
+                Err(WholeReason::GuardFailed)
+            }
+            Need::FunctionBodies => Ok(()),
+            Need::Whole => Err(WholeReason::NeedsWhole),
         }
-        self.distrust();
-        Ok(Confirmation::Corrected(whole))
     }
 
     fn without_whole(&self, compilation: &Compilation, need: Need) -> Result<Compiled, Stop> {
@@ -160,13 +181,7 @@ impl Incremental {
         } = compilation;
         let (toolchain, command) = (runner.identity(), command(job));
         let entry = self.bases.get(toolchain, command);
-        let has_failed = entry.as_ref().is_some_and(|it| it.guards.has_failed());
-        let permission = match need {
-            _ if self.disagreed.load(Ordering::Relaxed) => Err(WholeReason::Disagreed),
-            _ if has_failed => Err(WholeReason::GuardFailed),
-            Need::FunctionBodies => Ok(()),
-            Need::Whole => Err(WholeReason::NeedsWhole),
-        };
+        let permission = self.permission(entry.as_ref(), need);
         if let Some(Entry { base, .. }) = &entry
             && base.code.hash == code.hash
             && (permission.is_ok() || !base.is_spliced)
@@ -221,13 +236,4 @@ fn run_on_other_input(
         Some(code) => run_whole(runner, job, &code, ticket),
         None => runner.run(job, ticket),
     }
-}
-
-/// Failures agree whatever their text, as a crash prints addresses and a slice stops at its own first error.
-fn agree(spliced: &Output, whole: &Output) -> bool {
-    if !spliced.status.is_success() || !whole.status.is_success() {
-        return spliced.status.is_success() == whole.status.is_success();
-    }
-    spliced.stderr == whole.stderr
-        && function_bodies(&spliced.stdout) == function_bodies(&whole.stdout)
 }

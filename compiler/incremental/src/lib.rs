@@ -14,7 +14,7 @@ mod output;
 mod reason;
 mod source;
 
-pub use incremental::{Compiled, Confirmation, Incremental, Route};
+pub use incremental::{Compiled, Incremental, Route};
 pub use need::Need;
 pub use output::{function_bodies, without_label_numbers};
 pub use reason::WholeReason;

@@ -7,7 +7,7 @@ pub enum WholeReason {
     Cold,
     #[error("the edit reaches every function")]
     EveryFunction,
-    #[error("the RUN line needs more than the functions' bodies")]
+    #[error("all of the output is needed, and not just the functions")]
     NeedsWhole,
     #[error("a spliced output of this test once differed from the whole one")]
     Disagreed,

@@ -1,14 +1,23 @@
 //! Reads what a failing LLVM tool printed: what went wrong, and any clue to where.
 
+use bstr::ByteSlice;
+
 use crate::message::{between, function_in};
 use crate::{Message, Position, Severity};
 
+/// A compiler may print megabytes before it fails. What matters is near the end, or at the verifier's first report.
+const MOST_READ: usize = 256 << 10;
+const BAD_MACHINE_CODE: &str = "*** Bad machine code: ";
+const MOST_DETAILS: usize = 12;
 const LONGEST_MESSAGE: usize = 600;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Failure {
     pub kind: FailureKind,
+    /// One line.
     pub message: String,
+    /// What else a verifier said about the fault.
+    pub details: Vec<String>,
     pub position: Option<Position>,
     pub function: Option<String>,
     /// Lines of code as LLVM prints them, the likeliest cause first.
@@ -22,55 +31,130 @@ pub enum FailureKind {
     Syntax,
     Verifier,
     Flag,
+    UnknownPass,
+    UnknownTriple,
     Crash,
     #[default]
     Other,
 }
 
 impl Failure {
-    /// Reads what a tool `printed` before it ended with `ending`, such as `exit code 1`. `None` if it gave no cause.
-    pub fn read(printed: &str, ending: &str, has_crashed: bool) -> Option<Failure> {
-        let lines: Vec<&str> = printed.lines().collect();
-        let mut failure = bad_machine_code(&lines)
+    /// Reads what a tool printed before it ended with `ending`, such as `exit code 1`.
+    pub fn read(stdout: &[u8], stderr: &[u8], ending: &str, has_crashed: bool) -> Failure {
+        // Under `2>&1` it is all in the standard output.
+        let printed = if stderr.is_empty() { stdout } else { stderr };
+        let tail = printed[printed.len().saturating_sub(MOST_READ)..].to_str_lossy();
+        let is_warning =
+            |line: &&str| Message::parse(line).is_some_and(|it| it.severity != Severity::Error);
+        let lines: Vec<&str> = tail.lines().filter(|line| !is_warning(line)).collect();
+        let mut failure = bad_machine_code(printed, &lines)
+            .or_else(|| unknown_name(&lines))
             .or_else(|| fatal_error(&lines, ending, has_crashed))
             .or_else(|| bad_flag(&lines))
             .or_else(|| bad_ir(&lines))
-            .or_else(|| error_line(&lines))?;
-        if failure.message.len() > LONGEST_MESSAGE {
-            failure
-                .message
-                .truncate(failure.message.floor_char_boundary(LONGEST_MESSAGE));
-            failure.message.push('…');
+            .or_else(|| error_line(&lines))
+            .unwrap_or_else(|| {
+                let said = lines
+                    .iter()
+                    .find(|line| !line.trim().is_empty() && !stderr.is_empty());
+                Failure {
+                    message: said.map_or_else(
+                        || format!("it ended with {ending}"),
+                        |line| line.to_string(),
+                    ),
+                    ..Failure::default()
+                }
+            });
+        failure.details.truncate(MOST_DETAILS);
+        for line in failure.details.iter_mut().chain([&mut failure.message]) {
+            if line.len() > LONGEST_MESSAGE {
+                line.truncate(line.floor_char_boundary(LONGEST_MESSAGE));
+                line.push('…');
+            }
         }
-        Some(failure)
+        failure
     }
 }
 
-fn bad_machine_code(lines: &[&str]) -> Option<Failure> {
-    let (index, what) = lines.iter().enumerate().find_map(|(index, line)| {
-        Some((index, between(line, "*** Bad machine code: ", " ***")?))
-    })?;
-    let details = lines[index + 1..]
-        .iter()
-        .take_while(|line| line.starts_with("- "));
-    let detail = |name: &str| {
-        details
-            .clone()
-            .find_map(|line| line.strip_prefix(name))
-            .map(|value| value.trim().to_owned())
+/// The verifier prints a banner, the whole function, and then a paragraph for each fault.
+fn bad_machine_code(printed: &[u8], last_lines: &[&str]) -> Option<Failure> {
+    let (above, report) = printed.split_once_str(BAD_MACHINE_CODE)?;
+    let report = report[..report.len().min(MOST_READ)].to_str_lossy();
+    let mut lines = report.lines();
+    let what = lines.next()?.trim_end_matches(" ***");
+    let paragraph = lines.take_while(|line| !line.is_empty() && !line.starts_with("LLVM ERROR"));
+    let said: Vec<String> = paragraph
+        .map(|line| {
+            // A block comes with its address, which differs from run to run.
+            let line = line
+                .split_once(" (0x")
+                .filter(|_| line.starts_with("- basic block"))
+                .map_or(line, |it| it.0);
+            Vec::from_iter(line.trim_start_matches("- ").split_whitespace()).join(" ")
+        })
+        .collect();
+    let field = |name: &str| {
+        said.iter()
+            .find_map(|line| Some(line.strip_prefix(name)?.to_owned()))
     };
-    let instruction = detail("- instruction:");
+    let instruction = field("instruction: ");
+
+    let banner = above
+        .lines()
+        .rev()
+        .find(|line| line.starts_with(b"# After ") || line.starts_with(b"# Before "));
+    let banner = banner.map(|line| {
+        line[2..]
+            .to_str_lossy()
+            .replacen("After", "after", 1)
+            .replacen("Before", "before", 1)
+    });
+    let count = last_lines
+        .iter()
+        .find_map(|line| between(line, "Found ", " machine code errors"));
+    let others = said
+        .iter()
+        .filter(|line| !line.starts_with("function: ") && !line.starts_with("instruction: "));
+    let place = instruction
+        .as_ref()
+        .map_or(String::new(), |code| format!(", in `{code}`"));
     Some(Failure {
         kind: FailureKind::Verifier,
-        message: format!(
-            "bad machine code: {what}{}",
-            instruction
-                .as_ref()
-                .map_or(String::new(), |code| format!(", in `{code}`"))
-        ),
-        function: detail("- function:"),
+        message: format!("bad machine code: {what}{place}"),
+        details: (banner
+            .map(|banner| format!("found {banner}"))
+            .into_iter()
+            .chain(others.cloned()))
+        .chain(
+            count
+                .filter(|count| *count != "1")
+                .map(|count| format!("this is the first of {count} errors")),
+        )
+        .collect(),
+        function: field("function: "),
         quoted: instruction.into_iter().collect(),
         ..Failure::default()
+    })
+}
+
+fn unknown_name(lines: &[&str]) -> Option<Failure> {
+    lines.iter().find_map(|line| {
+        let unknown = line.split_once(": unknown ").map_or("", |(_, rest)| rest);
+        let pass = between(line, "\"", "\" pass is not registered")
+            .or_else(|| between(line, "run-pass ", " is not registered"))
+            .or_else(|| between(unknown, "pass name '", "'"))
+            .or_else(|| between(unknown, " pass '", "'"));
+        let triple = between(line, "unable to get target for '", "'")
+            .or_else(|| between(line, "unrecognized architecture '", "'"))
+            .or_else(|| unknown.strip_prefix("subarch "));
+        let (kind, noun, name) = (pass.map(|name| (FailureKind::UnknownPass, "pass", name)))
+            .or(triple.map(|name| (FailureKind::UnknownTriple, "triple", name)))?;
+        Some(Failure {
+            kind,
+            message: format!("unknown {noun} `{name}`"),
+            argument: Some(name.to_owned()),
+            ..Failure::default()
+        })
     })
 }
 
@@ -113,9 +197,6 @@ fn fatal_error(lines: &[&str], ending: &str, has_crashed: bool) -> Option<Failur
             FailureKind::Other
         },
         function: function.map(|name| name.trim_matches('"').to_owned()),
-        argument: between(&cause, "\"", "\" pass is not registered")
-            .or_else(|| cause.strip_prefix("unknown subarch "))
-            .map(str::to_owned),
         message: pass.map_or_else(
             || cause.clone(),
             |pass| format!("{cause} (in the pass '{pass}')"),
@@ -125,31 +206,22 @@ fn fatal_error(lines: &[&str], ending: &str, has_crashed: bool) -> Option<Failur
 }
 
 fn bad_flag(lines: &[&str]) -> Option<Failure> {
-    let flag = |argument: &str, message: String| {
-        let name = argument
-            .trim_start_matches('-')
+    let bare_name = |flag: &str| {
+        flag.trim_start_matches('-')
             .split('=')
             .next()
-            .unwrap_or_default();
-        Failure {
-            kind: FailureKind::Flag,
-            message,
-            argument: Some(name.to_owned()),
-            ..Failure::default()
-        }
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let flag = |argument: &str, message: String| Failure {
+        kind: FailureKind::Flag,
+        message,
+        argument: Some(bare_name(argument)),
+        ..Failure::default()
     };
     lines.iter().find_map(|line| {
         if let Some(unknown) = between(line, "Unknown command line argument '", "'.") {
-            let guess = lines
-                .iter()
-                .find_map(|line| between(line, "Did you mean '", "'?"));
-            return Some(flag(
-                unknown,
-                format!(
-                    "unknown flag `{unknown}`{}",
-                    guess.map_or(String::new(), |guess| format!("; did you mean `{guess}`?"))
-                ),
-            ));
+            return Some(flag(unknown, format!("unknown flag `{unknown}`")));
         }
         // LLVM 24 has a second wording, for the options that a library declares in a table.
         if let Some(given) = between(line, ": invalid value '", "' in '-") {
@@ -176,12 +248,14 @@ fn bad_ir(lines: &[&str]) -> Option<Failure> {
         .take_while(is_code)
         .map(|line| line.trim().to_owned())
         .collect();
+    let details = quoted.clone();
     if what.contains("does not dominate") {
         quoted.reverse();
     }
     Some(Failure {
         kind: FailureKind::Verifier,
         message: format!("invalid IR: {what}"),
+        details,
         quoted,
         ..Failure::default()
     })
@@ -196,9 +270,6 @@ fn error_line(lines: &[&str]) -> Option<Failure> {
             None => FailureKind::Other,
         },
         function: error.function.map(str::to_owned),
-        argument: between(error.text, "unable to get target for '", "'")
-            .or_else(|| between(error.text, "pass name '", "'"))
-            .map(str::to_owned),
         message: error.text.to_owned(),
         position: error.position,
         ..Failure::default()

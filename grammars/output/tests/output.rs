@@ -105,3 +105,16 @@ fn messages_have_a_severity_a_place_and_a_function() {
     }
     assert_eq!(Message::parse("  call void @on_error: "), None);
 }
+
+#[test]
+fn a_verifiers_pass_and_first_error_are_found_however_long_the_function_is() {
+    let error = |what: &str| format!("\n*** Bad machine code: {what} ***\n- function:    f\n");
+    let (function, others) = ("  S_NOP 0\n".repeat(50_000), error("later").repeat(10_000));
+    let printed = format!(
+        "\n# After Early Tail Duplication\n{function}{}{others}",
+        error("first")
+    );
+    let failure = wavecheck_output::Failure::read(b"", printed.as_bytes(), "an abort", true);
+    assert_eq!(failure.message, "bad machine code: first");
+    assert_eq!(failure.details, ["found after Early Tail Duplication"]);
+}

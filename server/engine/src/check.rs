@@ -1,42 +1,63 @@
 //! Checks a test from whole compiles. Verdicts are cached, so a test that has not changed costs one read and one hash.
 
-use wavecheck_check::{Checked, Diagnostic, Regeneration, Test, diagnose};
+use std::ops::Range;
+
+use wavecheck_check::{
+    COMPILER_WARNING, Checked, Diagnostic, Regeneration, Severity, Test, diagnose,
+};
 use wavecheck_runner::{Cancelled, Dependency, Key, Ticket, Verdict};
 use wavecheck_script::RunIndex;
 
 pub struct Judgement {
     pub verdict: Verdict,
-    /// Why it fails. Empty if it does not, and so is `failed_runs`.
+    /// Why it fails. If it does not, only the compiler's warnings, and `failed_runs` is empty.
     pub diagnostics: Vec<Diagnostic>,
     pub failed_runs: Vec<RunIndex>,
 }
 
+type Warnings = Vec<(Range<usize>, String)>;
+
 pub(crate) fn judge(test: &Test, ticket: &Ticket) -> Result<Judgement, Cancelled> {
     let test = &test.whole();
-    let sound = |verdict| Judgement {
+    let warning =
+        |(range, message)| Diagnostic::new(Severity::Warning, COMPILER_WARNING, range, message);
+    let sound = |verdict, warnings: Warnings| Judgement {
         verdict,
-        diagnostics: Vec::new(),
+        diagnostics: warnings.into_iter().map(warning).collect(),
         failed_runs: Vec::new(),
     };
     let (cache, key) = (&test.runner().config().cache, verdict_key(test));
-    let known = cache
-        .get(key)
-        .and_then(|record| serde_json::from_slice::<(Verdict, Vec<Dependency>)>(&record).ok());
-    if let Some((verdict, dependencies)) = known
+    let known = cache.get(key).and_then(|record| {
+        serde_json::from_slice::<(Verdict, Warnings, Vec<Dependency>)>(&record).ok()
+    });
+    if let Some((verdict, warnings, dependencies)) = known
         && dependencies.iter().all(Dependency::is_current)
     {
-        return Ok(sound(verdict));
+        return Ok(sound(verdict, warnings));
     }
 
     let checked = test.check(ticket)?;
     let outcome = &checked.outcome;
     if !outcome.verdict.is_failure() {
+        let said = checked
+            .compiles()
+            .any(|(_, stage)| !stage.output.stderr.is_empty());
+        let diagnostics = if said {
+            diagnose(test, &checked, None)
+        } else {
+            Vec::new()
+        };
+        let warnings = diagnostics
+            .into_iter()
+            .filter(|it| it.code == COMPILER_WARNING);
+        let warnings: Warnings = warnings.map(|it| (it.range, it.message)).collect();
         if outcome.is_repeatable
-            && let Ok(record) = serde_json::to_vec(&(outcome.verdict, &outcome.dependencies))
+            && let Ok(record) =
+                serde_json::to_vec(&(outcome.verdict, &warnings, &outcome.dependencies))
         {
             cache.put(key, record);
         }
-        return Ok(sound(outcome.verdict));
+        return Ok(sound(outcome.verdict, warnings));
     }
     // Only regenerating tells whether that resolves a merge conflict.
     let regeneration =

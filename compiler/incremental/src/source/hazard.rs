@@ -11,7 +11,7 @@ use super::graph::{Graph, is_number};
 use crate::WholeReason;
 
 /// Text that rules slicing out wherever it stands in the code.
-const MARKS: [(&str, WholeReason); 19] = [
+const MARKS: [(&str, WholeReason); 21] = [
     ("llvm.dbg.cu", WholeReason::DebugInfo),
     ("!DICompileUnit", WholeReason::DebugInfo),
     ("absolute_symbol", WholeReason::SharedLds),
@@ -21,8 +21,11 @@ const MARKS: [(&str, WholeReason); 19] = [
     ("kernel.runtime.handle", WholeReason::FunctionInData),
     // The module takes these two settings from the first function that has them, or whose processor lacks them.
     ("\"target-cpu\"", WholeReason::SharedState("target-cpu")),
-    ("xnack", WholeReason::SharedState("xnack")),
-    ("sramecc", WholeReason::SharedState("sramecc")),
+    // As module flags, which are in every slice, they do no harm.
+    ("+xnack", WholeReason::SharedState("xnack")),
+    ("-xnack", WholeReason::SharedState("xnack")),
+    ("+sramecc", WholeReason::SharedState("sramecc")),
+    ("-sramecc", WholeReason::SharedState("sramecc")),
     // Format strings are numbered in order of use.
     ("@printf", WholeReason::SharedState("printf")),
     // The strategies keep their findings in static variables.

@@ -92,6 +92,17 @@ impl Document {
         document
     }
 
+    pub fn use_tools_in(&mut self, bin: &std::path::Path) {
+        for runner in [&mut self.runner, &mut self.reference] {
+            *runner =
+                runner.with_toolchain(Toolchain::in_directory(bin, &Cache::in_memory()).unwrap());
+        }
+    }
+
+    pub fn why_whole(&self) -> Option<WholeReason> {
+        (self.incremental).why_whole(&self.runner, &self.file, &self.job(), Need::FunctionBodies)
+    }
+
     pub fn job(&self) -> Job {
         let mut words = self.command.split(' ');
         let job = Job::new(words.next().unwrap(), words, self.file.text().clone());

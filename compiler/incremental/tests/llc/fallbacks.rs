@@ -1,6 +1,6 @@
 //! What ties functions together, and so is compiled whole.
 
-use wavecheck_incremental::{WholeReason, function_bodies};
+use wavecheck_incremental::{Need, WholeReason, function_bodies};
 
 use crate::document::{Document, HSA, loops, spliced, whole};
 
@@ -8,6 +8,7 @@ use crate::document::{Document, HSA, loops, spliced, whole};
 #[track_caller]
 fn check(flags: &str, text: &str, reason: WholeReason) {
     let mut document = Document::open(format!("{HSA} {flags}").trim(), &(loops(2) + text));
+    assert_eq!(document.why_whole().as_ref(), Some(&reason));
     assert_eq!(document.edit("%i, 101", "%i, 7"), whole(reason));
 }
 
@@ -155,4 +156,17 @@ fn a_function_for_another_processor_changes_the_registers_that_kernels_reserve()
         function_bodies(&document.expected().stdout),
         function_bodies(&before)
     );
+}
+
+#[test]
+fn a_deprecated_triple_and_module_flags_are_no_cause() {
+    let bin = std::env::var_os("WAVECHECK_TEST_LLVM_MAIN_BIN")
+        .expect("scripts/test names LLVM's main branch");
+    let flags = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdgpu.xnack\", i32 1}\n";
+    let mut document = Document::new(HSA, &(loops(2) + flags));
+    document.use_tools_in(bin.as_ref());
+    document.check(Need::Whole);
+    assert!(document.expected().stderr.starts_with(b"warning: "));
+    assert_eq!(document.why_whole(), None);
+    assert_eq!(document.edit("%i, 101", "%i, 7"), spliced(1));
 }

@@ -4,7 +4,6 @@ use wavecheck_generate::{self as generate, Generated, Generator, Options, Plan, 
 use wavecheck_incremental::Need;
 use wavecheck_runner::{Cancelled, Status, Ticket};
 
-use crate::diagnose::complaint::Complaint;
 use crate::{Harm, Test, map_in_parallel};
 
 pub type Regeneration = Result<Generated, NotRegenerated>;
@@ -100,7 +99,7 @@ impl Test {
             {
                 Ok(output.stdout)
             }
-            Ok(output) => Err(Complaint::read(&output).message),
+            Ok(output) => Err(crate::describe_failure(&output)),
             Err(problem) => Err(problem.to_string()),
         }
     }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use wavecheck_generate::LeftAlone;
 use wavecheck_runner::Output;
 
-use crate::diagnose::complaint::Complaint;
+use crate::diagnose::failure;
 
 /// `1 test`, `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -15,7 +15,7 @@ pub use wavecheck_generate::name_runs;
 
 /// What a tool that failed has to say, in one line.
 pub fn describe_failure(output: &Output) -> String {
-    Complaint::read(output).message
+    printable(failure(output).message.as_bytes())
 }
 
 pub fn describe_left(left: &LeftAlone) -> String {

@@ -2,8 +2,9 @@
 //!
 //! [`Results`] are the outputs of one version of a test. An [`Insight`] lays them over the text as it is now, which
 //! may be a later version. Users always see those outputs. *Probes*, which are further compiles of one function's
-//! slice, only say where to look in them, and are remembered by content in a [`Memo`].
+//! slice, only say where to look in them, and are remembered by content in a [`ProbeCache`].
 
+mod command_text;
 mod counterpart;
 mod explain;
 mod hover;
@@ -12,14 +13,13 @@ mod lens;
 mod links;
 mod probe;
 mod results;
-mod shell;
 mod stores;
 mod view;
 
 pub use explain::{Builds, Explanation, Question};
 pub use hover::{has_output, prefix_hover, run_at, run_hover};
 pub use lens::{Action, Lens, lenses};
-pub use probe::{Memo, Pass, Probes};
+pub use probe::{Pass, ProbeCache, Probes};
 pub use results::Results;
 pub use view::{Pane, View, ViewError, preview};
 pub use wavecheck_output::Syntax;

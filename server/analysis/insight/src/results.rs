@@ -68,12 +68,8 @@ impl Results {
     /// Whether `later`, another version of the test, will give the same output for the code at `offset`.
     pub fn still_hold(&self, later: &Test, offset: usize) -> bool {
         let (old, new) = (self.test.file(), later.file());
-        let commands = |file: &TestFile| -> Vec<String> {
-            let runs = file.script().runs().iter();
-            runs.map(|run| run.defined.as_str().to_owned()).collect()
-        };
         if self.test.runner().identity() != later.runner().identity()
-            || commands(old) != commands(new)
+            || old.script().run_lines() != new.script().run_lines()
         {
             return false;
         }

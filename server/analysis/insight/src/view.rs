@@ -10,10 +10,10 @@ use wavecheck_runner::RunError;
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::{Item, Language, TestFile};
 
+use crate::command_text::command_line;
 use crate::links::Links;
 use crate::probe::{Pass, PassChange, variant};
 use crate::results::{Compile, is_tested, written_text};
-use crate::shell::command_line;
 use crate::{Insight, Syntax, counterpart};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -35,7 +35,7 @@ impl Editor {
             if !insight::has_output(file, offset) {
                 return Ok(None);
             }
-            let at_hand = snapshot.at(offset, Probes::at_hand(&snapshot.probes))?;
+            let at_hand = snapshot.at(offset, Probes::cached_only(&snapshot.probes))?;
             let first = at_hand.hover(offset);
             // While an edit is being compiled, that comes before any probe.
             if !at_hand.probes.missed() || snapshot.analysis().is_err() {

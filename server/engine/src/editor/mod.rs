@@ -59,7 +59,7 @@ struct Shared {
     /// Called under the lock too, so that events keep their order. It must not call the editor.
     events: Box<dyn Fn(Event) + Send + Sync>,
     state: Mutex<State>,
-    probes: Arc<wavecheck_insight::Memo>,
+    probes: Arc<wavecheck_insight::ProbeCache>,
     /// For the tests that a test explorer runs.
     explorer: Lane,
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use wavecheck_changes::{Difference, Trend};
 use wavecheck_check::{CompilingRun, Diagnostic};
-use wavecheck_insight::{self as insight, Insight, Lens, Memo, Probes, Results};
+use wavecheck_insight::{self as insight, Insight, Lens, ProbeCache, Probes, Results};
 use wavecheck_navigation::{
     self as navigation, Completions, DocumentSymbol, Fold, Occurrence, RenameError, SemanticToken,
     Vocabulary,
@@ -27,7 +27,7 @@ pub struct Snapshot {
     pub(super) whole_time: Duration,
     pub(super) linter: Arc<Linter>,
     pub(super) selection: Selection,
-    pub(super) probes: Arc<Memo>,
+    pub(super) probes: Arc<ProbeCache>,
     pub(super) ticket: Ticket,
 }
 
@@ -93,7 +93,7 @@ impl Snapshot {
         if !self.has_compiler()? {
             return Ok(Vec::new());
         }
-        let good = self.latest(Probes::at_hand(&self.probes))?.results;
+        let good = self.latest(Probes::cached_only(&self.probes))?.results;
         let generated = self.revision.regeneration()?.as_ref().ok();
         let mut lenses = insight::lenses(&self.analysis()?.results, good, generated);
         for lens in &mut lenses {

@@ -231,3 +231,16 @@ fn a_compiler_that_floods_or_is_killed_costs_one_diagnostic() {
         assert!(client.shut_down().success());
     }
 }
+
+#[test]
+fn a_passing_test_keeps_its_warnings_in_the_cache() {
+    let sandbox = Sandbox::new();
+    let run = RUN.replace("-mcpu=gfx900", "-mcpu=gfx900 -mattr=+nonsense");
+    sandbox.write("a.ll", run + &function("f", "fadd"));
+    for _ in 0..2 {
+        let ran = sandbox.run(&["check", "--format=json", "a.ll"]);
+        let diagnostics =
+            &ran.expect(0, "'+nonsense' is not a recognized").json()[0]["diagnostics"];
+        assert_eq!(diagnostics[0]["code"], "compiler-warning");
+    }
+}

@@ -141,13 +141,15 @@ pub(super) fn compare(versions: &Versions) -> (Vec<FunctionDiff>, Vec<Note>) {
     match (parse(&versions.old), parse(&versions.new)) {
         (Some(old), Some(new)) => found.compare(&Version::of(&old), &Version::of(&new)),
         (None, Some(new)) => {
-            drop(found.note(NoteKind::NewTest, 1, format!("new test: {}", size(&new))))
+            found.note(NoteKind::NewTest, 1, format!("new test: {}", size(&new)));
         }
-        (Some(old), None) => drop(found.note(
-            NoteKind::DeletedTest,
-            1,
-            format!("deleted test: {}", size(&old)),
-        )),
+        (Some(old), None) => {
+            found.note(
+                NoteKind::DeletedTest,
+                1,
+                format!("deleted test: {}", size(&old)),
+            );
+        }
         (None, None) => {}
     }
     (found.functions, found.notes)

@@ -3,13 +3,16 @@
 pub(crate) mod byte_order_mark;
 mod checks;
 mod commands;
-pub(crate) mod complaint;
+mod place;
 mod staleness;
+mod unknown;
+pub(crate) mod warnings;
 pub(crate) mod yaml_bytes;
 
 use std::cell::LazyCell;
 
-use wavecheck_runner::{Problem, RunError, Verdict};
+use wavecheck_output::Failure;
+use wavecheck_runner::{Output, Problem, RunError, Status, Verdict};
 use wavecheck_script::{ErrorKind, RunIndex};
 
 use crate::{
@@ -47,6 +50,14 @@ pub fn diagnose(
         regeneration.and_then(|regeneration| regeneration.as_ref().ok()),
         &mut found,
     );
+    for run in &checked.outcome.runs {
+        // All else that this RUN line gave follows from it.
+        if let Some(cause) = commands::of_unknown_triple(test, run) {
+            found.0.retain(|(_, other)| *other != run.index);
+            found.add(run.index, cause);
+        }
+    }
+    warnings::diagnose(test, checked, &mut found);
     let mut diagnostics = found.merge(test);
 
     let is_foreign = test.compiler().foreign_notice().is_some();
@@ -66,6 +77,17 @@ pub fn diagnose(
     diagnostics.truncate(MOST_DIAGNOSTICS);
     diagnostics.sort_by_key(|diagnostic| diagnostic.range.start);
     diagnostics
+}
+
+/// What a tool that failed has to say. Its text may have control characters.
+pub(crate) fn failure(output: &Output) -> Failure {
+    let has_crashed = matches!(output.status, Status::Crashed(_));
+    Failure::read(
+        &output.stdout,
+        &output.stderr,
+        &output.status.to_string(),
+        has_crashed,
+    )
 }
 
 fn of_whole_test(checked: &Checked) -> Option<Diagnostic> {

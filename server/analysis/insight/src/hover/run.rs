@@ -1,6 +1,7 @@
 //! The hovers of a RUN line and of a prefix.
 
 use wavecheck_check::{compiling_runs, count};
+use wavecheck_incremental::Need;
 use wavecheck_navigation::Hover;
 use wavecheck_navigation::markdown::{code_block, code_span, words};
 use wavecheck_runner::{RunOutcome, Verdict};
@@ -9,8 +10,8 @@ use wavecheck_testfile::TestFile;
 
 use super::page::Page;
 use crate::Results;
+use crate::command_text::pasteable;
 use crate::lens::verdict;
-use crate::shell::pasteable;
 
 pub fn run_at(file: &TestFile, offset: usize) -> Option<&Run> {
     let mut runs = file.script().runs().iter();
@@ -97,6 +98,9 @@ pub fn run_hover(results: &Results, run: &Run) -> Option<Hover> {
                     code_span(problem.to_string())
                 ),
             });
+            if let Some(sentence) = slicing(results, run, outcome) {
+                page.add(sentence);
+            }
         }
         None => page.add(format!(
             "**Not run**: the test is {} with {compiler}",
@@ -107,6 +111,23 @@ pub fn run_hover(results: &Results, run: &Run) -> Option<Hover> {
         range: run.range.clone(),
         markdown: page.finish()?,
     })
+}
+
+/// What an edit to the code costs under this RUN line. `None` if that is not known while the code is broken.
+fn slicing(results: &Results, run: &Run, outcome: &RunOutcome) -> Option<String> {
+    let test = &results.test;
+    let stage = outcome
+        .stages
+        .iter()
+        .find(|stage| stage.job.is_compiler())
+        .filter(|_| results.compiled())?;
+    let need = Need::of_run(test.file(), run);
+    Some(
+        match (test.incremental()).why_whole(test.runner(), test.file(), &stage.job, need) {
+            Some(reason) => format!("An edit compiles the whole test, because {reason}."),
+            None => "An edit compiles only the functions that it reaches.".to_owned(),
+        },
+    )
 }
 
 /// The time that the tools took when they last ran, which an answer from the cache does not show.

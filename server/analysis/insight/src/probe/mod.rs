@@ -25,71 +25,78 @@ pub(crate) use passes::{Dump, PassChange, Pipeline, dumping};
 pub(crate) use trace::{Step, Trace};
 
 /// What probes have found, by content. It is bounded, and can serve any number of tests and toolchains.
-pub struct Memo {
-    traces: Recent<Option<Trace>>,
-    uniformities: Recent<Option<value::Uniformity>>,
-    types: Recent<Option<String>>,
-    passes: Recent<Result<Vec<PassChange>, String>>,
-    vocabularies: Recent<Vocabulary>,
+pub struct ProbeCache {
+    traces: Lru<Option<Trace>>,
+    uniformities: Lru<Option<value::Uniformity>>,
+    types: Lru<Option<String>>,
+    passes: Lru<Result<Vec<PassChange>, String>>,
+    vocabularies: Lru<Vocabulary>,
 }
 
-impl Default for Memo {
-    fn default() -> Memo {
-        Memo {
-            traces: Recent::new(64),
-            uniformities: Recent::new(128),
-            types: Recent::new(1024),
-            passes: Recent::new(1),
-            vocabularies: Recent::new(4),
+impl Default for ProbeCache {
+    fn default() -> ProbeCache {
+        ProbeCache {
+            traces: Lru::new(64),
+            uniformities: Lru::new(128),
+            types: Lru::new(1024),
+            passes: Lru::new(1),
+            vocabularies: Lru::new(4),
         }
     }
 }
 
-struct Recent<T>(Mutex<LruCache<Key, Arc<T>>>);
+struct Lru<T>(Mutex<LruCache<Key, Arc<T>>>);
 
-impl<T> Recent<T> {
-    fn new(entries: usize) -> Recent<T> {
+impl<T> Lru<T> {
+    fn new(entries: usize) -> Lru<T> {
         let entries = NonZeroUsize::new(entries).unwrap_or(NonZeroUsize::MIN);
-        Recent(Mutex::new(LruCache::new(entries)))
+        Lru(Mutex::new(LruCache::new(entries)))
     }
 
-    fn get(&self, key: Key) -> Option<Arc<T>> {
-        self.0.lock().get(&key).cloned()
-    }
-
-    fn get_or_find<E>(&self, key: Key, find: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
-        if let Some(found) = self.get(key) {
-            return Ok(found);
+    /// What `find` gives is not kept if `had_accident` is set by then.
+    fn get_or_find<E>(
+        &self,
+        key: Key,
+        had_accident: &AtomicBool,
+        find: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
+        if let Some(found) = self.0.lock().get(&key) {
+            return Ok(found.clone());
         }
         let found = Arc::new(find()?);
-        self.0.lock().put(key, found.clone());
+        if !had_accident.load(Ordering::Relaxed) {
+            self.0.lock().put(key, found.clone());
+        }
         Ok(found)
     }
 }
 
 /// The probes of one request.
 pub struct Probes<'a> {
-    memo: &'a Memo,
+    cache: &'a ProbeCache,
     ticket: Option<&'a Ticket>,
     missed: AtomicBool,
+    /// A tool was killed or could not start, so another try may find more.
+    had_accident: AtomicBool,
 }
 
 impl<'a> Probes<'a> {
-    /// Compiles whatever `memo` lacks.
-    pub fn running(memo: &'a Memo, ticket: &'a Ticket) -> Probes<'a> {
+    /// Compiles whatever `cache` lacks.
+    pub fn running(cache: &'a ProbeCache, ticket: &'a Ticket) -> Probes<'a> {
         let ticket = Some(ticket);
         Probes {
             ticket,
-            ..Probes::at_hand(memo)
+            ..Probes::cached_only(cache)
         }
     }
 
-    /// Never waits, and does without whatever `memo` lacks.
-    pub fn at_hand(memo: &'a Memo) -> Probes<'a> {
+    /// Never waits, and does without whatever `cache` lacks.
+    pub fn cached_only(cache: &'a ProbeCache) -> Probes<'a> {
         Probes {
-            memo,
+            cache,
             ticket: None,
             missed: AtomicBool::new(false),
+            had_accident: AtomicBool::new(false),
         }
     }
 
@@ -104,7 +111,11 @@ impl<'a> Probes<'a> {
 
     /// Runs a job, unless this request may not wait.
     pub(crate) fn run(&self, runner: &Runner, job: &Job) -> Result<Output, RunError> {
-        runner.run(job, self.ticket.ok_or(RunError::Cancelled)?)
+        let result = runner.run(job, self.ticket.ok_or(RunError::Cancelled)?);
+        let is_accident =
+            (result.as_ref()).map_or_else(RunError::may_be_accident, Output::may_be_accident);
+        self.had_accident.fetch_or(is_accident, Ordering::Relaxed);
+        result
     }
 
     /// Runs `job`, a [`variant`] of `compile`'s, with its source put through any `opt` that comes first.
@@ -121,15 +132,17 @@ impl<'a> Probes<'a> {
     }
 
     /// What `find` gives, or gave before. A probe is a nicety, so one that cannot run is no error.
-    fn recall<T>(
+    fn get_or_probe<T>(
         &self,
-        recent: &Recent<Option<T>>,
+        lru: &Lru<Option<T>>,
         key: Key,
         find: impl FnOnce() -> Result<Option<T>, RunError>,
     ) -> Option<Arc<Option<T>>> {
-        let found = recent.get_or_find(key, || match self.ticket.map(|_| find()) {
-            None | Some(Err(RunError::Cancelled)) => Err(()),
-            Some(found) => Ok(found.unwrap_or(None)),
+        let found = lru.get_or_find(key, &self.had_accident, || {
+            match self.ticket.map(|_| find()) {
+                None | Some(Err(RunError::Cancelled)) => Err(()),
+                Some(found) => Ok(found.unwrap_or(None)),
+            }
         });
         self.missed.fetch_or(found.is_err(), Ordering::Relaxed);
         found.ok()

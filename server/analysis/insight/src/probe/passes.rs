@@ -108,17 +108,18 @@ impl Probes<'_> {
             .slice(function)
             .ok_or(ViewError::OtherInput(compile.run))?;
         let job = dumping(&compile.job, slice, &name);
-        let found = self
-            .memo
-            .passes
-            .get_or_find(key_of(runner, compile, &job, &name), || {
+        let found = self.cache.passes.get_or_find(
+            key_of(runner, compile, &job, &name),
+            &self.had_accident,
+            || {
                 let pipeline = Pipeline::read(&job, &self.compile(runner, compile, &job)?, &name);
                 // The passes before a crash are the ones most worth seeing.
                 Ok::<_, ViewError>(match (pipeline.changes(), pipeline.failure) {
                     (changes, Some(failure)) if changes.is_empty() => Err(failure),
                     (changes, _) => Ok(changes),
                 })
-            })?;
+            },
+        )?;
         (*found).clone().map_err(|message| ViewError::Failed {
             run: compile.run,
             message,

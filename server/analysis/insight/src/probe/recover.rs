@@ -22,17 +22,17 @@ pub(super) const WITHOUT_MOTION: &[&str] = &[
 ];
 
 /// Whether some instruction that does the function's work has no source.
-pub(super) fn has_strays(located: &[Located]) -> bool {
+pub(super) fn has_unlocated(located: &[Located]) -> bool {
     located
         .iter()
         .any(|found| found.sources.is_empty() && shape(&found.line).is_some())
 }
 
-/// Gives the strays in `located` the sources that instructions of their shape have only in `unmoved`, which was
-/// compiled [`WITHOUT_MOTION`]. Where several strays could have several sources, none gets any.
+/// Gives the instructions without a source in `located` the sources that instructions of their shape have only in `unmoved`, which was
+/// compiled [`WITHOUT_MOTION`]. Where several of them could have several sources, none gets any.
 pub(super) fn moved(located: &mut [Located], unmoved: &[Located]) {
     let mut lost: FxHashMap<Vec<&[u8]>, BTreeMap<usize, isize>> = FxHashMap::default();
-    let mut strays: FxHashMap<Vec<&[u8]>, Vec<usize>> = FxHashMap::default();
+    let mut unlocated: FxHashMap<Vec<&[u8]>, Vec<usize>> = FxHashMap::default();
     for (found, change) in
         (unmoved.iter().map(|found| (found, 1))).chain(located.iter().map(|found| (found, -1)))
     {
@@ -46,11 +46,11 @@ pub(super) fn moved(located: &mut [Located], unmoved: &[Located]) {
         .filter(|(_, found)| found.sources.is_empty())
     {
         if let Some(shape) = shape(&found.line) {
-            strays.entry(shape).or_default().push(index);
+            unlocated.entry(shape).or_default().push(index);
         }
     }
     let mut recovered = Vec::new();
-    for (shape, strays) in strays {
+    for (shape, unlocated) in unlocated {
         let sources: Vec<(usize, isize)> = lost
             .remove(&shape)
             .into_iter()
@@ -58,17 +58,17 @@ pub(super) fn moved(located: &mut [Located], unmoved: &[Located]) {
             .filter(|(_, count)| *count > 0)
             .collect();
         let is_clear = match sources[..] {
-            [(_, count)] => count as usize >= strays.len(),
-            _ => strays.len() == 1,
+            [(_, count)] => count as usize >= unlocated.len(),
+            _ => unlocated.len() == 1,
         };
         if is_clear {
             let sources: Vec<usize> = sources.into_iter().map(|(source, _)| source).collect();
-            recovered.extend(strays.into_iter().map(|stray| (stray, sources.clone())));
+            recovered.extend(unlocated.into_iter().map(|index| (index, sources.clone())));
         }
     }
     recovered
         .into_iter()
-        .for_each(|(stray, sources)| located[stray].sources = sources);
+        .for_each(|(index, sources)| located[index].sources = sources);
 }
 
 /// Gives a function's only return instruction to each `ret`, as they were all merged into it.

@@ -64,7 +64,7 @@ impl Probes<'_> {
         };
         let job = variant(&compile.job, slice.clone(), flags);
         let key = key_of(runner, compile, &job, &function.name());
-        self.recall(&self.memo.traces, key, || {
+        self.get_or_probe(&self.cache.traces, key, || {
             let slice = TestFile::parse(slice.bytes().clone(), test.language());
             match counterpart::function(&slice, function) {
                 Some(function) => self.trace_in(runner, compile, &job, &slice, function),
@@ -91,7 +91,7 @@ impl Probes<'_> {
             return Ok(None);
         };
         if listing.syntax == Syntax::Assembly {
-            if listing.blocks().count() > 1 && recover::has_strays(&located) {
+            if listing.blocks().count() > 1 && recover::has_unlocated(&located) {
                 let unmoved = self
                     .compile(
                         runner,

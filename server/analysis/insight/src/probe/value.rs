@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 use wavecheck_runner::{Job, Key};
-use wavecheck_script::{Argument, Edit, apply, arguments};
+use wavecheck_script::{CompilerCommand, Edit, apply};
 use wavecheck_testfile::{Item, Language, TestFile, is_name_byte, unquote};
 
 use super::Probes;
@@ -25,7 +25,7 @@ impl Probes<'_> {
     ) -> Option<String> {
         let (runner, slice) = (results.test.runner(), compile.slice(function)?);
         let key = Key::of(&(runner.identity(), &slice, function.name(), value));
-        let found = self.recall(&self.memo.types, key, || {
+        let found = self.get_or_probe(&self.cache.types, key, || {
             let slice = TestFile::parse(slice.bytes().clone(), Language::Ir);
             let Some(body) = counterpart::function(&slice, function).and_then(Item::body_range)
             else {
@@ -37,7 +37,7 @@ impl Probes<'_> {
             );
             let job = Job::new(
                 "llc",
-                ["-mtriple=amdgcn", "-filetype=null"],
+                [&compile.target_flags()[..], &["-filetype=null".to_owned()]].concat(),
                 apply(slice.text(), &[misuse]),
             );
             let messages = self.run(runner, &job)?.stderr;
@@ -57,7 +57,7 @@ impl Probes<'_> {
         value: &[u8],
     ) -> Option<bool> {
         let (runner, slice) = (results.test.runner(), compile.slice(function)?);
-        let mut args = target_flags(compile);
+        let mut args = compile.target_flags();
         // Without a target, the analysis calls everything uniform.
         if !args.iter().any(|flag| flag.starts_with("-mtriple"))
             && !slice.contains_str("target triple")
@@ -67,33 +67,20 @@ impl Probes<'_> {
         args.extend(["-passes=print<uniformity>", "-disable-output"].map(String::from));
         let job = Job::new("opt", args, slice);
         let key = Key::of(&(runner.identity(), &job, function.name()));
-        let found = self.recall(&self.memo.uniformities, key, || {
+        let found = self.get_or_probe(&self.cache.uniformities, key, || {
             Ok(read(&self.run(runner, &job)?.stderr, function))
         })?;
         Some((*found).as_ref()?.0.contains(&*unquote(&value[1..])))
     }
 }
 
-fn target_flags(compile: &Compile) -> Vec<String> {
-    let (mut triple, mut flags) = (None, Vec::new());
-    let jobs = compile.front.iter().chain([&compile.job]);
-    for argument in jobs.flat_map(|job| arguments(&job.args)) {
-        if let Argument::Option {
-            name,
-            value: Some(value),
-            ..
-        } = argument
-        {
-            match name {
-                "mtriple" => triple = Some(value),
-                "march" => triple = triple.or(Some(value)),
-                "mcpu" | "mattr" => flags.push(format!("-{name}={value}")),
-                _ => {}
-            }
-        }
+impl Compile {
+    fn target_flags(&self) -> Vec<String> {
+        let jobs = self.front.iter().chain([&self.job]);
+        let commands = jobs.map(|job| CompilerCommand::new(&job.tool, &job.args));
+        let last = commands.reduce(|earlier, later| later.after(earlier));
+        last.map_or(Vec::new(), |command| command.target.flags())
     }
-    flags.extend(triple.map(|triple| format!("-mtriple={triple}")));
-    flags
 }
 
 fn read(report: &[u8], function: &Item) -> Option<Uniformity> {

@@ -314,11 +314,11 @@ body: |
 #[test]
 fn without_a_trace_the_block_stands_in_and_nothing_is_compiled() {
     let fixture = Fixture::new(ONE_RUN, &at(BRANCH, "store"));
-    let at_hand = || Insight {
-        probes: Probes::at_hand(&fixture.memo),
+    let cached_only = || Insight {
+        probes: Probes::cached_only(&fixture.cache),
         ..fixture.insight()
     };
-    let early = at_hand();
+    let early = cached_only();
     expect![[r#"
         **gfx900**: the whole block, as its instructions are still being traced
 
@@ -331,7 +331,7 @@ fn without_a_trace_the_block_stands_in_and_nothing_is_compiled() {
     .assert_eq(&early.hover(fixture.cursor).unwrap().markdown);
     assert!(early.probes.missed());
 
-    let (traced, later) = (fixture.hover(), at_hand());
+    let (traced, later) = (fixture.hover(), cached_only());
     assert_eq!(later.hover(fixture.cursor).unwrap().markdown, traced);
     assert!(!later.probes.missed());
 }

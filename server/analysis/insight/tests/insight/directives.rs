@@ -174,5 +174,8 @@ fn a_run_line_is_ready_to_paste() {
         words.starts_with(&format!("```sh {command} ``` **Passes** with `LLVM ")),
         "{hover}"
     );
-    assert!(words.ends_with(" ms") || words.ends_with(" s"), "{hover}");
+    assert!(
+        words.ends_with("s An edit compiles the whole test, because all of the output is needed, and not just the functions."),
+        "{hover}"
+    );
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use expect_test::Expect;
 use wavecheck_check::{Compiler, Test};
-use wavecheck_insight::{Insight, Memo, Probes, Results};
+use wavecheck_insight::{Insight, ProbeCache, Probes, Results};
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_testfile::{Language, TestFile};
 
@@ -30,7 +30,7 @@ struct Fixture {
     test: Test,
     results: Results,
     cursor: usize,
-    memo: Memo,
+    cache: ProbeCache,
     ticket: Ticket,
 }
 
@@ -52,7 +52,7 @@ impl Fixture {
             results: Results::new(test.clone(), Arc::new(test.check(&ticket).unwrap())),
             test,
             cursor: text.find("$0").unwrap_or(0),
-            memo: Memo::default(),
+            cache: ProbeCache::default(),
             ticket,
         }
     }
@@ -62,7 +62,7 @@ impl Fixture {
             file: self.test.file(),
             results: &self.results,
             is_stale: false,
-            probes: Probes::running(&self.memo, &self.ticket),
+            probes: Probes::running(&self.cache, &self.ticket),
         }
     }
 

@@ -271,7 +271,7 @@ fn a_view_that_cannot_be_shown_says_why() {
 fn the_vocabulary_comes_from_the_toolchain() {
     let fixture = Fixture::new(ONE_RUN, "");
     let words = fixture
-        .memo
+        .cache
         .vocabulary(fixture.test.runner(), &fixture.ticket)
         .unwrap();
     let has = |list: &[String], word: &str| list.iter().any(|known| known == word);

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavecheck_check::nearest;
 use wavecheck_testfile::is_prefix_byte;
 
 use super::Subject;
-use super::spelling::nearest;
 use super::survey::DisabledBlock;
 
 /// A prefix with more directives than this is no typo.

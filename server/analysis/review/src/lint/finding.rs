@@ -150,6 +150,11 @@ pub fn combine(diagnostics: &[Diagnostic], findings: &[Finding]) -> Vec<Diagnost
     let is_covered = |diagnostic: &&Diagnostic| {
         matches!(diagnostic.code, "not-regenerated" | "stale-checks")
             && covered.contains(&diagnostic.range)
+            // A lint on the same flag says the same, and has a fix.
+            || diagnostic.code == wavecheck_check::COMPILER_WARNING
+                && findings.iter().map(|finding| &finding.diagnostic).any(|lint| {
+                    matches!(lint.code, "deprecated-triple" | "march") && diagnostic.range.contains(&lint.range.start)
+                })
     };
     let mut all: Vec<Diagnostic> = diagnostics
         .iter()

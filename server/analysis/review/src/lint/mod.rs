@@ -5,7 +5,6 @@ mod finding;
 mod fix;
 mod proof;
 mod rules;
-mod spelling;
 mod survey;
 
 use std::cell::OnceCell;

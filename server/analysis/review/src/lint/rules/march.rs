@@ -7,9 +7,9 @@
 //! Fix: changing `-march=` to `-mtriple=` is safe where the test names no other triple. Deleting it beside a triple, and
 //! correcting a spelling, are quick fixes.
 
+use wavecheck_check::nearest;
 use wavecheck_script::{Architecture, Command, Edit, RedirectKind, Target, Triple};
 
-use crate::lint::spelling::nearest;
 use crate::lint::{Finding, Lint, Rule, Subject};
 use crate::run_line::{compilers, is_verbatim, is_written_in, removal};
 

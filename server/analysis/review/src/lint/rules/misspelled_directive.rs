@@ -6,12 +6,11 @@
 //! Fix: a quick fix corrects the spelling. `--fix` does not, as a check that has never run may well fail.
 
 use bstr::ByteSlice;
-use wavecheck_check::count;
+use wavecheck_check::{count, nearest};
 use wavecheck_script::Edit;
 use wavecheck_testfile::{Comment, Suffix, TestFile, is_prefix_byte};
 
 use crate::lint::disabled::{intended_prefix, is_check};
-use crate::lint::spelling::nearest;
 use crate::lint::survey::is_like_output;
 use crate::lint::{Finding, Lint, Rule, Subject};
 

@@ -1,7 +1,7 @@
 //! Finds the word that a misspelt one was meant to be.
 
 /// The closest of `known`, if at most `most` insertions, deletions, changes or swaps away.
-pub(super) fn nearest<'a>(
+pub fn nearest<'a>(
     word: &str,
     known: impl IntoIterator<Item = &'a str>,
     most: usize,

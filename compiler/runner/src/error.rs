@@ -155,4 +155,6 @@ pub enum ToolchainError {
     NoCompiler(PathBuf),
     #[error("{} does not run ({cause}); if LLVM is being built, wait for the build to finish", path.display())]
     Broken { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Baseline(#[from] crate::BaselineError),
 }

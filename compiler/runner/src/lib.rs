@@ -40,5 +40,5 @@ pub use runner::{Config, Counters, Runner};
 pub use scheduler::RunningJob;
 pub use shell::{FileCheckCall, Host};
 pub use ticket::{Priority, Ticket};
-pub use toolchain::{Description, Toolchain, Version};
+pub use toolchain::{Baseline, BaselineError, Description, Manifest, Toolchain, Version};
 pub use wavecheck_process::{Limits, ScratchRoot, Status};

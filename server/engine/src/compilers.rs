@@ -62,6 +62,26 @@ impl Engine {
         engine
     }
 
+    /// The same for the builds as they are now.
+    pub(crate) fn renewed(&self) -> Engine {
+        Engine {
+            last_builds: self.last_builds.lock().clone().into(),
+            ..Engine::for_command(self.settings.clone())
+        }
+    }
+
+    pub(crate) fn cache(&self) -> &Cache {
+        &self.config.cache
+    }
+
+    /// The compiler to compare against: the one that `name` stands for in `--llvm-bin`, or else the saved baseline.
+    pub(crate) fn baseline(&self, name: Option<&Path>) -> Result<Compiler, ToolchainError> {
+        let name = name.filter(|name| !name.as_os_str().is_empty());
+        let chooser = self.new_chooser(Some(name.unwrap_or(Path::new("baseline"))));
+        let choice = chooser.choose(Path::new("."));
+        Ok(Compiler::new(self.runner(&choice.location)?, choice, None))
+    }
+
     /// How many tools run at once.
     pub(crate) fn jobs(&self) -> usize {
         self.config.jobs
@@ -114,7 +134,7 @@ impl Engine {
         };
         let chosen = match &choice.location {
             Location::Directory(bin) => Some(bin),
-            Location::Embedded => None,
+            Location::Embedded | Location::Baseline => None,
         };
         let linked = chosen.and_then(|bin| bin.join("llc").metadata().ok()?.modified().ok());
         let mut last_builds = self.last_builds.lock();
@@ -189,8 +209,8 @@ impl Engine {
             Some(toolchain) if self.chooser.is_some() || toolchain.is_current() => {
                 toolchain.clone()
             }
-            Some(rebuilt) => rebuilt.reopen()?,
-            None => Toolchain::open(
+            Some(rebuilt) if *location != Location::Baseline => rebuilt.reopen()?,
+            _ => Toolchain::open(
                 location,
                 &Worker::this_program(roles::WORKER),
                 &self.config.cache,

@@ -11,6 +11,7 @@ mod disk;
 mod doctor;
 mod editor;
 mod error;
+mod explain;
 mod git;
 mod lint;
 mod log;
@@ -19,23 +20,29 @@ mod runs;
 mod save;
 mod settings;
 mod slow;
+mod stale;
 mod suite;
 mod update;
+mod urgency;
+mod watch;
 
-pub use check::Judgement;
+pub use check::{Judgement, Remedy};
 pub use compilers::{Engine, Offer};
 pub use diff::{DiffRequest, diff};
 pub use discover::{Found, find_tests};
 pub use doctor::{Checkup, Tool, checkup};
 pub use editor::*;
 pub use error::{Error, Result};
+pub use explain::SavedBaseline;
 pub use lint::Linted;
 pub use log::start_log;
 pub use roles::{embedded_version, filecheck, run_if_internal};
 pub use runs::RunsOutcome;
 pub use settings::{Settings, UpdateOnSave};
-pub use suite::{Suite, SuiteObserver};
+pub use stale::StaleFunction;
+pub use suite::{CheckOptions, Suite, SuiteObserver};
 pub use update::{Update, UpdateOptions};
+pub use watch::{Changed, Inputs, Watch};
 pub use wavecheck_process::keep_heap_small;
 
 // The plain data in the engine's answers.
@@ -44,7 +51,7 @@ pub use wavecheck_check::{
     CompilingRun, Diagnostic, Mismatch, Severity, Test, count, name_runs, printable,
 };
 pub use wavecheck_generate::Flags;
-pub use wavecheck_insight::{Action as LensAction, Lens, View};
+pub use wavecheck_insight::{Action as LensAction, Explanation, Lens, Question, View};
 pub use wavecheck_navigation::{
     CompletionKind, DocumentSymbol, DocumentSymbolKind, FoldKind, Hover, TRIGGER_CHARACTERS,
     TokenType,

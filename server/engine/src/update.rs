@@ -5,14 +5,14 @@ use std::ops::Range;
 use bytes::Bytes;
 use wavecheck_changes::{Difference, differences};
 use wavecheck_check::{Diagnostic, NotRegenerated, Severity, Test, byte_order_mark, describe_left};
-use wavecheck_generate::{Flags, Generated, Generator, LeftAlone, Options, Reason, Refusal};
+use wavecheck_generate::{Flags, Generated, LeftAlone, Options, Reason, Refusal};
 use wavecheck_review as review;
 use wavecheck_runner::Ticket;
-use wavecheck_script::Edit;
+use wavecheck_script::{Edit, OffsetMap, apply};
 use wavecheck_testfile::line_at;
 
 use crate::Result;
-use crate::check::judge;
+use crate::check::{Judgement, Remedy, has_conflicts, judge, remedy_for_conflicts};
 
 #[derive(Clone, Default)]
 pub struct UpdateOptions {
@@ -22,6 +22,10 @@ pub struct UpdateOptions {
     /// Pass over the tests that do not fail.
     pub failing: bool,
     pub fix_prefixes: bool,
+    /// Mend the failing checks of hand-written tests.
+    pub repair: bool,
+    /// Where each side of a merge conflict has added functions, keep them all.
+    pub keep_both: bool,
     pub flags: Flags,
 }
 
@@ -36,9 +40,31 @@ pub struct Update {
     /// Why all or part of it is left as it is.
     pub left: Vec<Diagnostic>,
     pub differences: Vec<Difference>,
+    /// The new text is a repair of hand-written checks.
+    pub is_repaired: bool,
+    /// The old text has merge conflicts, and the new one has none.
+    pub is_resolved: bool,
+    /// What another option might do for a test that is left.
+    pub remedy: Option<Remedy>,
 }
 
 impl Update {
+    fn with_edits(test: &Test, edits: Vec<Edit>) -> Update {
+        Update {
+            text: Some(apply(test.text(), &edits).into()),
+            edits,
+            ..Update::default()
+        }
+    }
+
+    /// Moves what is `left` to its places in the new text.
+    pub(crate) fn follow_edits(&mut self) {
+        let offsets = OffsetMap::new(&self.edits);
+        for Diagnostic { range, .. } in &mut self.left {
+            *range = offsets.forward(range.start)..offsets.forward(range.end);
+        }
+    }
+
     /// Frees the new text, and keeps that there is one. A suite's would fill the memory.
     pub fn forget_text(&mut self) {
         (self.text, self.edits) = (self.text.as_ref().map(|_| Bytes::new()), Vec::new());
@@ -63,25 +89,36 @@ pub(crate) fn update(
     };
     let left_whole =
         |message: &str| vec![not_regenerated(line_at(test.text(), 0), message.to_owned())];
-    if options.failing && !judge(test, ticket)?.verdict.is_failure() {
+    let is_hand_written = wavecheck_repair::is_hand_written(test);
+    let judgement = (options.failing || options.repair && is_hand_written)
+        .then(|| judge(test, ticket))
+        .transpose()?;
+    if judgement
+        .as_ref()
+        .is_some_and(|it| !it.verdict.is_failure())
+    {
         return Ok(skipped);
     }
     if let Some(mark) = byte_order_mark(test.text()) {
         return Ok(left(vec![mark]));
     }
-    let is_hand_written =
-        Generator::of_notes(test.text()).is_ok_and(|generators| generators.is_empty());
-    if is_hand_written && options.failing {
-        return Ok(left(left_whole(
-            "the test fails, and its checks are hand-written",
-        )));
-    }
-    if is_hand_written && !is_named {
-        return Ok(skipped);
-    }
     let conflicts = review::unresolvable_conflicts(test.file());
-    if !conflicts.is_empty() {
-        return Ok(left(conflicts));
+    let remedy = (!conflicts.is_empty())
+        .then(|| remedy_for_conflicts(test))
+        .flatten();
+    let keeps_both = options.keep_both && remedy == Some(Remedy::KeepBothSides);
+    if !conflicts.is_empty() && !keeps_both {
+        return Ok(Update {
+            remedy,
+            ..left(conflicts)
+        });
+    }
+    if is_hand_written && !keeps_both {
+        match judgement {
+            Some(judgement) => return of_hand_written(test, judgement, options.repair, ticket),
+            None if !is_named => return Ok(skipped),
+            None => {}
+        }
     }
 
     let generating = Options {
@@ -91,6 +128,7 @@ pub(crate) fn update(
         ..Options::default()
     };
     let regeneration = match options.fix_prefixes {
+        _ if keeps_both => review::keep_both_sides(test, &generating, ticket),
         true => review::repair_prefixes(test, &generating, ticket),
         false => review::regenerate(test, &generating, ticket),
     };
@@ -121,12 +159,48 @@ pub(crate) fn update(
         update.text = Some(updated.text().clone());
         update.edits = generated.edits();
     }
-    if options.failing && update.left.is_empty() && judge(&updated, ticket)?.verdict.is_failure() {
-        update.left = left_whole(
-            "the test still fails, outside its generated checks; checking it shows where",
-        );
+    update.is_resolved = update.text.is_some() && has_conflicts(test) && !has_conflicts(&updated);
+    if (options.failing || keeps_both) && update.left.is_empty() {
+        let offsets = OffsetMap::new(&update.edits);
+        let still = |cause: Diagnostic| Diagnostic {
+            range: offsets.back(cause.range.start)..offsets.back(cause.range.end),
+            message: format!("the test still fails: {}", cause.message),
+            ..cause
+        };
+        let causes = judge(&updated, ticket)?.causes();
+        update.left = causes.into_iter().map(still).collect();
     }
     Ok(update)
+}
+
+fn of_hand_written(
+    test: &Test,
+    judgement: Judgement,
+    repairs: bool,
+    ticket: &Ticket,
+) -> Result<Update> {
+    let remedy = judgement.remedy;
+    if !repairs || remedy != Some(Remedy::Repair) {
+        let mut left = judgement.causes();
+        for check in left.iter_mut().filter(|cause| cause.mismatch.is_some()) {
+            check.message.insert_str(0, "a hand-written check fails: ");
+        }
+        return Ok(Update {
+            left,
+            remedy,
+            ..Update::default()
+        });
+    }
+    Ok(match wavecheck_repair::repair(test, ticket)? {
+        Ok(repair) => Update {
+            is_repaired: true,
+            ..Update::with_edits(test, repair.edits)
+        },
+        Err(stuck) => Update {
+            left: vec![stuck],
+            ..Update::default()
+        },
+    })
 }
 
 /// A failed command is explained best as checking explains it: at the code or flag that is to blame.

@@ -43,7 +43,7 @@ mod safety;
 pub use flags::Flags;
 pub use generator::Generator;
 pub use memo::Memo;
-pub use merge::resolve_conflicts;
+pub use merge::{BothSides, keep_both_sides, resolve_conflicts};
 pub use options::Options;
 pub use outcome::{Change, Conflict, Generated, LeftAlone, Reason, Refusal, Stale, name_runs};
 pub use plan::{Bodies, Plan};

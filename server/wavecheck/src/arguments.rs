@@ -34,6 +34,10 @@ pub enum Command {
     Update(Update),
     /// Show what a change in git did to the checks; needs no compiler
     Diff(crate::diff::Diff),
+    /// Name the pass that makes a function differ between a baseline and this build
+    Explain(crate::explain::Explain),
+    /// Keep a copy of the build, to compare against after a rebuild
+    Baseline(crate::baseline::Baseline),
     /// Report what a reviewer would ask to change
     Lint(Lint),
     /// Add, split or remove RUN lines in many tests, with their prefixes and checks
@@ -70,7 +74,7 @@ pub enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Compiler")]
 pub struct Common {
-    /// The directory that holds llc, or `embedded` [default: WAVECHECK_LLVM_BIN, the checkout's build, embedded]
+    /// The directory that holds llc, `embedded` or `baseline` [default: WAVECHECK_LLVM_BIN, the checkout's build, embedded]
     #[arg(long, value_name = "DIR")]
     pub llvm_bin: Option<PathBuf>,
     /// How many tools run at once [default: one for each processor]
@@ -85,6 +89,15 @@ pub struct Common {
 }
 
 impl Common {
+    /// Those that another command needs in order to run the same tools, each followed by a space.
+    pub fn compiler_options(&self) -> String {
+        let bin = self.llvm_bin.iter().map(|bin| ("llvm-bin", bin.as_path()));
+        let tools = (self.allow_tool.iter()).map(|tool| ("allow-tool", tool.as_ref()));
+        let option =
+            |(name, value)| format!("--{name} {} ", crate::terminal::shell_words(&[value]));
+        bin.chain(tools).map(option).collect()
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             llvm_bin: self.llvm_bin.clone(),
@@ -112,9 +125,18 @@ pub struct Check {
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// List every test, not only those that fail
+    /// List every test, and every place at which one fails
     #[arg(short, long)]
     pub verbose: bool,
+    /// Only list the tests that fail
+    #[arg(short, long, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Stop once this many tests have failed
+    #[arg(long, value_name = "N")]
+    pub max_failures: Option<NonZeroUsize>,
+    /// Run again whenever the compiler or a test changes
+    #[arg(long)]
+    pub watch: bool,
     /// Run only the tests whose path matches
     #[arg(long, value_name = "REGEX", env = "LIT_FILTER", value_parser = any_case)]
     pub filter: Option<Regex>,
@@ -154,9 +176,15 @@ pub struct Update {
     /// Replace the checks of a hand-written test with generated ones
     #[arg(long)]
     pub convert: bool,
-    /// Regenerate only the tests that fail, and list the hand-written ones that do
+    /// Regenerate only the tests that fail, and say why the others among them do
     #[arg(long)]
     pub failing: bool,
+    /// Mend the failing checks of hand-written tests, and show each repair
+    #[arg(long, conflicts_with_all = ["force", "convert"])]
+    pub repair: bool,
+    /// Resolve a merge conflict in which each side has added functions, by keeping them all
+    #[arg(long, conflicts_with_all = ["force", "convert"])]
+    pub keep_both: bool,
     /// Add prefixes to RUN lines that share one but give different output
     #[arg(long, conflicts_with = "force")]
     pub fix_prefixes: bool,

@@ -1,12 +1,15 @@
 //! The one binary: the language server, the command line, a stand-in for FileCheck, and the compiler's worker.
 
 mod arguments;
+mod baseline;
 mod check;
 mod diff;
 mod doctor;
+mod explain;
 mod filecheck;
 mod lint;
 mod manual;
+mod next;
 mod patch;
 mod progress;
 mod runs;
@@ -62,6 +65,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(arguments) => check::run(&arguments)?,
         Command::Update(arguments) => update::run(&arguments)?,
         Command::Diff(arguments) => diff::run(&arguments)?,
+        Command::Explain(arguments) => explain::run(&arguments)?,
+        Command::Baseline(arguments) => baseline::run(&arguments)?,
         Command::Lint(arguments) => lint::run(&arguments)?,
         Command::Runs(arguments) => runs::run(arguments)?,
         Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings())?,

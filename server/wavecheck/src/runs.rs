@@ -132,9 +132,13 @@ fn report(
         RunsOutcome::Unaffected => "skipped",
         RunsOutcome::Changed(text) => {
             match (arguments.diff, is_text) {
-                (true, true) => patch::print(progress, &patch::between(test, text)),
+                (true, true) => {
+                    patch::print(progress, &patch::between(test.path(), test.text(), text))
+                }
                 (true, false) => {
-                    line["diff"] = String::from_utf8_lossy(&patch::between(test, text)).into()
+                    line["diff"] =
+                        String::from_utf8_lossy(&patch::between(test.path(), test.text(), text))
+                            .into()
                 }
                 (false, true) => progress.print(&format!("{GOOD}UPDATED{GOOD:#}: {path}\n")),
                 (false, false) => {}

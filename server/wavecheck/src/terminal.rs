@@ -97,6 +97,21 @@ pub fn to_json(test: &Test, diagnostic: &Diagnostic) -> serde_json::Value {
     })
 }
 
+/// Such as `a, b and 7 more`.
+pub fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
+    let first: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    match names.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+/// The paths as a shell needs them.
+pub fn shell_words(paths: &[impl AsRef<Path>]) -> String {
+    let words: Vec<String> = paths.iter().map(|path| shown(path.as_ref())).collect();
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+}
+
 /// Such as `3 passed, 1 failed`, without the counts that are zero.
 pub fn tally(counts: impl IntoIterator<Item = (usize, &'static str, Style)>) -> String {
     let parts = counts

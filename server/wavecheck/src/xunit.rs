@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
-use wavecheck_engine::{Found, Result, Verdict, printable};
+use wavecheck_engine::{Error, Found, Result, Verdict, printable};
 
 use crate::check::Judged;
 use crate::terminal::shown;
@@ -19,19 +19,13 @@ pub fn write(
     results: &[Result<Judged>],
     time: Duration,
 ) -> io::Result<()> {
-    let failures = results
-        .iter()
-        .filter(|result| {
-            !result
-                .as_ref()
-                .is_ok_and(|judged| !judged.verdict.is_failure())
-        })
-        .count();
-    let skipped = results
-        .iter()
-        .flatten()
-        .filter(|judged| judged.verdict == Verdict::Unsupported)
-        .count();
+    let fails =
+        |result: &&Result<Judged>| !result.as_ref().is_ok_and(|it| !it.verdict.is_failure());
+    let ran = results.iter().filter(|result| skipped(result).is_none());
+    let (failures, skipped) = (
+        ran.clone().filter(fails).count(),
+        results.len() - ran.count(),
+    );
     let counts = [
         ("tests", tests.len()),
         ("failures", failures),
@@ -79,10 +73,10 @@ fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged>) -> io::Result
         ("time", &time),
     ]);
     let failure = match result {
-        Ok(judged) if judged.verdict == Verdict::Unsupported => {
+        _ if let Some(reason) = skipped(result) => {
             let skipped = |xml: &mut Xml| {
                 xml.create_element("skipped")
-                    .with_attribute(("message", "Unsupported configuration"))
+                    .with_attribute(("message", reason))
                     .write_empty()
                     .map(drop)
             };
@@ -98,6 +92,15 @@ fn write_case(xml: &mut Xml, path: &Path, result: &Result<Judged>) -> io::Result
             .map(drop)
     })
     .map(drop)
+}
+
+/// Why the test did not run, in lit's words.
+fn skipped(result: &Result<Judged>) -> Option<&'static str> {
+    match result {
+        Ok(judged) if judged.verdict == Verdict::Unsupported => Some("Unsupported configuration"),
+        Err(Error::Outdated) => Some("User interrupt"),
+        _ => None,
+    }
 }
 
 /// XML has no way to write these two, even escaped.

@@ -21,16 +21,19 @@ pub use consent::Consent;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     Embedded,
+    /// The user's [`Baseline`](crate::Baseline).
+    Baseline,
     /// The directory that holds `llc`.
     Directory(PathBuf),
 }
 
 impl Location {
-    /// Reads a value of `--llvm-bin`: a directory, or `embedded`. An empty one chooses nothing.
+    /// Reads a value of `--llvm-bin`: a directory, `embedded` or `baseline`. An empty one chooses nothing.
     pub fn named(value: &Path) -> Option<Location> {
         match value.to_str() {
             Some("") => None,
             Some("embedded") => Some(Location::Embedded),
+            Some("baseline") => Some(Location::Baseline),
             _ => Some(Location::Directory(
                 match (value.strip_prefix("~"), std::env::home_dir()) {
                     (Ok(rest), Some(home)) => home.join(rest),

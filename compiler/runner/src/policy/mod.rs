@@ -5,7 +5,7 @@ mod text;
 
 use crate::{Job, Output, Refusal, RunError, Status, path};
 
-const LLVM_TOOLS: [&str; 29] = [
+pub(crate) const LLVM_TOOLS: [&str; 29] = [
     "llc",
     "opt",
     "llvm-as",

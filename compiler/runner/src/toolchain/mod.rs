@@ -1,5 +1,6 @@
 //! A compiler and the tools that go with it, as they are at one moment.
 
+mod baseline;
 mod description;
 mod locate;
 
@@ -17,6 +18,7 @@ use crate::launch::Launcher;
 use crate::policy::Kind;
 use crate::tool::{Form, Tool};
 use crate::{Cache, Key, Location, RunError, ToolchainError, Worker};
+pub use baseline::{Baseline, BaselineError, Manifest};
 pub use description::{Description, Version};
 
 /// Cheap to clone. It does not follow a rebuild: poll [`Toolchain::is_current`], then [`Toolchain::reopen`].
@@ -49,6 +51,7 @@ impl Toolchain {
     ) -> Result<Toolchain, ToolchainError> {
         match location {
             Location::Directory(directory) => Toolchain::in_directory(directory, cache),
+            Location::Baseline => Baseline::for_user()?.open(cache),
             Location::Embedded if wavecheck_llvm::embedded_version().is_none() => {
                 Err(ToolchainError::NotEmbedded)
             }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use wavecheck_check::{Diagnostic, Regeneration, Severity, Test};
+use wavecheck_check::{Diagnostic, Regeneration, Severity, Test, printable};
 use wavecheck_generate::{
-    Generated, Generator, LeftAlone, Options, Refusal, Rewrite, resolve_conflicts,
+    BothSides, Generated, Generator, LeftAlone, Options, Refusal, Rewrite, resolve_conflicts,
 };
 use wavecheck_runner::Ticket;
 use wavecheck_script::Edit;
@@ -25,6 +25,23 @@ pub fn refresh(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration 
     regenerate(test, options, ticket)
 }
 
+/// Resolves conflicts in which each side has added functions by keeping them all, and regenerates if the test has a note.
+pub fn keep_both_sides(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
+    let Some(BothSides { edits, .. }) = wavecheck_generate::keep_both_sides(test.file()) else {
+        return Ok(Generated::default());
+    };
+    let is_hand_written = Generator::of_notes(test.text())?.is_empty();
+    with_resolutions(
+        test,
+        &edits,
+        options,
+        |test, options| match is_hand_written {
+            true => Ok(Generated::default()),
+            false => test.regenerate(options, ticket),
+        },
+    )
+}
+
 /// Has `work` regenerate the test as it is without its conflicts. With a conflict in anything but generated
 /// checks, the test does not compile, and so nothing changes.
 pub(crate) fn resolving(
@@ -37,8 +54,17 @@ pub(crate) fn resolving(
     if resolutions.is_empty() || options.flags.names_a_function() {
         return work(test, options);
     }
+    with_resolutions(test, &resolutions, options, work)
+}
+
+fn with_resolutions(
+    test: &Test,
+    resolutions: &[Edit],
+    options: &Options,
+    work: impl FnOnce(&Test, &Options) -> Regeneration,
+) -> Regeneration {
     let mut rewrite = Rewrite::new(test.file());
-    rewrite.edit(&resolutions);
+    rewrite.edit(resolutions);
     let whole = Options {
         only: None,
         ..options.clone()
@@ -69,8 +95,14 @@ pub(crate) fn resolving(
 
 /// An error at each conflict that regenerating cannot resolve.
 pub fn unresolvable_conflicts(file: &TestFile) -> Vec<Diagnostic> {
-    let message = "this merge conflict is not only in generated checks; resolve it by hand, then regenerate to resolve any that are";
     let conflicts = resolve_conflicts(file).err().unwrap_or_default();
+    let message = &match wavecheck_generate::keep_both_sides(file).filter(|_| !conflicts.is_empty()) {
+        Some(BothSides { functions, .. }) => format!(
+            "the sides of this merge conflict differ in whole functions (@{}); keeping both sides' functions resolves it",
+            printable(&bstr::join(", @", functions))
+        ),
+        None => "this merge conflict is not only in generated checks; resolve it by hand, then regenerate to resolve any that are".into(),
+    };
     conflicts
         .iter()
         .map(|conflict| at_marker(file, conflict, message))

@@ -3,6 +3,7 @@
 mod patch;
 mod repository;
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use bytes::Bytes;
@@ -23,6 +24,20 @@ pub struct DiffRequest {
     /// The change is this patch, and `revisions` is its base if the patch does not name that itself.
     pub patch: Option<Bytes>,
     pub jobs: Option<usize>,
+}
+
+/// The tests in these real directories that may differ from the last commit, by their real paths.
+pub(crate) fn touched(directories: BTreeSet<&Path>) -> Result<HashSet<PathBuf>> {
+    let Some(first) = directories.first() else {
+        return Ok(HashSet::new());
+    };
+    let repository = Repository::around(first, 1)?;
+    let names = directories
+        .iter()
+        .filter_map(|it| repository.name_of(it).ok());
+    let entries = repository.since("HEAD", &Vec::from_iter(names))?;
+    let paths = entries.iter().map(|it| repository.root().join(&it.path));
+    Ok(paths.collect())
 }
 
 pub fn diff(request: &DiffRequest) -> Result<Diff> {

@@ -30,6 +30,8 @@ pub fn run(arguments: &Update) -> Result<Status> {
         convert: arguments.convert,
         failing: arguments.failing,
         fix_prefixes: arguments.fix_prefixes,
+        repair: arguments.repair,
+        keep_both: arguments.keep_both,
         flags: arguments.flags.clone(),
     };
     let (engine, progress) = (Engine::for_command(settings), Progress::new(&tests)?);
@@ -37,8 +39,8 @@ pub fn run(arguments: &Update) -> Result<Status> {
     let results = suite.update(
         &options,
         !arguments.check && !arguments.diff,
-        |test, mut outcome| {
-            report::print_test(&progress, test, &outcome, arguments);
+        |test, old, mut outcome| {
+            report::print_test(&progress, test, old, &outcome, arguments);
             outcome.forget_text();
             outcome
         },
@@ -55,6 +57,10 @@ pub fn run(arguments: &Update) -> Result<Status> {
         number(&|outcome| outcome.text.is_some()),
         number(&|outcome| !outcome.left.is_empty()),
     );
+    let (repaired, resolved) = (
+        number(&|outcome| outcome.is_repaired),
+        number(&|outcome| outcome.is_resolved),
+    );
     let troubled = results.iter().filter(|outcome| outcome.is_err()).count();
     report::print_summary(&tests, &results, arguments);
     if arguments.format == Format::Text && !arguments.diff {
@@ -62,8 +68,10 @@ pub fn run(arguments: &Update) -> Result<Status> {
             if arguments.check {
                 (changed, "stale", BAD)
             } else {
-                (changed, "updated", GOOD)
+                (changed - repaired - resolved, "updated", GOOD)
             },
+            (repaired * usize::from(!arguments.check), "repaired", GOOD),
+            (resolved * usize::from(!arguments.check), "resolved", GOOD),
             (
                 number(&|outcome| {
                     !outcome.is_skipped && outcome.text.is_none() && outcome.left.is_empty()
@@ -74,7 +82,7 @@ pub fn run(arguments: &Update) -> Result<Status> {
             (left, "left alone in whole or part", DOUBTFUL),
             (
                 number(&|outcome| outcome.is_skipped),
-                if arguments.failing {
+                if arguments.failing || arguments.repair {
                     "not failing"
                 } else {
                     "hand-written"
@@ -83,7 +91,10 @@ pub fn run(arguments: &Update) -> Result<Status> {
             ),
             (troubled, "with errors", BAD),
         ]);
+        let [resolved, next] = report::ending(&tests, &results, arguments);
+        terminal::print(&resolved);
         progress.print_closing_line(&suite, &tally, start.elapsed());
+        terminal::print(&next);
     }
     Ok(match () {
         _ if troubled > 0 => Status::Trouble,

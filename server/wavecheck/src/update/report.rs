@@ -1,9 +1,12 @@
 //! Prints what an update did, in each format.
 
+use std::path::Path;
+
 use serde_json::json;
 use wavecheck_engine::{Found, Result, Summary, Test, Update as Outcome};
 
 use crate::arguments::{Update, UpdateFormat as Format};
+use crate::next::Steps;
 use crate::patch;
 use crate::progress::Progress;
 use crate::terminal::{self, BAD, GOOD};
@@ -30,14 +33,45 @@ pub fn print_summary(tests: &[Found], results: &[Result<Outcome>], arguments: &U
     terminal::print_bytes(text.as_bytes());
 }
 
-pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments: &Update) {
+/// The tests whose conflicts were resolved, and the commands that come next.
+pub fn ending(tests: &[Found], results: &[Result<Outcome>], arguments: &Update) -> [String; 2] {
+    let outcomes = (tests.iter().zip(results))
+        .filter_map(|(found, outcome)| Some((&*found.path, outcome.as_ref().ok()?)));
+    let resolved = (outcomes.clone()).filter(|(_, it)| it.is_resolved && !arguments.check);
+    let resolved: Vec<&Path> = resolved.map(|(path, _)| path).collect();
+    let list = match resolved.len() {
+        0 => String::new(),
+        number => format!(
+            "\n{GOOD}Resolved{GOOD:#} ({number}), to be staged with:\n  git add {}\n",
+            terminal::shell_words(&resolved)
+        ),
+    };
+    let steps = Steps {
+        paths: Some(&arguments.paths),
+        common: &arguments.common,
+    };
+    let remedies = outcomes.filter_map(|(path, outcome)| Some((path, outcome.remedy?)));
+    [list, steps.text(&Vec::from_iter(remedies), false)]
+}
+
+/// `old` is the test's text before the update.
+pub fn print_test(
+    progress: &Progress,
+    test: &Test,
+    old: &[u8],
+    outcome: &Outcome,
+    arguments: &Update,
+) {
     let changed = if arguments.check || arguments.diff {
         "stale"
     } else {
         "updated"
     };
-    let new = outcome.text.as_ref().filter(|_| arguments.diff);
-    let patch = new.map_or(Vec::new(), |new| patch::between(test, new));
+    let new = outcome
+        .text
+        .as_ref()
+        .filter(|_| arguments.diff || outcome.is_repaired);
+    let patch = new.map_or(Vec::new(), |new| patch::between(test.path(), old, new));
     if arguments.format == Format::Json {
         let status = match outcome {
             Outcome {
@@ -54,7 +88,15 @@ pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments
             .collect();
         let mut line =
             json!({ "path": test.path().to_string_lossy(), "status": status, "left": left });
-        if arguments.diff {
+        for (key, holds) in [
+            ("repaired", outcome.is_repaired),
+            ("resolved", outcome.is_resolved),
+        ] {
+            if holds {
+                line[key] = true.into();
+            }
+        }
+        if arguments.diff || outcome.is_repaired {
             line["diff"] = String::from_utf8_lossy(&patch).into();
         }
         return progress.print_bytes(format!("{line}\n").as_bytes());
@@ -70,13 +112,27 @@ pub fn print_test(progress: &Progress, test: &Test, outcome: &Outcome, arguments
         progress.print_aside(&explanation);
         patch::print(progress, &patch);
     } else if arguments.format == Format::Markdown {
-        progress.print_aside(&explanation);
+        progress.print_aside(&(terminal::coloured(&patch) + &explanation));
     } else if outcome.text.is_some() {
         let style = if arguments.check { BAD } else { GOOD };
+        let word = match outcome {
+            _ if arguments.check => "STALE",
+            Outcome {
+                is_repaired: true, ..
+            } => "REPAIRED",
+            Outcome {
+                is_resolved: true, ..
+            } => "RESOLVED",
+            _ => "UPDATED",
+        };
+        // The patch's two lines of names would only repeat the path.
+        let hunks = patch.splitn(3, |&byte| byte == b'\n').nth(2);
+        let (path, hunks) = (
+            terminal::shown(test.path()),
+            terminal::coloured(hunks.unwrap_or_default()),
+        );
         progress.print(&format!(
-            "{style}{}{style:#}: {}\n{explanation}",
-            changed.to_uppercase(),
-            terminal::shown(test.path())
+            "{style}{word}{style:#}: {path}\n{hunks}{explanation}"
         ));
     } else {
         progress.print(&explanation);

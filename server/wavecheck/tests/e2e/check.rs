@@ -73,9 +73,14 @@ fn a_failure_shows_its_place_and_the_output_that_it_met() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ll", sandbox.stale());
     let ran = sandbox.run(&["check", "a.ll"]);
-    ran.expect(1, "--> a.ll:9:3")
-        .expect(1, "expected: v_add_f32_e32 v0, v0, v1")
-        .expect(1, "actual:   v_sub_f32_e32 v0, v0, v1");
+    ran.expect(1, "a.ll:9: @first [GFX9, GFX11]\n").expect(
+        1,
+        "-   v_add_f32_e32 v0, v0, v1\n+   v_sub_f32_e32 v0, v0, v1\n",
+    );
+    sandbox.write("b.ll", hand_written("", "v_add_f32_e32 v0, v0, v7"));
+    (sandbox.run(&["check", "b.ll"]).expect(1, "--> b.ll:2:3"))
+        .expect(1, "expected: v_add_f32_e32 v0, v0, v7")
+        .expect(1, "actual:   v_add_f32_e32 v0, v0, v1");
     assert_eq!(
         sandbox.run(&["check", "a.ll", "--format=json"]).json()[0]["failed_runs"],
         json!([1, 2])

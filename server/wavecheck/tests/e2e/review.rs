@@ -194,7 +194,7 @@ fn conflicts_in_generated_checks_are_resolved_by_update_save_and_action() {
     let fresh = sandbox.generated(&["first", "second"]);
     let text = with_conflict(&fresh, "v_add_f32");
     sandbox.write("a.ll", &text);
-    sandbox.run(&["update", "a.ll"]).expect(0, "1 updated");
+    sandbox.run(&["update", "a.ll"]).expect(0, "1 resolved");
     assert_eq!(sandbox.read("a.ll"), fresh);
 
     let (mut client, uri) = sandbox.open(json!({}), &text);

@@ -1,13 +1,16 @@
 //! `wavecheck check`: lit and FileCheck in one.
 
+mod report;
+
+use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use wavecheck_engine::{
-    Diagnostic, Engine, Found, Judgement, Settings, Severity, Suite, Test, Verdict, find_tests,
-    name_runs,
+    Changed, CheckOptions, Engine, Error, Found, Inputs, Judgement, Remedy, Settings, Suite, Test,
+    Verdict, Watch, find_tests,
 };
 
 use crate::arguments::{Check, Format};
@@ -15,44 +18,70 @@ use crate::progress::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
 use crate::{Status, xunit};
 
-/// A stale test can fail in hundreds of places, and the first few tell the story.
-const MOST_SHOWN: usize = 20;
-
 /// What the reports need of one test.
 pub struct Judged {
     pub verdict: Verdict,
     pub time: Duration,
-    /// The diagnostics, ready for the terminal.
+    /// Why it fails, ready for the terminal: at length, and in one line.
     pub explanation: String,
+    cause: String,
+    remedy: Option<Remedy>,
 }
 
 pub fn run(arguments: &Check) -> Result<Status> {
-    let start = Instant::now();
-    let tests = select(find_tests(&arguments.paths)?, arguments)?;
-    let engine = Engine::for_command(Settings {
+    let settings = Settings {
         timeout: arguments.timeout,
         ..arguments.common.settings()
-    });
-    let progress = Progress::new(&tests)?;
-    let suite = Suite::new(&engine, &tests, &progress)?;
-    let results = suite.check(|test, judgement, time| {
-        let verdict = judgement.verdict;
-        if arguments.format == Format::Json {
-            progress.print_bytes(format!("{}\n", to_json(test, &judgement)).as_bytes());
+    };
+    if !arguments.watch {
+        return Ok(check(&Engine::for_command(settings), arguments)?.0);
+    }
+    // A mistake on the command line ends it at once. Later, the next change may well mend what is wrong.
+    let mut watch = Watch::new(settings, &arguments.paths);
+    let mut inputs = check(watch.engine(), arguments)?.1;
+    loop {
+        terminal::log("Waiting for the compiler or a test to change; Ctrl-C ends this.");
+        let changed = watch.wait(&inputs, terminal::warning);
+        if arguments.format == Format::Text && std::io::stdout().is_terminal() {
+            terminal::print_bytes(b"\x1b[2J\x1b[H");
         }
-        let explanation = explain(test, judgement);
-        if arguments.format == Format::Text && (verdict.is_failure() || arguments.verbose) {
-            let (name, style, path) = (
-                verdict.name().to_uppercase(),
-                style_of(verdict),
-                terminal::shown(test.path()),
-            );
+        terminal::log(match changed {
+            Changed::Compiler => "The compiler has changed.",
+            Changed::Tests => "A test has changed.",
+        });
+        match check(watch.engine(), arguments) {
+            Ok((_, used)) => inputs = used,
+            Err(error) => terminal::error(&format!("{error:#}")),
+        }
+    }
+}
+
+fn check(engine: &Engine, arguments: &Check) -> Result<(Status, Inputs)> {
+    let (start, is_text) = (Instant::now(), arguments.format == Format::Text);
+    let tests = select(find_tests(&arguments.paths)?, arguments)?;
+    let progress = Progress::new(&tests)?;
+    let suite = Suite::new(engine, &tests, &progress)?;
+    let options = CheckOptions {
+        finds_stale: is_text,
+        most_failures: arguments.max_failures,
+    };
+    let results = suite.check(&options, |test, judgement, time| {
+        let verdict = judgement.verdict;
+        let is_complete = arguments.verbose || tests.len() == 1;
+        let explanation = report::explain(test, &judgement, is_complete);
+        if !is_text && (verdict.is_failure() || !arguments.quiet) {
+            progress.print_bytes(format!("{}\n", to_json(test, &judgement)).as_bytes());
+        } else if is_text && !arguments.quiet && (verdict.is_failure() || arguments.verbose) {
+            let (name, style) = (verdict.name().to_uppercase(), style_of(verdict));
+            let path = terminal::shown(test.path());
             progress.print(&format!("{style}{name}{style:#}: {path}\n{explanation}"));
         }
         Judged {
             verdict,
             time,
             explanation,
+            cause: report::cause(test, &judgement),
+            remedy: judgement.remedy,
         }
     });
 
@@ -60,15 +89,26 @@ pub fn run(arguments: &Check) -> Result<Status> {
         xunit::write(path, &tests, &results, start.elapsed())
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    if arguments.format == Format::Text {
+    if is_text {
+        let [failed, next] = report::ending(&tests, &results, arguments);
+        terminal::print(&failed);
         progress.print_closing_line(&suite, &tally(&results), start.elapsed());
+        terminal::print(&next);
     }
     let status = |result: &wavecheck_engine::Result<Judged>| match result {
         Ok(judged) if judged.verdict.is_failure() => Status::Findings,
-        Ok(_) => Status::AllIsWell,
+        // Enough tests had failed before this one.
+        Ok(_) | Err(Error::Outdated) => Status::AllIsWell,
         Err(_) => Status::Trouble,
     };
-    Ok(results.iter().map(status).max().unwrap_or_default())
+    let status = results.iter().map(status).max().unwrap_or_default();
+    Ok((status, suite.into_inputs()))
+}
+
+impl Check {
+    fn is_filtered(&self) -> bool {
+        self.filter.is_some() || self.filter_out.is_some() || self.num_shards.is_some()
+    }
 }
 
 fn select(mut tests: Vec<Found>, arguments: &Check) -> Result<Vec<Found>> {
@@ -105,30 +145,6 @@ fn to_json(test: &Test, judgement: &Judgement) -> serde_json::Value {
         "failed_runs": Vec::from_iter(judgement.failed_runs.iter().map(|run| run.0 + 1)),
         "diagnostics": Vec::from_iter(judgement.diagnostics.iter().map(|diagnostic| terminal::to_json(test, diagnostic))),
     })
-}
-
-fn explain(test: &Test, judgement: Judgement) -> String {
-    let Judgement {
-        mut diagnostics,
-        failed_runs,
-        ..
-    } = judgement;
-    diagnostics.sort_by_key(|diagnostic: &Diagnostic| diagnostic.severity != Severity::Error);
-    let mut explanation: String = diagnostics
-        .iter()
-        .take(MOST_SHOWN)
-        .map(|diagnostic| terminal::render(test, diagnostic))
-        .collect();
-    if diagnostics.len() > MOST_SHOWN {
-        explanation += &format!(
-            "… and {} more, which `--format json` lists\n",
-            diagnostics.len() - MOST_SHOWN
-        );
-    }
-    if !failed_runs.is_empty() && test.file().script().runs().len() > 1 {
-        explanation += &format!("{} did not pass\n\n", name_runs(&failed_runs));
-    }
-    explanation
 }
 
 fn style_of(verdict: Verdict) -> Style {

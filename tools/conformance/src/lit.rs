@@ -18,20 +18,14 @@ struct Outcome {
     code: String,
 }
 
-/// The verdict on each of the tests below `root`, in order and in lower case.
-pub fn verdicts(
-    suite: &Suite,
-    checkout: &Path,
-    root: &Path,
-    names: &[&str],
-) -> Result<Vec<String>> {
+/// The verdict on each of the tests below `root`, in order and in lower case. `package` holds lit's Python package.
+pub fn verdicts(suite: &Suite, package: &Path, root: &Path, names: &[&str]) -> Result<Vec<String>> {
     let scratch = suite.scratch()?;
     let (directory, results) = (scratch.path(), scratch.path().join("results.json"));
     fs::write(directory.join("lit.cfg.py"), include_str!("lit.cfg.py"))?;
     let mut lit = Command::new("python3");
-    lit.arg("-B")
-        .arg(checkout.join("llvm/utils/lit/lit.py"))
-        .arg("-o")
+    lit.env("PYTHONPATH", package)
+        .args(["-B", "-c", "import lit.main; lit.main.main()", "-o"])
         .arg(&results);
     lit.arg(format!("-Dtests={}", root.display()))
         .arg(format!("-Dbin={}", suite.llvm_bin.display()));

@@ -7,6 +7,7 @@ mod filecheck_suite;
 mod grammar;
 mod incremental;
 mod lit;
+mod migration;
 mod mutations;
 mod pipelines;
 mod prefix_names;
@@ -57,6 +58,9 @@ struct Arguments {
     /// Take the expectations from this checkout's lit and update scripts
     #[arg(long, value_name = "CHECKOUT")]
     llvm_project: Option<PathBuf>,
+    /// First move copies of the tests to the triples of the LLVM whose tools are here, and regenerate them
+    #[arg(long, value_name = "DIR", conflicts_with = "llvm_project")]
+    migrate_with: Option<PathBuf>,
     /// Run only these parts
     #[arg(long, value_name = "PART", value_delimiter = ',', value_parser = PossibleValuesParser::new(PARTS.iter().map(|(name, _)| name)))]
     only: Vec<String>,
@@ -95,8 +99,21 @@ fn run(arguments: &Arguments) -> Result<bool> {
     // SAFETY: no other thread has started yet.
     unsafe { std::env::set_var("PATH", path) };
 
-    let suite = Suite::open(arguments)?;
+    let mut suite = Suite::open(arguments)?;
     println!("{suite}");
+    let mut agrees = true;
+    let mut report = |name: &str, start: Instant, figures: Vec<Figure>| {
+        println!("\n{name} ({:.0} s)", start.elapsed().as_secs_f64());
+        figures.iter().for_each(|figure| print!("{figure}"));
+        agrees &= figures.iter().all(Figure::agrees);
+    };
+    if let Some(main_bin) = &arguments.migrate_with {
+        report(
+            "migration",
+            Instant::now(),
+            migration::migrate(&mut suite, main_bin)?,
+        );
+    }
     if suite.corpus.is_some() && suite.checkout.is_none() {
         println!(
             "The corpus's results hold for the LLVM that recorded them; for another, pass --llvm-project"
@@ -105,7 +122,6 @@ fn run(arguments: &Arguments) -> Result<bool> {
     if let Err(error) = suite.embedded_runner() {
         println!("The embedded compiler is left out: {error:#}");
     }
-    let mut agrees = true;
     let everything = arguments.only.is_empty();
     for (name, measure) in PARTS
         .iter()
@@ -113,11 +129,7 @@ fn run(arguments: &Arguments) -> Result<bool> {
     {
         let start = Instant::now();
         match measure(&suite) {
-            Ok(figures) => {
-                println!("\n{name} ({:.0} s)", start.elapsed().as_secs_f64());
-                figures.iter().for_each(|figure| print!("{figure}"));
-                agrees &= figures.iter().all(Figure::agrees);
-            }
+            Ok(figures) => report(name, start, figures),
             Err(error) if everything && error.is::<Unavailable>() => {
                 println!("\n{name}: NOT MEASURED: {error}")
             }

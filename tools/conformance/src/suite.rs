@@ -82,7 +82,7 @@ impl Suite {
             directory
         };
 
-        let mut tests = find_tests(&root, &["ll", "mir"])?;
+        let mut tests = find_tests(&root, &["ll", "mir", "s", "test", "txt", "yaml"])?;
         let total = tests.len();
         tests.retain(|test| {
             arguments
@@ -95,7 +95,7 @@ impl Suite {
         tests.sort_by(|a, b| a.name.cmp(&b.name));
         ensure!(
             !tests.is_empty(),
-            "no .ll or .mir test is selected in {}",
+            "no test is selected in {}",
             root.display()
         );
 
@@ -146,6 +146,24 @@ impl Suite {
                 ))
                 .into()
             })
+    }
+
+    /// From now on the tests are their copies below `root`, for which no results are recorded.
+    pub fn move_to(&mut self, root: PathBuf) {
+        for test in &mut self.tests {
+            test.path = root.join(&test.name);
+        }
+        (self.root, self.corpus) = (root, None);
+    }
+
+    /// The directory of lit's Python package: the checkout's or, unless results are recorded, the one that
+    /// Debian installs beside the tools.
+    pub fn lit(&self) -> Option<PathBuf> {
+        if let Some(checkout) = &self.checkout {
+            return Some(checkout.join("llvm/utils/lit"));
+        }
+        let llc = self.llvm_bin.join("llc").canonicalize().ok()?;
+        Some(llc.with_file_name("../utils/lit")).filter(|lit| self.corpus.is_none() && lit.is_dir())
     }
 
     /// A new, empty directory.

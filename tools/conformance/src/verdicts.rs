@@ -22,15 +22,16 @@ struct Line {
 
 pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
     let names: Vec<&str> = suite.tests.iter().map(|test| test.name.as_str()).collect();
-    let expected = match &suite.checkout {
-        Some(checkout) => lit::verdicts(suite, checkout, &suite.root, &names)?,
+    let expected = match suite.lit() {
+        Some(package) => lit::verdicts(suite, &package, &suite.root, &names)?,
         None => suite.recorded("lit")?,
     };
-    suite
-        .compilers()?
-        .into_iter()
-        .map(|compiler| compare(suite, compiler, &names, &expected))
-        .collect()
+    let passes = expected.iter().filter(|verdict| *verdict == "pass").count();
+    let figure = |compiler| {
+        let figure = compare(suite, compiler, &names, &expected)?;
+        Ok(figure.with_notes([format!("lit passes {passes} of them")]))
+    };
+    suite.compilers()?.into_iter().map(figure).collect()
 }
 
 /// What `wavecheck check` says of each of the tests below `root`.

@@ -72,7 +72,7 @@ impl Corpus {
 fn agreements_and_disagreements_decide_the_exit_code() {
     let corpus = Corpus::new();
     corpus.expect("grammar,mutations", 0, "25 of 25 mutations");
-    corpus.expect("verdicts", 2, "no results.tsv");
+    corpus.expect("script-suite", 2, "neither the corpus nor a checkout");
 
     corpus.write("results.tsv", "path\tlit\ntwice.ll\tpass\n");
     corpus.expect("verdicts", 0, "1 of 1 tests");

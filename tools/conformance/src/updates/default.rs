@@ -16,7 +16,10 @@ use crate::{
 pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
     let tests = GeneratedTest::all(suite)?;
     let workspace = Workspace::new(suite)?;
-    let scripted = workspace.expected(suite, &tests)?;
+    let has_scripts = suite.checkout.is_some() || suite.corpus.is_some();
+    let scripted = has_scripts
+        .then(|| workspace.expected(suite, &tests))
+        .transpose()?;
     let mut figures = Vec::new();
     for compiler in suite.compilers()? {
         let once = workspace.update(suite, compiler, &[], &tests)?;
@@ -52,8 +55,12 @@ pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
             figure("are unchanged by a second update", &|index| {
                 difference(&once[index], &twice[index])
             }),
-            departures(suite, &workspace, compiler, &tests, &once, &scripted)?,
         ]);
+        if let Some(scripted) = &scripted {
+            figures.push(departures(
+                suite, &workspace, compiler, &tests, &once, scripted,
+            )?);
+        }
     }
     Ok(figures)
 }
@@ -74,8 +81,8 @@ fn broken<'a>(
     let names: Vec<&str> = old.iter().map(|test| test.name.as_str()).collect();
     let judge = |tests: &[GeneratedTest]| {
         workspace.write(tests)?;
-        match &suite.checkout {
-            Some(checkout) => lit::verdicts(suite, checkout, workspace.root(), &names),
+        match suite.lit() {
+            Some(package) => lit::verdicts(suite, &package, workspace.root(), &names),
             None => verdicts::of_wavecheck(suite, Compiler::External, workspace.root(), &names),
         }
     };

@@ -6,7 +6,11 @@ pub mod default;
 pub mod forced;
 pub mod script_suite;
 
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
@@ -76,10 +80,10 @@ impl GeneratedTest {
 }
 
 /// A copy of the whole test directory, since tests read one another.
-struct Workspace(TempDir);
+pub struct Workspace(TempDir);
 
 impl Workspace {
-    fn new(suite: &Suite) -> Result<Workspace> {
+    pub fn new(suite: &Suite) -> Result<Workspace> {
         let directory = suite.scratch()?;
         for entry in WalkDir::new(&suite.root).follow_links(true).min_depth(1) {
             let entry = entry?;
@@ -94,6 +98,11 @@ impl Workspace {
             }
         }
         Ok(Workspace(directory))
+    }
+
+    /// Leaves the copy in the suite's scratch directory.
+    pub fn keep(self) -> PathBuf {
+        self.0.keep()
     }
 
     fn root(&self) -> &Path {

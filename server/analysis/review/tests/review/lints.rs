@@ -227,11 +227,8 @@ fn messages_and_titles_hold_no_control_characters() {
 fn targets_are_named_by_a_well_spelt_triple() {
     let line = |flags| format!("; RUN: llc {flags} < %s\n");
     for (written, meant) in [
-        ("-march=amdgcn", "-mtriple=amdgcn"),
-        (
-            "-march=amdgcn -mtriple=amdgcn--amdpal",
-            "-mtriple=amdgcn--amdpal",
-        ),
+        ("-march=r600", "-mtriple=r600"),
+        ("-march=r600 -mtriple=r600--mesa3d", "-mtriple=r600--mesa3d"),
         ("-mtriple=amdgcn-amd-amdhas", "-mtriple=amdgcn-amd-amdhsa"),
         ("-mtriple=amdgcn-amd-pal", "-mtriple=amdgcn-amd-amdpal"),
         (
@@ -355,10 +352,12 @@ fn fix_applies_safe_fixes_only_and_none_that_changes_a_verdict() {
         )
         .to_owned()
     };
+    // From LLVM 24 `-mtriple=amdgcn` is deprecated, so no fix writes it.
+    let is_deprecated = test("").compiler().major_version() >= Some(24);
     assert_eq!(
         fix(&written("s_setpc_b64")),
         written("s_setpc_b64")
-            .replace("-march", "-mtriple")
+            .replace("-march", if is_deprecated { "-march" } else { "-mtriple" })
             .replace("i8*", "ptr")
     );
     // With `-march`, the triple goes on with the host's vendor and system.

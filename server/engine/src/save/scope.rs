@@ -5,16 +5,17 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
+use std::sync::{LazyLock, OnceLock};
 
 use bstr::{BString, ByteSlice};
+use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 use wavecheck_check::{NotRegenerated, Test};
 use wavecheck_generate::{Change, Generated, Options};
 use wavecheck_incremental::{reached_functions, without_label_numbers};
 use wavecheck_runner::Ticket;
-use wavecheck_testfile::TestFile;
+use wavecheck_testfile::{Item, ItemKind, TestFile};
 
 use super::history::{Edited, History};
 use crate::{UpdateOnSave, git};
@@ -36,13 +37,17 @@ pub(crate) struct Intent {
 struct Changed {
     /// `None` for the whole test.
     functions: Option<BTreeSet<BString>>,
-    /// A function has come or gone, which gives the labels of all later ones other numbers.
-    has_moved_functions: bool,
+    /// Any code differs from the last commit, or has been edited.
+    has_other_code: bool,
+    /// A global variable does.
+    has_other_globals: bool,
 }
 
 pub(crate) struct Scope<'a> {
     /// `None` for the whole test.
     functions: Option<BTreeSet<BString>>,
+    /// The checks outside functions, of globals, attributes and metadata, may change by themselves.
+    includes_module: bool,
     edited: &'a Edited,
 }
 
@@ -81,33 +86,34 @@ impl Intent {
     /// `all` is the regeneration of the whole test.
     pub fn scope(&self, all: &Generated) -> Scope<'_> {
         let changed = self.changed();
-        let mut functions = changed.functions.clone();
-        if let Some(functions) = functions
-            .as_mut()
-            .filter(|_| self.policy == UpdateOnSave::Changed)
-        {
-            let claims_nothing = |change: &&Change| {
-                !change.stale.is_empty()
-                    && (!replaces_checks(change)
-                        || changed.has_moved_functions && only_renumbers_labels(change))
-            };
-            functions.extend(
-                all.changes
-                    .iter()
-                    .filter(claims_nothing)
-                    .filter_map(|change| change.function.clone()),
-            );
-        }
-        Scope {
-            functions,
+        let mut scope = Scope {
+            functions: changed.functions.clone(),
+            includes_module: changed.has_other_globals,
             edited: self.edited(),
+        };
+        if let Some(functions) =
+            (scope.functions.as_mut()).filter(|_| self.policy == UpdateOnSave::Changed)
+        {
+            let claims_nothing = |change: &Change| {
+                !replaces_checks(change) || changed.has_other_code && only_renumbers(change)
+            };
+            let stale = all.changes.iter().filter(|change| !change.stale.is_empty());
+            let (in_functions, outside): (Vec<_>, Vec<_>) =
+                stale.partition(|change| change.function.is_some());
+            let names = in_functions
+                .into_iter()
+                .filter(|change| claims_nothing(change));
+            functions.extend(names.filter_map(|change| change.function.clone()));
+            scope.includes_module |=
+                changed.has_other_code && outside.into_iter().all(claims_nothing);
         }
+        scope
     }
 
     fn changed(&self) -> &Changed {
         let only = |functions| Changed {
             functions: Some(functions),
-            has_moved_functions: false,
+            ..Changed::default()
         };
         self.changed.get_or_init(|| match self.policy {
             UpdateOnSave::Changed => self.changed_since_commit().unwrap_or_default(),
@@ -129,7 +135,8 @@ impl Intent {
                 );
                 return (!edited.has_changed_runs).then(|| Changed {
                     functions: Some(edited.reached.clone()),
-                    has_moved_functions: true,
+                    has_other_code: !edited.reached.is_empty(),
+                    has_other_globals: false,
                 });
             }
         };
@@ -149,12 +156,18 @@ impl Intent {
         });
         let mut changed = reached_functions(&committed, file);
         changed.extend(uncommitted.map(|function| function.name().into_owned().into()));
-        let names = |file: &TestFile| {
-            Vec::from_iter(file.items().iter().map(|item| item.name().into_owned()))
+        let globals = |file: &TestFile| {
+            let globals = file
+                .items()
+                .iter()
+                .filter(|item| item.kind() == ItemKind::Global);
+            Vec::from_iter(globals.map(Item::fingerprint))
         };
+        let code = |file: &TestFile| Vec::from_iter(file.items().iter().map(Item::fingerprint));
         Some(Changed {
+            has_other_code: !changed.is_empty() || code(file) != code(&committed),
+            has_other_globals: globals(file) != globals(&committed),
             functions: Some(changed),
-            has_moved_functions: !edited.reached.is_empty() || names(file) != names(&committed),
         })
     }
 }
@@ -183,7 +196,9 @@ impl Scope<'_> {
             Some(functions) => {
                 let is_outside = |change: &&Change| match &change.function {
                     Some(name) => !functions.contains(name),
-                    None => functions.is_empty() || !change.stale.is_empty(),
+                    None => {
+                        !self.includes_module && (functions.is_empty() || !change.stale.is_empty())
+                    }
                 };
                 regenerated.withheld = all.changes.iter().filter(is_outside).cloned().collect();
                 if regenerated.withheld.is_empty() {
@@ -202,18 +217,26 @@ impl Scope<'_> {
     }
 }
 
-fn only_renumbers_labels(change: &Change) -> bool {
+/// Labels, attribute groups and metadata are numbered across the module, and the variable for each is defined where it
+/// is first used. So an edit to one function changes those in the checks of others, and may leave some groups unused.
+fn only_renumbers(change: &Change) -> bool {
+    static NUMBER_OR_DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"([#!])\d+|(\[\[(?:ATTR|META|RNG|TBAA|LOOP|PROF|DBG))\d+(?::!?\[0-9\]\+)?")
+            .expect("a valid regex")
+    });
     let bare = |patterns: &[BString]| {
-        Vec::from_iter(
-            patterns
-                .iter()
-                .map(|pattern| without_label_numbers(pattern)),
-        )
+        let bare = |pattern: &BString| {
+            without_label_numbers(&NUMBER_OR_DEFINITION.replace_all(pattern, &b"$1$2"[..]))
+        };
+        Vec::from_iter(patterns.iter().map(bare))
     };
-    change
-        .stale
-        .iter()
-        .all(|stale| bare(&stale.old) == bare(&stale.new))
+    change.stale.iter().all(|stale| {
+        let (old, new) = (bare(&stale.old), bare(&stale.new));
+        match change.function {
+            Some(_) => old == new,
+            None => new.iter().all(|pattern| old.contains(pattern)),
+        }
+    })
 }
 
 fn replaces_checks(change: &Change) -> bool {

@@ -1,9 +1,8 @@
 //! Collects what a process writes to its standard output and standard error.
 
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::mem;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::process::Command;
 
 use crate::{Error, Reply, Status};
 
@@ -20,23 +19,15 @@ struct Stream {
 }
 
 impl Capture {
-    pub(crate) fn attach(
-        command: &mut Command,
-        merge_stderr: bool,
-        limit: u64,
-    ) -> io::Result<Capture> {
+    /// Also returns the ends that the process gets as its standard output and standard error.
+    pub(crate) fn new(merge_stderr: bool, limit: u64) -> io::Result<(Capture, [PipeWriter; 2])> {
         let (stdout, their_stdout) = io::pipe()?;
-        let (stderr, their_stderr) = io::pipe()?;
-        command.stderr(if merge_stderr {
-            their_stdout.try_clone()?
-        } else {
-            their_stderr
-        });
-        command.stdout(their_stdout);
-        Ok(Capture {
-            streams: [Stream::new(stdout)?, Stream::new(stderr)?],
-            limit,
-        })
+        let (stderr, mut their_stderr) = io::pipe()?;
+        if merge_stderr {
+            their_stderr = their_stdout.try_clone()?;
+        }
+        let streams = [Stream::new(stdout)?, Stream::new(stderr)?];
+        Ok((Capture { streams, limit }, [their_stdout, their_stderr]))
     }
 
     /// The streams that a writer still holds open.

@@ -10,8 +10,8 @@ use std::time::Duration;
 use std::{io, panic, thread};
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
-    path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, path_beneath_rules,
 };
 use rustix::fs::{MemfdFlags, memfd_create};
 
@@ -76,16 +76,9 @@ impl Confinement {
     /// Landlock binds a thread and what it starts. So a short-lived thread confines itself and spawns, and
     /// the child is confined from its first instruction without a `fork` of this large process.
     pub fn spawn(&self, mut command: Command, merge_stderr: bool) -> io::Result<Process> {
-        let spawned = thread::scope(|scope| {
-            let spawner = thread::Builder::new().spawn_scoped(scope, || {
-                self.forbid_writes().map_err(io::Error::other)?;
-                if let Some(readable) = &self.readable {
-                    restrict_reads(readable.iter().chain(&self.scratch).map(PathBuf::as_path))?;
-                }
-                own::give_way_to_short_work();
-                Process::spawn(&mut command, merge_stderr, self.limits)
-            })?;
-            (spawner.join()).unwrap_or_else(|payload| panic::resume_unwind(payload))
+        let spawned = on_spawning_thread(|| {
+            self.ruleset()?.restrict_self().map_err(io::Error::other)?;
+            Process::spawn(&mut command, merge_stderr, self.limits)
         });
         spawned.map_err(|error| {
             let program = command.get_program().display();
@@ -100,27 +93,50 @@ impl Confinement {
         })
     }
 
-    fn forbid_writes(&self) -> Result<(), RulesetError> {
-        let writes = AccessFs::from_write(LANDLOCK);
-        let in_scratch = writes & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+    pub(crate) fn ruleset(&self) -> io::Result<RulesetCreated> {
+        let mut handled = AccessFs::from_write(LANDLOCK);
+        handled.set(AccessFs::ReadFile, self.readable.is_some());
+        let in_scratch = handled & !(AccessFs::MakeChar | AccessFs::MakeBlock);
         let discarding = AccessFs::WriteFile | AccessFs::Truncate;
-        Ruleset::default()
-            .handle_access(writes)?
-            .handle_access(AccessNet::from_all(LANDLOCK))?
-            .create()?
-            .add_rules(path_beneath_rules(&self.scratch, in_scratch))?
-            .add_rules(path_beneath_rules(["/dev/null"], discarding))?
-            .restrict_self()
-            .map(drop)
+        let readable = (self.readable.iter())
+            .flat_map(|paths| with_system(paths.iter().map(PathBuf::as_path)));
+        let create = || {
+            Ruleset::default()
+                .handle_access(handled)?
+                .handle_access(AccessNet::from_all(LANDLOCK))?
+                .create()?
+                .add_rules(path_beneath_rules(&self.scratch, in_scratch))?
+                .add_rules(path_beneath_rules(["/dev/null"], discarding))?
+                .add_rules(path_beneath_rules(readable, AccessFs::ReadFile))
+        };
+        create().map_err(io::Error::other)
     }
+}
+
+/// Runs `spawn` on a short-lived thread, whose settings pass to what it starts.
+pub(crate) fn on_spawning_thread<T: Send>(
+    spawn: impl FnOnce() -> io::Result<T> + Send,
+) -> io::Result<T> {
+    thread::scope(|scope| {
+        let spawner = thread::Builder::new().spawn_scoped(scope, || {
+            own::give_way_to_short_work();
+            spawn()
+        })?;
+        (spawner.join()).unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
+fn with_system<'a>(paths: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = &'a Path> {
+    paths.chain(
+        SYSTEM
+            .split(' ')
+            .map(|path| -> &'a Path { Path::new(path) }),
+    )
 }
 
 /// Stops the calling thread from ever reading a file outside `readable` and the system's programs.
 pub fn restrict_reads<'a>(readable: impl Iterator<Item = &'a Path>) -> io::Result<()> {
-    let system = SYSTEM
-        .split(' ')
-        .map(|path| -> &'a Path { Path::new(path) });
-    allow_only(AccessFs::ReadFile, readable.chain(system)).map_err(io::Error::other)
+    allow_only(AccessFs::ReadFile, with_system(readable)).map_err(io::Error::other)
 }
 
 /// Stops the calling thread from ever starting a program, such as the viewer behind LLVM's `-view-*` options.
@@ -141,7 +157,7 @@ fn allow_only<'a>(
 }
 
 /// Unlike a pipe, this needs nobody to feed it.
-fn memory_file(text: &[u8]) -> io::Result<File> {
+pub(crate) fn memory_file(text: &[u8]) -> io::Result<File> {
     let mut file = File::from(memfd_create("stdin", MemfdFlags::CLOEXEC)?);
     file.write_all(text)?;
     file.rewind()?;

@@ -12,13 +12,13 @@ mod outcome;
 pub mod own;
 mod process;
 pub mod relocate;
+mod resident;
 mod scratch;
-mod standby;
 
 pub use allocator::keep_heap_small;
 pub use confine::{Confinement, NOWHERE, WORKING_DIRECTORY, command, forbid_exec, restrict_reads};
 pub use outcome::{Control, Error, Limits, Reply, Status};
 pub use process::Process;
+pub use resident::Resident;
 pub use rustix::io::Errno;
 pub use scratch::ScratchRoot;
-pub use standby::Standby;

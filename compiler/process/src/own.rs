@@ -12,7 +12,7 @@ use rustix::process::{Resource, geteuid, getrlimit, setrlimit};
 pub const EXECUTABLE: &str = "/proc/self/exe";
 
 /// The most descriptors that one child costs while it starts, with some to spare for the files of its job.
-const DESCRIPTORS_PER_CHILD: u64 = 12;
+const DESCRIPTORS_PER_CHILD: u64 = 16;
 
 /// How many children there are descriptors for. The first call raises the soft limit on open files, which is
 /// usually 1,024, to the hard one.

@@ -24,6 +24,12 @@ const EXIT_DELAY: Duration = Duration::from_micros(20);
 /// [`Confinement::spawn`](crate::Confinement::spawn) starts one.
 pub struct Process {
     child: Child,
+    watch: Watch,
+}
+
+/// The output and the limits of a process, which need not be our child. Dropping it kills the process's group.
+pub(crate) struct Watch {
+    id: u32,
     capture: Capture,
     limits: Limits,
     lifeline: Lifeline,
@@ -35,7 +41,8 @@ impl Process {
         merge_stderr: bool,
         limits: Limits,
     ) -> io::Result<Process> {
-        let capture = Capture::attach(command, merge_stderr, limits.output)?;
+        let (capture, [stdout, stderr]) = Capture::new(merge_stderr, limits.output)?;
+        command.stdout(stdout).stderr(stderr);
         let (lifeline, child) = Lifeline::around(|group| command.process_group(group).spawn())?;
         for (resource, most) in [(Resource::Core, 0), (Resource::Fsize, limits.output)] {
             let (current, maximum) = (Some(most), Some(most));
@@ -46,27 +53,23 @@ impl Process {
                 Rlimit { current, maximum },
             );
         }
-        Ok(Process {
-            child,
-            capture,
-            limits,
-            lifeline,
-        })
+        let watch = Watch::new(child.id(), capture, limits, lifeline);
+        Ok(Process { child, watch })
     }
 
     /// Waits for the process to end.
     pub fn watch_to_end(&mut self, control: &dyn Fn() -> Control) -> Result<Reply, Error> {
         let mut nap = EXIT_DELAY;
-        self.watch_until(control, |process| {
-            let is_open = process.capture.open().next().is_some();
+        self.watch.until(control, |watch| {
+            let is_open = watch.capture.open().next().is_some();
             let timeout = if is_open { TICK } else { nap };
             if !is_open {
                 nap = TICK.min(nap * 2);
             }
-            process.poll(None, timeout)?;
+            watch.poll(None, timeout)?;
             // What it started may keep the streams open, so their end is not waited for.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-            let ended = waitid(WaitId::Pid(Pid::from_child(&process.child)), options);
+            let ended = waitid(WaitId::Pid(Pid::from_child(&self.child)), options);
             Ok(ended.map_err(io::Error::from)?.is_some())
         })?;
         let status = self.child.wait()?;
@@ -75,19 +78,42 @@ impl Process {
 
     /// Takes what the process has written for a job that has ended.
     pub fn reply(&mut self, status: Status) -> Result<Reply, Error> {
-        self.capture.reply(status)
+        self.watch.reply(status)
     }
 
     /// Collects output until `done` can be read. After an error the process must be dropped.
     pub fn watch(&mut self, done: BorrowedFd, control: &dyn Fn() -> Control) -> Result<(), Error> {
-        self.watch_until(control, |process| process.poll(Some(done), TICK))
+        self.watch.until_readable(done, control)
+    }
+}
+
+impl Watch {
+    pub(crate) fn new(id: u32, capture: Capture, limits: Limits, lifeline: Lifeline) -> Watch {
+        Watch {
+            id,
+            capture,
+            limits,
+            lifeline,
+        }
+    }
+
+    pub(crate) fn reply(&mut self, status: Status) -> Result<Reply, Error> {
+        self.capture.reply(status)
+    }
+
+    pub(crate) fn until_readable(
+        &mut self,
+        done: BorrowedFd,
+        control: &dyn Fn() -> Control,
+    ) -> Result<(), Error> {
+        self.until(control, |watch| watch.poll(Some(done), TICK))
     }
 
     /// `is_done` waits for at most one tick.
-    fn watch_until(
+    fn until(
         &mut self,
         control: &dyn Fn() -> Control,
-        mut is_done: impl FnMut(&mut Process) -> Result<bool, Error>,
+        mut is_done: impl FnMut(&mut Watch) -> Result<bool, Error>,
     ) -> Result<(), Error> {
         let mut asked = Instant::now();
         let (mut running, mut measured) = (Duration::ZERO, Duration::ZERO);
@@ -142,7 +168,7 @@ impl Process {
     }
 
     fn resident_bytes(&self) -> Option<u64> {
-        let sizes = fs::read_to_string(format!("/proc/{}/statm", self.child.id())).ok()?;
+        let sizes = fs::read_to_string(format!("/proc/{}/statm", self.id)).ok()?;
         let pages: u64 = sizes.split(' ').nth(1)?.parse().ok()?;
         Some(pages * rustix::param::page_size() as u64)
     }

@@ -22,6 +22,8 @@ pub struct Config {
     pub tools: Vec<String>,
     /// For each run of a tool. The output limit also bounds what a whole test keeps.
     pub limits: Limits,
+    /// LLVM's tools are loaded once and forked for each job. Without this, each job is a fresh process.
+    pub keeps_tools_resident: bool,
 }
 
 /// One job for each processor, and a cache in memory only.
@@ -33,6 +35,7 @@ impl Default for Config {
             cache: Cache::in_memory(),
             tools: Vec::new(),
             limits: Limits::default(),
+            keeps_tools_resident: true,
         }
     }
 }
@@ -189,7 +192,7 @@ impl Runner {
         if let Some(priority) = slot.priority().filter(|_| job.is_compiler()) {
             self.shared.started[priority as usize].fetch_add(1, Ordering::Relaxed);
         }
-        let output = (self.toolchain.launcher()).run(job, permit, tool, self.config().limits, slot);
+        let output = (self.toolchain.launcher()).run(job, permit, tool, self.config(), slot);
         check_unchanged()?;
         let output = output?;
         if !output.status.is_success() {
@@ -200,18 +203,11 @@ impl Runner {
         Ok(output)
     }
 
-    /// Starts the user's compiler ahead for `jobs`, which are about to be run again on other text.
+    /// Loads the tools of `jobs`, which are about to be run again on other text.
     pub fn stand_by<'a>(&self, jobs: impl Iterator<Item = &'a Job>) {
-        let allowed = jobs.filter(|job| job.is_compiler()).filter_map(|job| {
-            Some((
-                job,
-                policy::check(Kind::Llvm, job).ok()?,
-                self.tool(&job.tool).ok()?,
-            ))
-        });
-        self.toolchain
-            .launcher()
-            .stand_by(allowed, self.config().limits);
+        let tools = jobs.filter_map(|job| self.tool(&job.tool).ok());
+        let residents = tools.filter_map(|tool| self.toolchain.launcher().residents.of(&tool));
+        residents.for_each(|resident| resident.warm());
     }
 
     pub(crate) fn kind(&self, tool: &str) -> Result<Kind, Refusal> {

@@ -50,7 +50,7 @@ fn compare(suite: &Suite, embedded: &Runner, test: &Test) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
+pub fn same(real: &Output, ours: &Output, has_stderr: bool) -> Case {
     if real.status != ours.status {
         return Err(format!(
             "{}, but the tool ends with {}",

@@ -1,7 +1,7 @@
 //! Starts a job's tool: a worker of the embedded compiler, or a program.
 
+mod residents;
 mod staging;
-mod standbys;
 
 use std::ffi::OsString;
 use std::io;
@@ -12,16 +12,17 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wavecheck_llvm::{self as llvm, EmbeddedJob, Error, Pool};
 use wavecheck_process::{
-    Confinement, Control, Limits, NOWHERE, Reply, ScratchRoot, Standby, command, loader, own,
+    Confinement, Control, Limits, NOWHERE, Reply, Resident, ScratchRoot, Status, command, loader,
+    own,
 };
 
 use crate::policy::{self, Kind, Permit};
 use crate::repository::Repository;
 use crate::scheduler::Slot;
 use crate::tool::{Form, Tool};
-use crate::{Job, Output, OwnText, RunError};
+use crate::{Config, Job, Output, RunError};
+use residents::Residents;
 use staging::Staging;
-use standbys::Standbys;
 
 /// Has glibc's `malloc` take memory in large pages, as a short compile spends much of its time on page faults.
 const LARGE_PAGES: &str =
@@ -49,7 +50,7 @@ pub(crate) struct Launcher {
     /// A worker is confined when it starts, so there is a pool for each confinement.
     pools: Mutex<Vec<(Confinement, Arc<Pool>)>>,
     root: Mutex<Option<ScratchRoot>>,
-    pub(crate) standbys: Standbys,
+    pub(crate) residents: Residents,
 }
 
 impl Launcher {
@@ -58,7 +59,7 @@ impl Launcher {
             worker,
             pools: Mutex::default(),
             root: Mutex::default(),
-            standbys: Standbys::default(),
+            residents: Residents::default(),
         }
     }
 
@@ -104,9 +105,31 @@ impl Launcher {
         job: &Job,
         permit: &Permit,
         tool: &Tool,
-        limits: Limits,
+        config: &Config,
         slot: &Slot,
     ) -> Result<Output, RunError> {
+        let resident = self
+            .residents
+            .of(tool)
+            .filter(|_| config.keeps_tools_resident);
+        let mut attempts = resident.iter().map(Some).chain([None]);
+        let result = attempts.find_map(|resident| {
+            self.attempt(job, permit, tool, resident, config.limits, slot)
+                .transpose()
+        });
+        result.expect("a fresh process always has a result")
+    }
+
+    /// `None` if the job must be run again in a fresh process.
+    fn attempt(
+        &self,
+        job: &Job,
+        permit: &Permit,
+        tool: &Tool,
+        resident: Option<&Arc<Resident>>,
+        limits: Limits,
+        slot: &Slot,
+    ) -> Result<Option<Output>, RunError> {
         let failed = |error| RunError::of_launch(&job.tool, error);
         let staging = staging::is_needed(job, tool, permit)
             .then(|| Staging::create(&self.root()?, job, tool.kind))
@@ -123,14 +146,21 @@ impl Launcher {
             confinement.scratch.as_mut().map(PathBuf::pop);
             self.run_embedded(job, staging.as_ref(), confinement, &control)
         } else {
-            let standby =
-                (staging.is_none() && permit.is_repeatable).then(|| self.standbys.take(job));
-            let reply = (standby.flatten()).and_then(|standby| standby.run(&job.stdin, &control));
-            let run = || {
-                let command = job_command(tool, job, staging.as_ref());
-                confinement.run(command, &job.stdin, job.merge_stderr, &control)
+            let command = job_command(tool, job, staging.as_ref());
+            let (stdin, merge) = (&job.stdin, job.merge_stderr);
+            let reply = match resident {
+                None => confinement.run(command, stdin, merge, &control),
+                Some(resident) => {
+                    match resident.run(&confinement, (&job.tool, &command), stdin, merge, &control)
+                    {
+                        // A crash is the tool's own only if a fresh process has it too, and its stack is then the real one.
+                        Some(Ok(reply)) if is_crash(reply.status) => return Ok(None),
+                        Some(reply) => reply,
+                        None => return Ok(None),
+                    }
+                }
             };
-            reply.unwrap_or_else(run).map_err(Error::from)
+            reply.map_err(Error::from)
         };
         let reply = reply.map_err(failed)?;
         if tool.lacks_target(&reply) {
@@ -138,13 +168,13 @@ impl Launcher {
             return Err(RunError::NotEmbedded(what));
         }
         let files = staging.map(|staging| staging.written_files(job, limits.output));
-        Ok(Output {
+        Ok(Some(Output {
             time: slot.elapsed(),
             status: reply.status,
             stdout: staging::restore_paths(reply.stdout),
             stderr: staging::restore_paths(reply.stderr),
             files: (files.unwrap_or(Ok(Vec::new()))).map_err(|error| failed(error.into()))?,
-        })
+        }))
     }
 
     fn run_embedded(
@@ -170,34 +200,6 @@ impl Launcher {
             merge_stderr: job.merge_stderr,
         };
         self.pool(confinement)?.run(&request, control)
-    }
-
-    /// Starts the compilers of `jobs` that will need nothing but other standard input.
-    pub(crate) fn stand_by<'a>(
-        &self,
-        jobs: impl Iterator<Item = (&'a Job, Permit, Arc<Tool>)>,
-        limits: Limits,
-    ) {
-        for (job, permit, tool) in jobs.take(standbys::MOST) {
-            // A script may do anything before it reads its input.
-            if matches!(tool.form, Form::Executable | Form::Wrapper)
-                && permit.is_repeatable
-                && job.own_text == Some(OwnText::Stdin)
-                && !staging::is_needed(job, &tool, &permit)
-            {
-                let confinement = Confinement {
-                    scratch: None,
-                    readable: readable(job, &permit, &tool),
-                    limits,
-                };
-                let command = job_command(&tool, job, None);
-                let start = || Standby::start(&confinement, command, job.merge_stderr).ok();
-                // A failure to start is reported by the job that needs the tool.
-                if let Some(standby) = self.standbys.take(job).or_else(start) {
-                    self.standbys.put(job, standby);
-                }
-            }
-        }
     }
 
     /// Asks a tool about itself. This takes no slot.
@@ -239,13 +241,24 @@ fn readable(job: &Job, permit: &Permit, tool: &Tool) -> Option<Vec<PathBuf>> {
     Some(readable)
 }
 
+/// Whether a forked tool has crashed, or could not enter `main`.
+fn is_crash(status: Status) -> bool {
+    matches!(status, Status::Crashed(_) | Status::Exited(126)) && status.outside_signal().is_none()
+}
+
+fn loader_variables(tool: &Tool) -> &'static [(&'static str, &'static str)] {
+    let name = tool.path().file_name().and_then(|name| name.to_str());
+    match name.is_some_and(wavecheck_script::is_compiler) {
+        true => &[("GLIBC_TUNABLES", LARGE_PAGES)],
+        false => &[],
+    }
+}
+
 fn job_command(tool: &Tool, job: &Job, staging: Option<&Staging>) -> Command {
     let mut command = command(tool.path(), &job.tool);
     command.args(policy::imposed_arguments(&job.tool));
     command.envs(job.env.iter().cloned());
-    if job.is_compiler() {
-        command.env("GLIBC_TUNABLES", LARGE_PAGES);
-    }
+    command.envs(loader_variables(tool).iter().copied());
     match staging {
         Some(staging) => (command.args(&staging.args))
             .current_dir(&staging.cwd)

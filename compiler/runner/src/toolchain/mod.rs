@@ -185,10 +185,8 @@ impl Toolchain {
         }
     }
 
-    /// Ends the compilers that [`crate::Runner::stand_by`] started and that no edit has needed. Call it now and then.
-    pub fn end_unused_standbys(&self) {
-        self.0.launcher.standbys.end_unused();
-    }
+    /// Resident tools end by themselves when they are not used.
+    pub fn end_unused_standbys(&self) {}
 
     /// The names of the `llvm.amdgcn.*` intrinsics. Only the embedded compiler can list them.
     pub fn intrinsics(&self) -> Result<Vec<String>, RunError> {

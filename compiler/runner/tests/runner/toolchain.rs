@@ -239,3 +239,40 @@ fn a_verdict_that_rests_on_a_feature_depends_on_the_builds_configuration() {
     .unwrap();
     assert!(!outcome.dependencies.iter().all(Dependency::is_current));
 }
+
+#[test]
+fn a_tool_is_loaded_once_can_be_overwritten_and_crashes_only_as_a_fresh_process_would() {
+    let build = TempDir::new().unwrap();
+    let source = r#"
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        const char *like_llvm = "CommandLine Error";
+        static int loader;
+        __attribute__((constructor)) static void load(void) { loader = getpid(); }
+        int main(int count, char **args) {
+          if (args[1][0] == 'c' && loader != getpid()) abort();
+          printf("%d", loader);
+        }"#;
+    compile_c(build.path(), source, &["-o", "llc"]);
+    for keeps_tools_resident in [false, true] {
+        let config = Config {
+            keeps_tools_resident,
+            ..Config::default()
+        };
+        let runner = Runner::new(
+            Toolchain::in_directory(build.path(), &config.cache).unwrap(),
+            config,
+        );
+        let run = |argument| runner.run(&Job::new("llc", [argument], ""), &foreground());
+        assert_eq!(
+            run("a").unwrap().stdout == run("b").unwrap().stdout,
+            keeps_tools_resident
+        );
+        assert!(run("crash if forked").unwrap().status.is_success());
+        if keeps_tools_resident {
+            fs::write(build.path().join("llc"), "being linked").unwrap();
+            assert!(matches!(run("d"), Err(RunError::ToolChanged { .. })));
+        }
+    }
+}

@@ -246,3 +246,21 @@ fn a_run_takes_all_its_results_from_one_build() {
     );
     assert_eq!(said.matches("rebuilt during the run").count(), 1);
 }
+
+#[test]
+fn a_build_that_appears_while_a_test_is_open_takes_over() {
+    let sandbox = Sandbox::new();
+    checkout(&sandbox);
+    let (build, elsewhere) = (sandbox.path("project/build"), sandbox.path("far/away"));
+    std::fs::create_dir(sandbox.path("far")).unwrap();
+    std::fs::rename(build, elsewhere).unwrap();
+    let (mut client, uri) = (sandbox.server(json!({})), sandbox.uri(TEST));
+    client.answer = Some("Use this build".into());
+    client.open(&uri, &sandbox.read(TEST));
+    diagnostic(&mut client, &uri, "check-failed");
+
+    let presets =
+        r#"{"configurePresets": [{"name": "away", "binaryDir": "../../far/${presetName}"}]}"#;
+    sandbox.write("project/llvm/CMakeUserPresets.json", presets);
+    client.diagnostics_once(&uri, has_code("command-failed"));
+}

@@ -60,37 +60,28 @@ fn a_newer_edit_cancels_the_compile_of_an_older_one() {
 }
 
 #[test]
-fn the_users_compiler_is_started_ahead_of_an_edit_and_one_that_died_is_passed_over() {
+fn the_users_compiler_stays_loaded_between_edits_and_one_that_died_is_replaced() {
     let sandbox = Sandbox::new();
-    // Their compiles would look like compilers that wait.
     let settings = json!({ "llvmBin": llvm_bin(), "disabledLints": PROVED_LINTS });
     let (mut client, uri) = sandbox.open(settings, &sandbox.generated(&["f", "g"]));
     let server = client.pid();
-    let waiting = || {
-        let is_llc = |pid: &u32| {
-            std::fs::read(format!("/proc/{pid}/cmdline"))
-                .is_ok_and(|line| line.starts_with(b"llc\0"))
-        };
-        descendants(server)
-            .into_iter()
-            .filter(is_llc)
-            .collect::<Vec<_>>()
-    };
     let mut edit = |old, new| {
         client.replace(&uri, old, new);
         let edits = client.format(&uri);
         client.apply(&uri, &edits);
         assert_eq!(errors(&mut client, &uri), [""; 0]);
-        let compilers = wait_for("a waiting compiler for each RUN line", || {
-            Some(waiting()).filter(|compilers| compilers.len() == 2)
-        });
         assert!(sandbox.passes_real_tools(&client.buffer(&uri).text));
-        compilers
+        // A parent comes before its children, so this is the process that the others are forked from.
+        let is_held = |pid: &u32| {
+            let line = std::fs::read_to_string(format!("/proc/{pid}/cmdline"));
+            line.is_ok_and(|line| line.contains("ld-linux") && line.contains("/llc"))
+        };
+        descendants(server).into_iter().find(is_held).unwrap()
     };
-    let first = edit("= fadd", "= fsub");
-    let second = edit("= fsub", "= fmul");
-    assert!(first.iter().all(|pid| !second.contains(pid)));
-    second.iter().copied().for_each(kill);
-    wait_until_ended(&second);
-    edit("= fmul", "= fdiv");
+    let held = edit("= fadd", "= fsub");
+    assert_eq!(edit("= fsub", "= fmul"), held);
+    let family = [vec![held], descendants(held)].concat();
+    family.iter().copied().for_each(kill);
+    wait_until_ended(&family);
+    assert_ne!(edit("= fmul", "= fdiv"), held);
 }

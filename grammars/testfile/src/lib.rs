@@ -10,6 +10,7 @@
 
 mod body;
 mod change;
+mod checked;
 mod code;
 mod directive;
 mod file;

@@ -62,8 +62,9 @@ pub(crate) async fn function(server: &Server, params: FunctionParams) -> Result<
     };
     Ok(FunctionView {
         title: format!(
-            "@{}, {}: {difference}",
-            difference.function, difference.prefix
+            "{}, {}: {difference}",
+            difference.mention(),
+            difference.prefix
         ),
         panes: [("before", old), ("after", new)].map(pane),
     })

@@ -14,7 +14,12 @@ use super::hazard::{Trait, Traits};
 /// Those are the new and edited functions, the users of anything edited (callers too), internal functions whose
 /// callers were edited, and all that share LDS with an edited one. An edit to the target or the module's flags reaches
 /// all. RUN lines are not looked at, nor are labels that are only renumbered: see [`crate::without_label_numbers`].
+///
+/// In a test of `llvm-mc`, they are the new statements, or all if a directive or an assignment has changed.
 pub fn reached_functions(old: &TestFile, new: &TestFile) -> BTreeSet<BString> {
+    if new.language().is_mc() {
+        return reached_statements(old, new);
+    }
     let (before, after) = (Version::of(old, new), Version::of(new, old));
     if before.changes_module() || after.changes_module() {
         return new.functions().map(name).collect();
@@ -25,6 +30,17 @@ pub fn reached_functions(old: &TestFile, new: &TestFile) -> BTreeSet<BString> {
     (new.functions().map(name))
         .filter(|function| reached.contains(function))
         .collect()
+}
+
+fn reached_statements(old: &TestFile, new: &TestFile) -> BTreeSet<BString> {
+    let [before, after] =
+        [old, new].map(|file| BTreeSet::from_iter(file.checked_items().map(name)));
+    let reaches_others =
+        |statement: &BString| statement.starts_with(b".") || statement.contains(&b'=');
+    match before.symmetric_difference(&after).any(reaches_others) {
+        true => after,
+        false => &after - &before,
+    }
 }
 
 fn name(item: &Item) -> BString {

@@ -10,6 +10,10 @@ use crate::block::Block;
 /// The gravest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Concern {
+    /// A statement of `llvm-mc` has other bytes.
+    Encoding,
+    /// A statement is now accepted or rejected, or the cost model now has or lacks a cost.
+    Validity,
     /// The instructions are the same, and one of them takes another value.
     Dataflow,
     /// Barriers and fences, or the waits right before them.
@@ -22,11 +26,16 @@ pub enum Concern {
     /// Work moved between the scalar and the vector units.
     ScalarVector,
     Waits,
+    /// A statement has the same bytes and is printed differently, or gets another message.
+    Printing,
 }
 
 impl Concern {
     pub fn name(self) -> &'static str {
         match self {
+            Concern::Encoding => "encoding",
+            Concern::Validity => "validity",
+            Concern::Printing => "printing",
             Concern::Dataflow => "dataflow",
             Concern::Barriers => "barriers",
             Concern::Cache => "cache",
@@ -70,6 +79,10 @@ struct Features {
 
 /// Gravest first. [`Concern::Dataflow`] is found elsewhere.
 pub(crate) fn between(old: &Block, new: &Block) -> Vec<Attention> {
+    let invalid = [old, new].map(|block| {
+        let lacking = block.costs().filter(|cost| cost.contains("Invalid"));
+        Vec::from_iter(lacking.map(|_| "invalid cost".to_owned()))
+    });
     let (old, new) = (Features::of(old), Features::of(new));
     // Splitting or merging accesses changes how many have a policy, and not which policies there are.
     let kinds = |features: &Features| {
@@ -90,6 +103,7 @@ pub(crate) fn between(old: &Block, new: &Block) -> Vec<Attention> {
             _ => None,
         };
     let found = [
+        (Concern::Validity, describe(&invalid[0], &invalid[1])),
         (Concern::Barriers, describe(&old.barriers, &new.barriers)),
         (
             Concern::Cache,

@@ -24,6 +24,8 @@ const PSEUDO: [&str; 13] = [
     "WAVE_BARRIER",
 ];
 
+const COST: &str = "Cost Model: ";
+
 pub(crate) struct Block<'a> {
     pub syntax: Syntax,
     /// One for each pattern.
@@ -75,6 +77,13 @@ impl<'a> Block<'a> {
         lines.map(|line| &*line.text)
     }
 
+    /// What the cost model says of each instruction, such as `Found costs of RThru:4 CodeSize:1 Lat:4 SizeLat:4`.
+    pub fn costs(&self) -> impl Iterator<Item = &str> + Clone {
+        self.lines
+            .iter()
+            .filter_map(|line| Some(line.text.strip_prefix(COST)?.split_once(" for")?.0))
+    }
+
     /// The instructions on one line, which are two for a VOPD pair.
     pub fn parts<'b>(&self, line: &'b str) -> impl Iterator<Item = Instruction<'b>> + use<'b> {
         let syntax = self.syntax;
@@ -87,6 +96,7 @@ fn kind(line: &str, syntax: Syntax) -> LineKind {
     let mut words = line.split(' ');
     let first = words.next().unwrap_or_default();
     let is_instruction = match first.as_bytes() {
+        _ if line.starts_with(COST) => false,
         _ if first.starts_with("bb.") || line.starts_with("; %bb.") => return LineKind::Label,
         _ if first.ends_with(':') && first.trim_start_matches(".L").starts_with("BB") => {
             return LineKind::Label;

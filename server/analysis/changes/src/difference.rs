@@ -9,11 +9,11 @@ use wavecheck_check::printable;
 use wavecheck_generate::{Change, Stale};
 use wavecheck_output::Instruction;
 use wavecheck_script::RunIndex;
-use wavecheck_testfile::TestFile;
+use wavecheck_testfile::{Language, TestFile};
 
 use crate::block::Block;
 use crate::dataflow::{self, Dataflow, Results};
-use crate::{Attention, Concern, Figures, attention};
+use crate::{Attention, Concern, Figures, attention, statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +29,9 @@ pub enum Trend {
 /// How one function changed, for the RUN lines that share its checks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
+    /// In a test of `llvm-mc`, a statement.
     pub function: String,
+    pub language: Language,
     pub runs: Vec<RunIndex>,
     /// That of the new checks.
     pub prefix: String,
@@ -41,20 +43,30 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// `None` if the instructions are the same, or one side has none.
+    /// `None` if the instructions and costs are the same, or one side has none.
     pub(crate) fn between(
-        function: &[u8],
+        (function, language): (&[u8], Language),
         (prefix, runs): (&[u8], Vec<RunIndex>),
         [before, after]: [&Block; 2],
         results: Results,
     ) -> Option<Difference> {
-        let [old, new] = [before, after].map(Block::instruction_lines);
-        if old.clone().next().is_none() || new.clone().next().is_none() || old.eq(new) {
-            return None;
+        let (old, new, dataflow, mut attention);
+        if language.is_mc() {
+            attention = vec![statement::compare(before, after)?];
+            (old, new, dataflow) = (Figures::default(), Figures::default(), Dataflow::Unknown);
+        } else {
+            let [was, is] =
+                [before, after].map(|block| block.instruction_lines().chain(block.costs()));
+            if was.clone().next().is_none() || is.clone().next().is_none() || was.eq(is) {
+                return None;
+            }
+            (old, new) = (Figures::of(before), Figures::of(after));
+            dataflow = match before.costs().next() {
+                Some(_) => Dataflow::Unknown,
+                None => dataflow::compare(before, after, results),
+            };
+            attention = attention::between(before, after);
         }
-        let (old, new) = (Figures::of(before), Figures::of(after));
-        let dataflow = dataflow::compare(before, after, results);
-        let mut attention = attention::between(before, after);
         if let Dataflow::Differs(line) = dataflow {
             let opcode = Instruction::parse(&after.lines[line].text, after.syntax).opcode;
             let (concern, detail) = (
@@ -70,6 +82,7 @@ impl Difference {
         }
         Some(Difference {
             function: printable(function),
+            language,
             runs,
             prefix: printable(prefix),
             old,
@@ -82,6 +95,11 @@ impl Difference {
             },
             attention,
         })
+    }
+
+    /// Such as `@f`.
+    pub fn mention(&self) -> String {
+        self.language.mention(&self.function)
     }
 
     pub(crate) fn delta(&self) -> Figures {
@@ -123,6 +141,9 @@ impl Difference {
 /// Such as `+3 instructions, -1 VGPR`, or `same figures, look at dataflow`.
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.language.is_mc() {
+            return f.write_str(&self.reasons());
+        }
         let figures = self
             .delta()
             .values()
@@ -130,7 +151,7 @@ impl fmt::Display for Difference {
             .zip(Figures::NAMES)
             .filter(|(delta, _)| *delta != 0);
         let name = |delta: i64, plural: &'static str| {
-            &plural[..plural.len() - usize::from(delta.abs() == 1)]
+            (plural.strip_suffix('s').filter(|_| delta.abs() == 1)).unwrap_or(plural)
         };
         let mut parts: Vec<String> = figures
             .map(|(delta, plural)| format!("{delta:+} {}", name(delta, plural)))
@@ -186,7 +207,7 @@ pub fn differences(change: &Change, versions: &[&TestFile]) -> Vec<Difference> {
             .as_bytes();
         let sides = [&read(|block| &block.old), &read(|block| &block.new)];
         Difference::between(
-            function,
+            (function, file.language()),
             (prefix, runs),
             sides,
             Results::of(file, change.range.clone()),

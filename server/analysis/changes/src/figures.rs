@@ -17,18 +17,39 @@ pub struct Figures {
     pub agprs: i64,
     pub spills: i64,
     pub waits: i64,
+    /// The sum of all that the cost model prints, in a test of it.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cost: i64,
+}
+
+fn is_zero(figure: &i64) -> bool {
+    *figure == 0
 }
 
 impl Figures {
-    pub(crate) const NAMES: [&str; 6] =
-        ["instructions", "VGPRs", "SGPRs", "AGPRs", "spills", "waits"];
+    pub(crate) const NAMES: [&str; 7] = [
+        "instructions",
+        "VGPRs",
+        "SGPRs",
+        "AGPRs",
+        "spills",
+        "waits",
+        "cost",
+    ];
 
     pub(crate) fn of(block: &Block) -> Figures {
         // Nothing marks the instruction that spills an SGPR to a lane, but the VGPR is announced or saved.
         let spills_to_lanes = block.lines.iter().any(|line| {
             line.text.contains("SGPR spill to VGPR lane") || line.text.contains("Folded Spill")
         });
-        let mut figures = Figures::default();
+        let numbers = block.costs().flat_map(|cost| cost.split([' ', ':']));
+        let mut figures = Figures {
+            cost: numbers
+                .filter_map(|word| word.parse::<u32>().ok())
+                .map(i64::from)
+                .sum(),
+            ..Figures::default()
+        };
         for line in block.instruction_lines() {
             let is_pseudo = line.contains("SI_SPILL_")
                 && (line.contains("_SAVE ") || line.contains("_TO_VGPR "));
@@ -54,7 +75,7 @@ impl Figures {
     }
 
     /// In the order of [`Figures::NAMES`].
-    pub(crate) fn values(&self) -> [i64; 6] {
+    pub(crate) fn values(&self) -> [i64; 7] {
         [
             self.instructions,
             self.vgprs,
@@ -62,6 +83,7 @@ impl Figures {
             self.agprs,
             self.spills,
             self.waits,
+            self.cost,
         ]
     }
 
@@ -69,6 +91,7 @@ impl Figures {
     pub(crate) fn weight(&self) -> i64 {
         self.instructions
             + self.waits
+            + self.cost
             + self.sgprs / 2
             + 2 * (self.vgprs + self.agprs)
             + 4 * self.spills
@@ -76,7 +99,7 @@ impl Figures {
 
     fn zip(self, other: Figures, join: fn(i64, i64) -> i64) -> Figures {
         let (a, b) = (self.values(), other.values());
-        let [instructions, vgprs, sgprs, agprs, spills, waits] =
+        let [instructions, vgprs, sgprs, agprs, spills, waits, cost] =
             std::array::from_fn(|index| join(a[index], b[index]));
         Figures {
             instructions,
@@ -85,6 +108,7 @@ impl Figures {
             agprs,
             spills,
             waits,
+            cost,
         }
     }
 }

@@ -7,6 +7,7 @@ mod diff;
 mod difference;
 mod figures;
 mod report;
+mod statement;
 
 pub use attention::{Attention, Concern};
 pub use diff::{

@@ -6,8 +6,10 @@ mod repository;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 use wavecheck_changes::{Diff, Versions};
+use wavecheck_testfile::Language;
 
 use crate::{Error, Result};
 use repository::{Content, Entry, Repository};
@@ -99,12 +101,19 @@ pub fn diff(request: &DiffRequest) -> Result<Diff> {
             new: texts[1].clone(),
         });
     let tests = tests.filter(|test| test.old != test.new || test.renamed_from.is_some());
-    Ok(Diff::of(tests.collect(), threads))
+    Ok(Diff::of(tests.filter(looks_like_test).collect(), threads))
 }
 
 fn is_test(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "ll" || extension == "mir")
+    let extension = path.extension().and_then(|it| it.to_str());
+    matches!(extension, Some("ll" | "mir" | "s" | "txt"))
+}
+
+/// Most files with the extensions of `llvm-mc`'s tests are something else.
+fn looks_like_test(test: &Versions) -> bool {
+    let mut texts = test.old.iter().chain(&test.new);
+    !Language::of_path(Path::new(&test.path)).is_mc()
+        || texts.any(|text| text.contains_str("RUN:") && text.contains_str("llvm-mc"))
 }
 
 /// An absolute path without links, also for a file that the change deletes.

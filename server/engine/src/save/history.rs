@@ -35,9 +35,9 @@ impl History {
     /// Takes note of a version that is being saved, and returns all that was edited up to it.
     pub(super) fn record(&self, file: &TestFile) -> Edited {
         let (previous, edited) = &mut *self.0.lock();
-        let known: FxHashSet<u128> = previous.functions().map(Item::fingerprint).collect();
+        let known: FxHashSet<u128> = previous.checked_items().map(Item::fingerprint).collect();
         let changed = file
-            .functions()
+            .checked_items()
             .filter(|function| !known.contains(&function.fingerprint()));
         edited
             .functions

@@ -20,7 +20,7 @@ impl Regenerated {
     pub fn failing_withheld(&self, test: &Test, checked: &Checked) -> Option<Withheld> {
         let file = test.file();
         let name_at = |offset| {
-            file.function_at(offset)
+            file.checked_item_at(offset)
                 .map(|function| function.name().into_owned().into())
         };
         let failures = checked
@@ -41,7 +41,7 @@ impl Regenerated {
 
         let functions = count(
             names.iter().filter(|name| !name.is_empty()).count(),
-            "function",
+            file.language().checked_noun(),
         );
         let what = match names.len() {
             0 => return None,
@@ -60,7 +60,7 @@ impl Regenerated {
             .flat_map(|change| differences(change, &[file]))
             .min_by_key(Difference::rank_by_figures);
         let worst = worst.map_or(String::new(), |worst| {
-            format!(" Worst: @{} ({}: {worst}).", worst.function, worst.prefix)
+            format!(" Worst: {} ({}: {worst}).", worst.mention(), worst.prefix)
         });
         let message = format!("{}: {what}.{worst}", printable(test.name().as_bytes()));
         Some(Withheld { names, message })

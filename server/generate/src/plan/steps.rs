@@ -33,7 +33,14 @@ impl Plan {
             }
         };
         memo.age();
-        let generated = self.generate_checks(&outputs, memo);
+        let mut generated = self.generate_checks(&outputs, memo);
+        if self.file.language().is_mc() {
+            // The line that is pointed at says all that its name would.
+            generated
+                .left
+                .iter_mut()
+                .for_each(|left| left.function = None);
+        }
         let (given, expansion) = &self.given;
         let rearranges = |pass: &&Pass| {
             (pass.mode.args.sort || pass.mode.args.unique)

@@ -36,8 +36,11 @@ pub fn explain(test: &Test, judgement: &Judgement, is_complete: bool) -> String 
     let (shown, hidden) = alike.split_at(alike.len().min(most(MOST_DIFFS)));
     let mut text: String = shown.iter().map(|group| diff(test, group)).collect();
     if let hidden @ [_, ..] = &hidden.concat()[..] {
-        let more = count(hidden.len(), "more stale function");
-        text += &format!("  … and {more}: {}\n", names(hidden));
+        let more = count(
+            hidden.len(),
+            &format!("more stale {}", test.file().language().checked_noun()),
+        );
+        text += &format!("  … and {more}: {}\n", names(test, hidden));
     }
 
     let mut diagnostics: Vec<&Diagnostic> = judgement.diagnostics.iter().collect();
@@ -55,9 +58,9 @@ pub fn explain(test: &Test, judgement: &Judgement, is_complete: bool) -> String 
     text
 }
 
-fn names(functions: &[&StaleFunction]) -> String {
+fn names(test: &Test, functions: &[&StaleFunction]) -> String {
     let name = |function: &&StaleFunction| match &function.name {
-        Some(name) => format!("@{name}"),
+        Some(name) => test.file().language().mention(name),
         None => "the globals".to_owned(),
     };
     terminal::first_few(&Vec::from_iter(functions.iter().map(name)), MOST_NAMES)
@@ -84,7 +87,7 @@ fn diff(test: &Test, functions: &[&StaleFunction]) -> String {
     let lines = terminal::coloured(lines.as_bytes());
     format!(
         "  {path}:{line}: {} [{prefixes}]{rest}\n{lines}",
-        names(functions)
+        names(test, functions)
     )
 }
 
@@ -96,7 +99,12 @@ pub fn cause(test: &Test, judgement: &Judgement) -> String {
         format!("{} at line {line}", error.code)
     });
     let stale = judgement.stale.len();
-    let stale = (stale > 0).then(|| count(stale, "stale function"));
+    let stale = (stale > 0).then(|| {
+        count(
+            stale,
+            &format!("stale {}", test.file().language().checked_noun()),
+        )
+    });
     match Vec::from_iter(stale.into_iter().chain(error)) {
         causes if causes.is_empty() => judgement.verdict.to_string(),
         causes => causes.join(", "),

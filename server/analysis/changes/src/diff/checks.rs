@@ -59,10 +59,20 @@ impl<'a> Version<'a> {
     pub fn of(file: &'a TestFile) -> Version<'a> {
         let text = file.text();
         let is_mir = file.language() == Language::Mir;
-        let functions = (file
-            .functions()
-            .filter(|function| function.is_ir() != is_mir))
-        .map(|function| (function.name().into_owned(), function.range()));
+        let is_mc = file.language().is_mc();
+        let items = file
+            .checked_items()
+            .filter(|item| is_mc || item.is_ir() != is_mir);
+        // A statement's checks follow it.
+        let next_starts =
+            (items.clone().skip(1).map(|item| item.range().start)).chain([text.len()]);
+        let functions = items.zip(next_starts).map(|(item, next)| {
+            let Range { start, end } = item.range();
+            (
+                item.name().into_owned(),
+                start..if is_mc { next } else { end },
+            )
+        });
         let (mut start, mut line) = (0, 1);
         let sections =
             functions
@@ -80,7 +90,7 @@ impl<'a> Version<'a> {
                 });
         let sections: Vec<Section> = sections.collect();
 
-        // Every generator labels its checks, and passes over a RUN line that expects a failure.
+        // The generators for functions label their checks, and pass over a RUN line that expects a failure.
         let labels = file
             .directives_with(b"-LABEL")
             .map(|label| &text[label.prefix]);
@@ -92,7 +102,9 @@ impl<'a> Version<'a> {
         };
         let prefixes = (file.script().runs().iter())
             .map(|run| run.prefixes.iter().map(|prefix| prefix.name.as_bytes()))
-            .filter(|prefixes| prefixes.clone().any(|prefix| labelled.contains(prefix)));
+            .filter(|prefixes| {
+                has_note && is_mc || prefixes.clone().any(|prefix| labelled.contains(prefix))
+            });
         Version {
             file,
             by_name: (sections.iter().enumerate())
@@ -153,7 +165,8 @@ impl<'a> Version<'a> {
                     );
                 match () {
                     // This is how the generators keep an unused prefix.
-                    _ if check.pattern() == b"{{.*}}" && section.name.is_empty() => {}
+                    _ if check.pattern() == b"{{.*}}"
+                        && (section.name.is_empty() || self.file.language().is_mc()) => {}
                     _ if !is_generated => own.hand_written.push(check),
                     _ if section.function.contains(&start) => own.generated.push(check),
                     _ => found

@@ -91,7 +91,7 @@ pub(super) fn join_renamed(tests: &mut Vec<Versions>) {
     let functions = |test: &Versions, text: &Bytes| {
         let file = TestFile::parse(text.clone(), Language::of_path(Path::new(&test.path)));
         Vec::from_iter(
-            file.functions()
+            file.checked_items()
                 .map(|function| function.name().into_owned()),
         )
     };
@@ -124,10 +124,13 @@ pub(super) fn compare(versions: &Versions) -> (Vec<FunctionDiff>, Vec<Note>) {
         notes: Vec::new(),
     };
     let size = |file: &TestFile| {
-        let names: BTreeSet<_> = file.functions().map(|function| function.name()).collect();
+        let names: BTreeSet<_> = file
+            .checked_items()
+            .map(|function| function.name())
+            .collect();
         format!(
             "{}, {}",
-            count(names.len(), "function"),
+            count(names.len(), file.language().checked_noun()),
             count(file.script().runs().len(), "RUN line")
         )
     };
@@ -175,7 +178,7 @@ impl Findings<'_> {
     }
 
     fn compare(&mut self, old: &Version, new: &Version) {
-        let pairs = runs::pair(old.file, new.file);
+        let (pairs, language) = (runs::pair(old.file, new.file), new.file.language());
         self.compare_run_lines(old.file, new.file, &pairs);
         let lacking = |own: &Version, other: &Version| {
             own.sections
@@ -184,7 +187,7 @@ impl Findings<'_> {
                 .count()
         };
         let counts = [(lacking(new, old), "added"), (lacking(old, new), "removed")];
-        if let Some(message) = tally("function", &counts) {
+        if let Some(message) = tally(language.checked_noun(), &counts) {
             self.note(NoteKind::Functions, 1, message);
         }
 
@@ -230,15 +233,18 @@ impl Findings<'_> {
                 };
                 let blocks =
                     [&old, &new].map(|checks| Block::read(checks.iter().map(Check::pattern)));
-                let Some(difference) =
-                    Difference::between(name, (first.prefix(), runs), blocks.each_ref(), *results)
-                        .filter(|_| !name.is_empty())
-                else {
+                let Some(difference) = Difference::between(
+                    (name, language),
+                    (first.prefix(), runs),
+                    blocks.each_ref(),
+                    *results,
+                )
+                .filter(|_| !name.is_empty()) else {
                     let texts = blocks
                         .each_ref()
                         .map(|block| block.lines.iter().map(|line| &line.text));
                     let [before, after] = texts;
-                    others.extend((!before.eq(after)).then_some(first.line));
+                    others.extend((!before.eq(after) && !language.is_mc()).then_some(first.line));
                     continue;
                 };
                 let cause = match () {

@@ -289,8 +289,9 @@ impl FunctionDiff {
     fn heading(&self, line: usize) -> String {
         let (path, difference) = (printable(self.path.as_bytes()), &self.difference);
         format!(
-            "\n{path}:{line}: @{}, {}: {difference}\n",
-            difference.function, difference.prefix
+            "\n{path}:{line}: {}, {}: {difference}\n",
+            difference.mention(),
+            difference.prefix
         )
     }
 }

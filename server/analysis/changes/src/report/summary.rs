@@ -99,11 +99,17 @@ pub(super) fn totals(rows: &[Row]) -> String {
         instructions,
         spills,
         waits,
+        cost,
         ..
     } = (rows.iter()).fold(Figures::default(), |sum, (_, row)| sum + row.delta());
+    let cost = if cost == 0 {
+        String::new()
+    } else {
+        format!(", cost {cost:+}")
+    };
     format!(
         "Changed check blocks: {worse} worse, {better} better, {even} even, {renumbered} with registers renumbered only. \
-         In all: instructions {instructions:+}, spills {spills:+}, waits {waits:+}."
+         In all: instructions {instructions:+}, spills {spills:+}, waits {waits:+}{cost}."
     )
 }
 

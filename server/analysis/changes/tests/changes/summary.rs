@@ -2,7 +2,7 @@
 
 use wavecheck_changes::{Summary, Trend};
 
-use crate::{change, described};
+use crate::*;
 
 #[test]
 fn figures_come_from_instructions_alone() {
@@ -106,4 +106,59 @@ fn a_name_cannot_break_a_row_or_command_the_terminal() {
         row(summary.markdown()),
         "| `a  \\¦.ll` | `f\u{fffd}[2J g` | `A` | 1 | +1 (2) |"
     );
+}
+
+#[test]
+fn costs_are_summed_and_one_that_becomes_invalid_needs_attention() {
+    let cost = |cost| format!("'f'\nCost Model: {cost} for: %a = add i32 %x, 7");
+    let four = cost("Found costs of RThru:1 CodeSize:1 Lat:4 SizeLat:1");
+    assert_eq!(
+        described(
+            &cost("Found costs of RThru:1 CodeSize:1 Lat:1 SizeLat:1"),
+            &four
+        ),
+        "+3 cost"
+    );
+    assert_eq!(
+        described(&four, &cost("Found costs of Invalid")),
+        "-7 cost, look at validity"
+    );
+}
+
+#[test]
+fn a_statement_is_judged_by_its_encoding_and_by_whether_it_is_accepted() {
+    let text = "// RUN: llvm-mc %s | FileCheck %s\ns_nop 0\n";
+    let file = TestFile::parse(text.into(), Language::Assembly);
+    let (nop, error) = ("s_nop 0 ; encoding: [0x00]", ":[[@LINE-1]]:1: error: no");
+    for (old, new, expected) in [
+        (
+            nop,
+            "s_nop 0 ; encoding: [0x01]",
+            "encoding ([0x00] to [0x01])",
+        ),
+        (nop, "s_nop 0x0 ; encoding: [0x00]", "printing (s_nop 0x0)"),
+        (nop, "", "validity (now rejected)"),
+        (error, "", "validity (now accepted)"),
+        (error, ":[[@LINE-2]]:1: error: no", ""),
+        ("", nop, ""),
+    ] {
+        let [old, new] = [old, new].map(|it| it.lines().map(Into::into).collect());
+        let change = Change {
+            function: Some("s_nop 0".into()),
+            range: 0..text.len(),
+            edits: Vec::new(),
+            stale: vec![Stale {
+                prefix: "CHECK".into(),
+                range: 0..0,
+                old,
+                new,
+            }],
+        };
+        let found = String::from_iter(
+            differences(&change, &[&file])
+                .iter()
+                .map(ToString::to_string),
+        );
+        assert_eq!(found, expected);
+    }
 }

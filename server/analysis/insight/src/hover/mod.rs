@@ -5,6 +5,7 @@ mod function;
 mod instruction;
 mod page;
 mod run;
+mod statement;
 
 use wavecheck_check::map_in_parallel;
 use wavecheck_navigation::Hover;
@@ -13,10 +14,13 @@ use wavecheck_testfile::{Directive, TestFile, line_at};
 use crate::{Insight, counterpart};
 use page::Page;
 pub use run::{prefix_hover, run_at, run_hover};
+use statement::statement_on_line;
 
 /// Whether [`Insight::hover`] may have something to say at `offset`, so that results are worth waiting for.
 pub fn has_output(file: &TestFile, offset: usize) -> bool {
-    file.function_at(offset).is_some() || directive_at(file, offset).is_some()
+    file.function_at(offset).is_some()
+        || statement_on_line(file, offset).is_some()
+        || directive_at(file, offset).is_some()
 }
 
 fn directive_at(file: &TestFile, offset: usize) -> Option<Directive> {
@@ -27,11 +31,16 @@ fn directive_at(file: &TestFile, offset: usize) -> Option<Directive> {
 }
 
 impl Insight<'_> {
-    /// For a directive, an instruction or a value, or else for the function around `offset`.
+    /// For a directive, a statement, an instruction or a value, or else for the function around `offset`.
     pub fn hover(&self, offset: usize) -> Option<Hover> {
         let mut page = Page::default();
         let range = match directive_at(self.file, offset) {
             Some(directive) => self.describe_directive(&directive, offset, &mut page),
+            None if self.file.language().is_mc() => {
+                let statement = statement_on_line(self.file, offset)?;
+                self.describe_statement(statement, &mut page);
+                statement.name_range()
+            }
             None => {
                 let function = self.file.function_at(offset)?;
                 let compiled = counterpart::function(self.results.test.file(), function)?;

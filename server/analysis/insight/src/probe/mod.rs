@@ -2,6 +2,7 @@
 //! and none touches the test's incremental state.
 
 mod annotate;
+mod encoding;
 mod passes;
 mod recover;
 mod trace;
@@ -20,6 +21,7 @@ use wavecheck_script::{Argument, arguments};
 
 use crate::results::Compile;
 
+pub(crate) use encoding::Encoding;
 pub use passes::Pass;
 pub(crate) use passes::{Dump, PassChange, Pipeline, dumping};
 pub(crate) use trace::{Step, Trace};
@@ -29,6 +31,7 @@ pub struct ProbeCache {
     traces: Lru<Option<Trace>>,
     uniformities: Lru<Option<value::Uniformity>>,
     types: Lru<Option<String>>,
+    encodings: Lru<Option<Encoding>>,
     passes: Lru<Result<Vec<PassChange>, String>>,
     vocabularies: Lru<Vocabulary>,
 }
@@ -39,6 +42,7 @@ impl Default for ProbeCache {
             traces: Lru::new(64),
             uniformities: Lru::new(128),
             types: Lru::new(1024),
+            encodings: Lru::new(1024),
             passes: Lru::new(1),
             vocabularies: Lru::new(4),
         }

@@ -388,3 +388,28 @@ attributes #0 = { nounwind }
         !holds("i32 1", "i32 3") && !holds("nounwind", "noinline") && !holds("gfx900", "gfx906")
     );
 }
+
+#[test]
+fn a_statement_shows_its_encoding_on_each_target() {
+    let run = |gpu| format!("// RUN: not llvm-mc -triple=amdgcn -mcpu={gpu} %s\n");
+    let runs = ["tonga", "gfx900", "gfx1100", "gfx900"].map(run).concat();
+    check_hover(
+        &runs,
+        "s_nop 0\nv_pk_$0add_u16 v0, v1, v2\n",
+        expect![[r#"
+        **tonga**: `instruction not supported on this GPU (tonga): v_pk_add_u16`
+
+        **gfx900**
+
+        ```asm
+        v_pk_add_u16 v0, v1, v2 ; encoding: [0x00,0x40,0x8a,0xd3,0x01,0x05,0x02,0x18]
+        ```
+
+        **gfx1100**
+
+        ```asm
+        v_pk_add_u16 v0, v1, v2 ; encoding: [0x00,0x40,0x0a,0xcc,0x01,0x05,0x02,0x1a]
+        ```
+    "#]],
+    );
+}

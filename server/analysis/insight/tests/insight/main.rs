@@ -35,11 +35,13 @@ struct Fixture {
 }
 
 impl Fixture {
-    /// A test whose comments start with `#` is MIR.
+    /// A test whose comments start with `#` is MIR, and one with `//` is assembly.
     fn new(runs: &str, code: &str) -> Fixture {
         let text = format!("{runs}{code}");
         let path = Path::new(if text.starts_with('#') {
             "/my tests/a.mir"
+        } else if text.starts_with("//") {
+            "/my tests/a.s"
         } else {
             "/my tests/a.ll"
         });

@@ -38,15 +38,15 @@ fn find(subject: &Subject) -> Vec<Finding> {
     generated
         .conflicts
         .iter()
-        .map(of_conflict)
+        .map(|conflict| of_conflict(subject, conflict))
         .chain(missing)
         .collect()
 }
 
-fn of_conflict(conflict: &Conflict) -> Finding {
+fn of_conflict(subject: &Subject, conflict: &Conflict) -> Finding {
     let message = format!(
-        "@{} gets no checks for {}, as {} share a prefix but give different output; add prefixes, as `update --fix-prefixes` does",
-        conflict.function,
+        "{} gets no checks for {}, as {} share a prefix but give different output; add prefixes, as `update --fix-prefixes` does",
+        subject.file.language().mention(&conflict.function),
         name_runs(&conflict.unchecked),
         if conflict.runs == conflict.unchecked {
             "they".into()

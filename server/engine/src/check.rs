@@ -94,8 +94,7 @@ pub(crate) fn judge_with(
     let remedy = remedy(test, &checked);
     // Only regenerating tells whether that resolves a merge conflict.
     let regenerates = has_conflicts(test) || finds_stale && remedy == Some(Remedy::Regenerate);
-    let regeneration =
-        regenerates.then(|| wavecheck_review::refresh(test, &Default::default(), ticket));
+    let regeneration = regenerates.then(|| test.refresh(&Default::default(), ticket));
     if ticket.is_cancelled() {
         return Err(Cancelled);
     }

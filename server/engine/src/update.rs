@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use wavecheck_changes::{Difference, differences};
 use wavecheck_check::{Diagnostic, NotRegenerated, Severity, Test, byte_order_mark, describe_left};
-use wavecheck_generate::{Flags, Generated, LeftAlone, Options, Reason, Refusal};
+use wavecheck_generate::{Flags, Generated, LeftAlone, Options, Reason, Recourse, Refusal};
 use wavecheck_review as review;
 use wavecheck_runner::Ticket;
 use wavecheck_script::{Edit, OffsetMap, apply};
@@ -128,9 +128,9 @@ pub(crate) fn update(
         ..Options::default()
     };
     let regeneration = match options.fix_prefixes {
-        _ if keeps_both => review::keep_both_sides(test, &generating, ticket),
+        _ if keeps_both => test.keep_both_sides(&generating, ticket),
         true => review::repair_prefixes(test, &generating, ticket),
-        false => review::regenerate(test, &generating, ticket),
+        false => test.regenerate(&generating, ticket),
     };
     let regeneration = regeneration.and_then(|generated| match options.force {
         true => Ok(generated),
@@ -144,6 +144,17 @@ pub(crate) fn update(
         Err(NotRegenerated::Refused(Refusal::BrokenScript { range, message })) => {
             let error = Diagnostic::new(Severity::Error, "invalid-run-line", range, message);
             return Ok(left(vec![error]));
+        }
+        Err(NotRegenerated::Refused(refusal)) => {
+            let range = match &refusal {
+                Refusal::BadTemplate { range, .. } => range.clone(),
+                _ => line_at(test.text(), 0),
+            };
+            let message = format!(
+                "not regenerated: {refusal}{}",
+                with_flags(refusal.recourse())
+            );
+            return Ok(left(vec![not_regenerated(range, message)]));
         }
         Err(cause) => return Ok(left(left_whole(&format!("not regenerated: {cause}")))),
     };
@@ -216,8 +227,27 @@ fn explain_left(test: &Test, generated: &Generated, ticket: &Ticket) -> Result<V
         .left
         .iter()
         .filter(|left| !(is_explained && is_failed_command(left)));
-    causes.extend(unexplained.map(|left| not_regenerated(left.range.clone(), describe_left(left))));
+    causes.extend(unexplained.map(|left| {
+        not_regenerated(
+            left.range.clone(),
+            describe_left(left) + with_flags(left.reason.recourse()),
+        )
+    }));
     Ok(causes)
+}
+
+/// The end of a message, for the command line.
+fn with_flags(recourse: Option<Recourse>) -> &'static str {
+    match recourse {
+        None => "",
+        Some(Recourse::RepairPrefixes) => ", as `update --fix-prefixes` does",
+        Some(Recourse::DiscardCheck) => ", or discard it with `update --force`",
+        Some(Recourse::WriteAnyway) => "; `update --force` writes them anyway",
+        Some(Recourse::Convert) => ", with `update --convert`",
+        Some(Recourse::ChooseCompiler) => {
+            "; choose such a build with `--llvm-bin` or the setting `llvmBin`"
+        }
+    }
 }
 
 fn not_regenerated(range: Range<usize>, message: String) -> Diagnostic {

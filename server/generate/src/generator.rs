@@ -62,6 +62,11 @@ impl Generator {
         self.row().script
     }
 
+    /// The tool whose output it checks.
+    pub fn tool(self) -> &'static str {
+        self.row().tool
+    }
+
     #[rustfmt::skip]
     pub(crate) fn row(self) -> &'static Row {
         use Flag::*;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use wavecheck_memo::Digest;
 use wavecheck_testfile::Language;
 
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
     check::Check,
     dialect::Dialect,
     line::{Line, lines},
-    memo::{Digest, Memo},
+    memo::Memo,
     run::Run,
 };
 
@@ -56,8 +57,10 @@ impl<'a> Input<'a> {
 
     /// A key for work on the lines in `range`, wherever they lie in the test.
     pub fn key_of(&self, range: Range<usize>) -> Digest {
-        let region = Digest::hashed(&regions_begun(self.regions, range.start));
-        self.key.and(region).and(Digest::of(&self.text[range]))
+        let region = Digest::of(&regions_begun(self.regions, range.start));
+        self.key
+            .and(region)
+            .and(Digest::of_bytes(&self.text[range]))
     }
 }
 

@@ -45,7 +45,9 @@ pub use generator::Generator;
 pub use memo::Memo;
 pub use merge::{BothSides, keep_both_sides, resolve_conflicts};
 pub use options::Options;
-pub use outcome::{Change, Conflict, Generated, LeftAlone, Reason, Refusal, Stale, name_runs};
+pub use outcome::{
+    Change, Conflict, Generated, LeftAlone, Reason, Recourse, Refusal, Stale, name_runs,
+};
 pub use plan::{Bodies, Plan};
 pub use request::{Output, Request};
 pub use rewrite::Rewrite;

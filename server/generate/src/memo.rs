@@ -2,13 +2,11 @@
 
 use std::{
     any::{Any, TypeId},
-    hash::Hash,
     sync::Arc,
 };
 
 use parking_lot::Mutex;
-use wavecheck_memo::Generations;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use wavecheck_memo::{Digest, Generations};
 
 /// Results keyed by content. What two regenerations in a row did not use is forgotten.
 #[derive(Default)]
@@ -19,26 +17,6 @@ pub struct Memo {
 }
 
 type Erased = Arc<dyn Any + Send + Sync>;
-
-/// A hash of everything that a result depends on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Digest(u128);
-
-impl Digest {
-    pub fn of(bytes: &[u8]) -> Digest {
-        Digest(xxh3_128(bytes))
-    }
-
-    pub fn hashed(value: &impl Hash) -> Digest {
-        let mut hasher = Xxh3Default::new();
-        value.hash(&mut hasher);
-        Digest(hasher.digest128())
-    }
-
-    pub fn and(self, other: Digest) -> Digest {
-        Digest::of([self.0.to_le_bytes(), other.0.to_le_bytes()].as_flattened())
-    }
-}
 
 impl Memo {
     /// The `T` remembered under `key`, or else that of `compute`. Each type has its own keys.
@@ -75,7 +53,7 @@ mod tests {
         for edit in 0..1_000 {
             memo.age();
             assert_eq!(*memo.get(Digest::default(), || edit), 0);
-            edited.push(Arc::downgrade(&memo.get(Digest::hashed(&edit), || edit)));
+            edited.push(Arc::downgrade(&memo.get(Digest::of(&edit), || edit)));
         }
         let held = edited.iter().filter_map(|result| Some(*result.upgrade()?));
         assert_eq!(held.collect::<Vec<_>>(), [998, 999]);

@@ -1,9 +1,10 @@
 //! The functions of every run's output, arranged for looking up one function in all of them.
 
 use rustc_hash::FxHashMap;
+use wavecheck_memo::Digest;
 use wavecheck_output::Function;
 
-use crate::{dialect::Dialect, memo::Digest};
+use crate::dialect::Dialect;
 
 /// One function as a compiler printed it.
 #[derive(Clone, Copy, Debug)]
@@ -56,13 +57,15 @@ impl<'a> Functions<'a> {
 
     /// A key for what all runs printed for the function.
     pub fn key(&self, name: &[u8]) -> Digest {
-        self.get(name).iter().fold(Digest::of(name), |key, found| {
-            key.and(match found {
-                Found::Absent => Digest::default(),
-                Found::Once(printed) => Digest::of(printed.text),
-                Found::Ambiguous => Digest::of(name),
+        self.get(name)
+            .iter()
+            .fold(Digest::of_bytes(name), |key, found| {
+                key.and(match found {
+                    Found::Absent => Digest::default(),
+                    Found::Once(printed) => Digest::of_bytes(printed.text),
+                    Found::Ambiguous => Digest::of_bytes(name),
+                })
             })
-        })
     }
 }
 

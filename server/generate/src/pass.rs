@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use bstr::BString;
 use bytes::Bytes;
+use wavecheck_memo::Digest;
 
 use crate::{
     frame::{Frame, Mode},
     input::Input,
     line::lines,
-    memo::{Digest, Memo},
+    memo::Memo,
     run::Run,
     safety::{self, FileCheckRun, Step, authorship},
 };
@@ -93,7 +94,7 @@ impl Pass {
             runs: &self.runs,
             outputs,
             memo,
-            key: Digest::of(
+            key: Digest::of_bytes(
                 format!(
                     "{:?}",
                     (

@@ -96,10 +96,10 @@ impl Saved {
 
     fn correct(&self, asked: &Test, ticket: &Ticket) -> Result<Correction> {
         let saved = asked.edited(self.text.clone());
-        let regenerated = match wavecheck_review::refresh(asked, &Options::default(), ticket) {
+        let regenerated = match asked.refresh(&Options::default(), ticket) {
             Ok(all) => {
                 let scope = self.intent.scope(&all);
-                let all = wavecheck_review::refresh(&saved, &Options::default(), ticket)?;
+                let all = saved.refresh(&Options::default(), ticket)?;
                 scope.regenerate(&saved, &all, ticket)?
             }
             Err(NotRegenerated::Cancelled) => return Err(Error::Outdated),

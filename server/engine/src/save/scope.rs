@@ -146,10 +146,10 @@ impl Intent {
         // A function that is in the last commit as it stands, checks and all, has been committed or checked out since
         // its edit.
         let texts: FxHashMap<_, _> = committed
-            .functions()
+            .checked_items()
             .map(|old| (old.fingerprint(), old.text()))
             .collect();
-        let uncommitted = file.functions().filter(|function| {
+        let uncommitted = file.checked_items().filter(|function| {
             let old = texts.get(&function.fingerprint());
             (edited.has_changed_runs || edited.reached.contains(function.name().as_bstr()))
                 && !old.is_some_and(|old| old.lines().eq(function.text().lines()))
@@ -208,7 +208,7 @@ impl Scope<'_> {
                         only: Some(functions.clone()),
                         ..Options::default()
                     };
-                    regenerated.generated = wavecheck_review::refresh(test, &options, ticket)?;
+                    regenerated.generated = test.refresh(&options, ticket)?;
                 }
             }
         }

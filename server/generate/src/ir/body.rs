@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashSet;
+use wavecheck_memo::Digest;
 
 use super::{
     output::Printed,
@@ -11,7 +12,7 @@ use super::{
     style::Style,
     values::{Context, Scanner, Space},
 };
-use crate::{args::UtcArgs, memo::Digest};
+use crate::args::UtcArgs;
 
 /// Parts that the flags leave unchecked are empty.
 #[derive(Clone, Debug)]
@@ -38,7 +39,8 @@ impl Body {
             signature,
             body,
         } = *printed;
-        Digest::of(&[attributes, prelude, name, signature].join(&b'\n')).and(Digest::of(body))
+        Digest::of_bytes(&[attributes, prelude, name, signature].join(&b'\n'))
+            .and(Digest::of_bytes(body))
     }
 
     pub fn new(printed: &Printed, args: &UtcArgs, style: &Style) -> Body {

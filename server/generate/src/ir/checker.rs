@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
+use wavecheck_memo::Digest;
 
 use super::{
     block::Block,
@@ -19,7 +20,6 @@ use crate::{
     args::UtcArgs,
     input::Input,
     line::push_line,
-    memo::Digest,
     output::unquoted,
     prefixes::{self, Agreement, Coverage},
 };
@@ -231,7 +231,7 @@ impl<'a> Checker<'a> {
             style.function_signature,
             style.keep_comments,
         );
-        let context = Digest::hashed(&(prefix, old, flags, scope().digests(), block.access_types));
+        let context = Digest::of(&(prefix, old, flags, scope().digests(), block.access_types));
         input.memo.get(input.key.and(body.key).and(context), || {
             let first = write(old);
             if !input.dialect.repairs_checks

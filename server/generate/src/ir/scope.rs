@@ -1,7 +1,7 @@
 //! The variables for globals that earlier checks have defined.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::xxh3_64;
+use wavecheck_memo::Digest;
 
 use super::values::{Role, Space};
 
@@ -26,7 +26,7 @@ pub(super) struct Defined {
 impl Defined {
     pub fn insert(&mut self, key: ValueKey, variable: Variable) {
         self.digest =
-            (self.digest).wrapping_add(xxh3_64(&[&key.1[..], &variable.name].join(&b' ')));
+            (self.digest).wrapping_add(Digest::of(&(&key.1[..], &variable.name)).0 as u64);
         self.names.insert(variable.name.clone());
         self.variables.insert(key, variable);
     }

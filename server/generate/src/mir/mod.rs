@@ -9,6 +9,7 @@ use std::{ops::Range, sync::Arc};
 
 use bstr::{BString, ByteSlice};
 use bytes::Bytes;
+use wavecheck_memo::Digest;
 use wavecheck_script::Edit;
 use wavecheck_testfile::{Language, line_ending};
 
@@ -23,7 +24,6 @@ use crate::{
     escape::wildcards,
     input::Input,
     line::{Line, line_at, lines_with},
-    memo::Digest,
     outcome::Reason,
     output::{Functions, Printed},
     run::Format,
@@ -206,10 +206,7 @@ fn function(
         };
     };
     let layout = template.layout;
-    let key = input
-        .key
-        .and(functions.key(name))
-        .and(Digest::hashed(&layout));
+    let key = input.key.and(functions.key(name)).and(Digest::of(&layout));
     let block = input.memo.get(key, || {
         Block::new(
             input,

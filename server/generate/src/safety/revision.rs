@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
+use wavecheck_memo::Digest;
 use wavecheck_testfile::line_ending;
 
 use super::{
@@ -18,7 +19,6 @@ use crate::{
     generator::Generator,
     input::Input,
     line::lines,
-    memo::Digest,
     outcome::Change,
 };
 
@@ -68,8 +68,8 @@ impl Revision {
         );
         let key = input
             .key_of(section.old.clone())
-            .and(Digest::of(new))
-            .and(Digest::hashed(&context));
+            .and(Digest::of_bytes(new))
+            .and(Digest::of(&context));
         input.memo.get(key, || {
             let old = &input.text[section.old.clone()];
 

@@ -1,7 +1,10 @@
 //! Diagnostics for what regenerating would change, and for what it cannot.
 
+use std::fmt::Display;
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
-use wavecheck_generate::{Generated, LeftAlone, Reason, Refusal, Stale};
+use wavecheck_generate::{Generated, LeftAlone, Reason, Recourse, Refusal, Stale};
 use wavecheck_runner::Verdict;
 use wavecheck_testfile::line_at;
 
@@ -113,12 +116,25 @@ fn of_refusal(test: &Test, checked: &Checked, refusal: &Refusal) -> Option<Diagn
         Refusal::OtherTarget { run, .. }
         | Refusal::NoTarget { run }
         | Refusal::NeedsNewerCompiler { run, .. } => test.file().script().run(*run)?.range.clone(),
+        Refusal::BadTemplate { range, .. } => range.clone(),
         _ => line_at(test.text(), 0),
     };
-    Some(Diagnostic::new(
+    Some(match refusal.recourse() {
+        Some(Recourse::ChooseCompiler) => refused(
+            range,
+            format_args!(
+                "{refusal}; choose such a build with `--llvm-bin` or the setting `llvmBin`"
+            ),
+        ),
+        _ => refused(range, refusal),
+    })
+}
+
+fn refused(range: Range<usize>, cause: impl Display) -> Diagnostic {
+    Diagnostic::new(
         Severity::Information,
         NOT_REGENERATED,
         range,
-        format!("not regenerated: {refusal}"),
-    ))
+        format!("not regenerated: {cause}"),
+    )
 }

@@ -12,7 +12,7 @@ use wavecheck_testfile::TestFile;
 use super::gpu::Gpu;
 use super::names::Names;
 use super::{Assignment, Bodies, Regenerator, UnusedPrefix, runs_with};
-use crate::merge_conflicts::resolving;
+
 use crate::run_line::{prefixes_of, set_prefixes};
 
 /// A new prefix can take a function away from an old one, which may leave another RUN line in need.
@@ -22,7 +22,7 @@ const ROUNDS: usize = 4;
 ///
 /// Each RUN line that lacks checks gains one prefix, which is the least that can mend it. No other line gains any.
 pub fn repair_prefixes(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
-    resolving(test, options, |test, options| {
+    test.without_conflicts(options, |test, options| {
         let plain = test.regenerate(options, ticket)?;
         if plain.conflicts.is_empty() {
             return Ok(plain);

@@ -6,6 +6,8 @@ use wavecheck_runner::{Cancelled, Status, Ticket};
 
 use crate::{Harm, Test, map_in_parallel};
 
+mod merge;
+
 pub type Regeneration = Result<Generated, NotRegenerated>;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -14,6 +16,7 @@ pub enum NotRegenerated {
     Cancelled,
     #[error(transparent)]
     Refused(#[from] Refusal),
+
     #[error("{0}")]
     ForeignCompiler(String),
     #[error(transparent)]
@@ -27,15 +30,18 @@ impl From<Cancelled> for NotRegenerated {
 }
 
 impl Test {
-    /// Does what LLVM's update scripts do, but returns edits and writes nothing.
+    /// Does what LLVM's update scripts do, but returns edits and writes nothing. It resolves the merge conflicts that lie
+    /// only in generated checks.
     pub fn regenerate(&self, options: &Options, ticket: &Ticket) -> Regeneration {
-        let (plan, outputs) = self.generator_outputs(options, ticket)?;
-        Ok(plan.generate(&outputs, &self.lineage.memo))
+        self.without_conflicts(options, |test, options| {
+            let (plan, outputs) = test.generator_outputs(options, ticket)?;
+            Ok(plan.generate(&outputs, &test.lineage.memo))
+        })
     }
 
     /// Regenerates a test that has a generator's note, and refuses any other.
     pub fn refresh(&self, options: &Options, ticket: &Ticket) -> Regeneration {
-        if Generator::of_notes(self.text())?.is_empty() {
+        if Generator::of_notes(self.text()).is_ok_and(|generators| generators.is_empty()) {
             return Err(Refusal::NotGenerated.into());
         }
         self.regenerate(options, ticket)

@@ -3,6 +3,7 @@
 mod commands;
 mod diagnostics;
 mod edits;
+mod generators;
 mod measure;
 mod rebuild;
 mod review;
@@ -19,13 +20,15 @@ use rig::Rig;
 
 type Part = fn(&Rig) -> Result<()>;
 
-const PARTS: [(&str, Part); 13] = [
+const PARTS: [(&str, Part); 15] = [
     ("edit-large", edits::in_large_tests),
     ("edit-median", edits::in_median_tests),
     ("edit-hand-written", diagnostics::in_hand_written_tests),
     ("edit-opt", diagnostics::in_opt_tests),
     ("update-median", commands::update_median_tests),
     ("update-suite", commands::update_suite),
+    ("update-mc", generators::update_mc_test),
+    ("update-long-function", generators::update_long_function),
     ("check-suite", commands::check_suite),
     ("diff", review::diff),
     ("update-rebuilt", rebuild::update_failing),

@@ -159,13 +159,12 @@ impl Rig {
     /// The test's own update script.
     pub fn script(&self, stage: &Stage, test: &Test, bin: &Path) -> Command {
         let generator = test.generator.unwrap_or(Generator::Asm);
-        let (flag, tool) = if generator == Generator::Ir {
-            ("--opt-binary", "opt")
-        } else {
-            ("--llc-binary", "llc")
-        };
+        let tool = generator.tool();
         let mut command = self.python(stage, generator.script());
-        command.arg(flag).arg(bin.join(tool)).arg(stage.path(test));
+        command
+            .arg(format!("--{tool}-binary"))
+            .arg(bin.join(tool))
+            .arg(stage.path(test));
         command
     }
 

@@ -19,7 +19,7 @@ impl Census {
     pub fn of(test: &GeneratedTest) -> Census {
         let file = test.parse();
         let text = file.text();
-        let owned = prefixes_from(&file, &["llc", "opt"]);
+        let owned = prefixes_from(&file, &["llc", "opt", "llvm-mc"]);
         let of_ir = prefixes_from(&file, &["opt"]);
         let directives: Vec<Directive> = file.directives(0..text.len()).collect();
         let checks_at_end = text.contains_str("--include-generated-funcs");
@@ -30,7 +30,7 @@ impl Census {
         for (index, directive) in directives.iter().enumerate() {
             let prefix = &text[directive.prefix.clone()];
             let pattern = &text[directive.pattern.clone()];
-            let function = file.function_at(directive.range.start);
+            let function = file.checked_item_at(directive.range.start);
             let is_next =
                 |other: Option<&Directive>| other.is_some_and(|other| other.suffix == Suffix::Next);
             let ends_block =
@@ -45,7 +45,7 @@ impl Census {
                     || directive.suffix == Suffix::Plain && ends_block
                     || pattern.contains_str("{{") && !pattern.ends_with(b"  $}}")
             };
-            let lists_unused_prefix = function.is_none() && pattern == b"{{.*}}";
+            let lists_unused_prefix = pattern == b"{{.*}}";
             let is_foreign = !owned.contains(prefix)
                 || matches!(
                     directive.suffix,
@@ -98,6 +98,10 @@ impl Census {
 /// The prefixes of the RUN lines that pipe one of the tools straight into FileCheck.
 pub fn prefixes_from<'a>(file: &'a TestFile, tools: &[&str]) -> BTreeSet<&'a [u8]> {
     let pipes = |run: &&Run| match run.commands().collect::<Vec<_>>().as_slice() {
+        // The MC script alone takes a command that is expected to fail.
+        [tool, .., last] if tool.runs("llvm-mc") => {
+            tools.contains(&"llvm-mc") && last.runs("FileCheck")
+        }
         [.., tool, last] => tools.contains(&tool.words[0].as_str()) && last.runs("FileCheck"),
         _ => false,
     };

@@ -1,10 +1,10 @@
-//! Removes or falsifies the checks in a test's functions.
+//! Removes or falsifies the checks of a test's functions or statements.
 
 use bstr::ByteSlice;
 use wavecheck_script::{Edit, apply};
 use wavecheck_testfile::{Item, ItemKind, Suffix};
 
-use super::{GeneratedTest, IR_SCRIPT, census::prefixes_from};
+use super::{ANALYSIS_SCRIPT, GeneratedTest, IR_SCRIPT, MC_SCRIPT, census::prefixes_from};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Damage {
@@ -29,10 +29,10 @@ impl Damage {
         let text = file.text();
         let owned = prefixes_from(
             &file,
-            &[if test.script == IR_SCRIPT {
-                "opt"
-            } else {
-                "llc"
+            &[match test.script {
+                IR_SCRIPT | ANALYSIS_SCRIPT => "opt",
+                MC_SCRIPT => "llvm-mc",
+                _ => "llc",
             }],
         );
         let is_seen = |function: &&Item| {
@@ -43,7 +43,13 @@ impl Damage {
             .functions()
             .filter(is_seen)
             .filter(|function| function.range().end <= end);
-        let directives = functions.flat_map(|function| file.directives(function.range()));
+        // The checks of statements stand between them.
+        let is_mc = test.script == MC_SCRIPT;
+        let first = file.checked_items().next().filter(|_| is_mc);
+        let ranges = functions
+            .map(Item::range)
+            .chain(first.map(|first| first.range().start..end));
+        let directives = ranges.flat_map(|range| file.directives(range));
         let mut random = fastrand::Rng::with_seed(seed);
         let mut edits = Vec::new();
         for directive in
@@ -55,7 +61,8 @@ impl Damage {
             let end = text[directive.range.end..]
                 .find_byte(b'\n')
                 .map_or(text.len(), |at| directive.range.end + at + 1);
-            if text[start..directive.range.start].trim_ascii() != b";" {
+            let marker = text[start..directive.range.start].trim_ascii();
+            if marker != b";" && !(is_mc && matches!(marker, b"//" | b"#")) {
                 continue;
             }
             edits.extend(match (self, directive.suffix) {
@@ -68,6 +75,9 @@ impl Damage {
                     2 => Some(Edit::insert(start, &text[start..end])),
                     _ => None,
                 },
+                (Damage::MadeWrong, Suffix::Plain) if is_mc && random.u8(0..4) == 0 => {
+                    Some(Edit::insert(directive.range.end, " wrong"))
+                }
                 _ => None,
             });
         }

@@ -30,13 +30,17 @@ const REPETITIONS: usize = 30;
 const TRIED_FOR_INSTABILITY: usize = 10;
 
 const IR_SCRIPT: &str = "update_test_checks.py";
-const SCRIPTS: [&str; 3] = [
+const ANALYSIS_SCRIPT: &str = "update_analyze_test_checks.py";
+const MC_SCRIPT: &str = "update_mc_test_checks.py";
+const SCRIPTS: [&str; 5] = [
     "update_llc_test_checks.py",
     "update_mir_test_checks.py",
     IR_SCRIPT,
+    ANALYSIS_SCRIPT,
+    MC_SCRIPT,
 ];
 
-/// A test whose first line names one of the three scripts.
+/// A test whose first line names one of those scripts.
 #[derive(Clone)]
 struct GeneratedTest {
     name: String,

@@ -12,7 +12,7 @@ use wavecheck_testfile::{ItemKind, Language};
 use crate::bases::Base;
 use crate::flags::Flags;
 use crate::guard::{Guard, Guards};
-use crate::output::{Layout, Place, messages};
+use crate::output::{Layout, Place, has_numbered_metadata, messages};
 use crate::source::{Code, Plan};
 use crate::{Slice, WholeReason, function_bodies};
 
@@ -118,6 +118,10 @@ impl Compilation<'_> {
                 && messages::depends_on_layout(&output.stderr)
             {
                 return Err(WholeReason::SignificantComments.into());
+            }
+            // A verifier prints metadata with the numbers that it has in the slice.
+            if !messages::names_a_line(&output.stderr) && has_numbered_metadata(&output.stderr) {
+                return Err(WholeReason::ModuleNumbers.into());
             }
             let messages = Slice::of_items(&self.code.file, &slice).relocate(&output.stderr);
             let output = Output {

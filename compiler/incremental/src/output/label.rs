@@ -63,11 +63,13 @@ pub(super) fn verify_assembly(text: &[u8], numbers: Numbers) -> Result<usize, Wh
         .ok_or(WholeReason::ModuleNumbers)
 }
 
+pub(crate) fn has_numbered_metadata(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'!', text).any(|at| text.get(at + 1).is_some_and(u8::is_ascii_digit))
+}
+
 /// MIR's module-wide numbers, those of metadata, scopes, symbols and R600's clauses, cannot be worked out from one function.
 pub(super) fn verify_mir(text: &[u8]) -> Result<(), WholeReason> {
-    let has_metadata =
-        memchr::memchr_iter(b'!', text).any(|at| text.get(at + 1).is_some_and(u8::is_ascii_digit));
-    match has_metadata
+    match has_numbered_metadata(text)
         || ["_FENCE", "<mcsymbol", "CF_ALU"]
             .iter()
             .any(|it| text.contains_str(it))

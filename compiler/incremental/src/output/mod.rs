@@ -4,6 +4,7 @@ mod label;
 mod layout;
 pub(crate) mod messages;
 
+pub(crate) use label::has_numbered_metadata;
 pub use label::without_label_numbers;
 pub use layout::function_bodies;
 pub(crate) use layout::{Layout, Place};

@@ -33,6 +33,22 @@ fn an_error_comes_from_a_slice_with_the_tests_line_and_the_base_survives() {
 }
 
 #[test]
+fn invalid_metadata_is_quoted_with_the_tests_numbers() {
+    let load = |name: &str, node: usize| {
+        format!(
+            "define i32 @{name}(ptr %p) {{\n  %x = load i32, ptr %p, !range !{node}\n  ret i32 %x\n}}\n"
+        )
+    };
+    let text = load("a", 0) + &load("b", 1) + "!0 = !{i32 0, i32 9}\n!1 = !{i32 1, i32 8}\n";
+    let mut document = Document::open(HSA, &text);
+    assert_eq!(
+        document.edit("i32 8}", "i32 8, i32 2, i32 5}"),
+        whole(WholeReason::ModuleNumbers)
+    );
+    assert!(document.expected().stderr.contains_str("!1 = "));
+}
+
+#[test]
 fn a_missing_brace_is_reported_at_the_next_function() {
     let mut document = Document::open(HSA, &commented(4));
     assert_eq!(

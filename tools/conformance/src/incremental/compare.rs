@@ -133,14 +133,18 @@ impl Trial<'_> {
         let compiled = self
             .incremental
             .compile(self.runner, file, &job, need, &ticket())?;
-        let case = difference(&compiled, expected).map_or(Ok(()), |difference| {
-            Err(format!(
-                "{}, {what}: {difference} ({} {})",
-                self.name,
-                job.tool,
-                job.args.join(" ")
-            ))
-        });
+        let guard = (!self.incremental.run_guards(self.runner, &ticket())?)
+            .then(|| "the unedited slice differs from the whole output".to_owned());
+        let case = difference(&compiled, expected)
+            .or(guard)
+            .map_or(Ok(()), |difference| {
+                Err(format!(
+                    "{}, {what}: {difference} ({} {})",
+                    self.name,
+                    job.tool,
+                    job.args.join(" ")
+                ))
+            });
         Ok((compiled.route, case))
     }
 

@@ -27,9 +27,9 @@ pub struct Job {
     pub cwd: String,
     /// Variables that the test sets.
     pub env: Vec<(String, String)>,
-    /// Where the test's own text enters, if it does so unchanged and in just one place.
+    /// Which input is the test's own text, if exactly one is.
     pub own_text: Option<OwnText>,
-    /// It may read a file that only its input names, so no earlier output can stand for it.
+    /// Its input may name further files, as `.include` does. `files` may lack those, so its output is never cached.
     pub reads_unknown_files: bool,
     pub origin: Origin,
 }

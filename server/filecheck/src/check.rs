@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
-use xxhash_rust::xxh3::xxh3_128;
+use wavecheck_memo::Digest;
 
 use crate::{
     CheckFailure, CheckFailureKind, Directive, Error, ErrorKind, Match, MatchMemo, Options, Report,
@@ -216,7 +216,7 @@ impl InputChecker<'_> {
             .wanted
             .as_ref()
             .is_some_and(|wanted| block.touches(wanted));
-        let key = (block.hash(extent as u8), xxh3_128(input));
+        let key = (block.hash(extent as u8), Digest::of_bytes(input));
         if !wants_matches
             && let Some(known) = self.memo.blocks.get(&key)
             && self.outer.gives(&known.reads)

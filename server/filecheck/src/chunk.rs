@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use xxhash_rust::xxh3::xxh3_128;
+use wavecheck_memo::Digest;
 
 use crate::{
     Directive, DirectiveKind, Error, ErrorKind, canonical,
@@ -17,13 +17,13 @@ use crate::{
 #[derive(Clone)]
 pub(crate) struct Chunk {
     pub range: Range<usize>,
-    pub hash: u128,
+    pub hash: Digest,
 }
 
 impl Chunk {
     pub fn new(text: &[u8], range: Range<usize>) -> Chunk {
         Chunk {
-            hash: xxh3_128(&text[range.clone()]),
+            hash: Digest::of_bytes(&text[range.clone()]),
             range,
         }
     }
@@ -162,7 +162,7 @@ impl ChunkParser<'_> {
                 summary.first_ordered = Some(entry.directive(rules));
             }
             if entry.kind == DirectiveKind::Label {
-                let hash = xxh3_128(&text[entry.start..entry.written.end]);
+                let hash = Digest::of_bytes(&text[entry.start..entry.written.end]);
                 let written = entry.written.start - head.start..entry.written.end - head.start;
                 let label = Label::new(
                     ParsedDirective {

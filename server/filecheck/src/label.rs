@@ -4,6 +4,8 @@ use std::{cell::OnceCell, ops::Range};
 
 use memchr::memmem::Finder;
 
+use wavecheck_memo::Digest;
+
 use crate::{
     canonical::{Canonical, is_blank},
     chunk::ParsedDirective,
@@ -15,13 +17,13 @@ use crate::{
 pub(crate) struct Label {
     /// Its positions count from its own start, so that it stays valid when it moves.
     pub entry: ParsedDirective,
-    pub hash: u128,
+    pub hash: Digest,
     /// The longest plain word of the pattern, which finds candidate lines. `None` if a match can span lines.
     word: Option<Finder<'static>>,
 }
 
 impl Label {
-    pub fn new(entry: ParsedDirective, hash: u128, rules: &Rules) -> Label {
+    pub fn new(entry: ParsedDirective, hash: Digest, rules: &Rules) -> Label {
         let bound = entry.pattern.unbound();
         let word = (bound.literals().into_iter())
             .flat_map(|literal| literal.split(|&byte| is_blank(byte)))

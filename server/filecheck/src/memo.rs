@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
-use wavecheck_memo::Generations;
+use wavecheck_memo::{Digest, Generations};
 
 use crate::{
     block::BlockResult,
@@ -28,9 +28,9 @@ pub struct MatchMemo {
 /// What holds for one set of options.
 #[derive(Default)]
 pub(crate) struct RunMemo {
-    pub summaries: Generations<u128, Arc<ChunkSummary>>,
+    pub summaries: Generations<Digest, Arc<ChunkSummary>>,
     /// By the hashes of a block's directives and of its part of the input.
-    pub blocks: Generations<(u128, u128), Arc<BlockResult>>,
+    pub blocks: Generations<(Digest, Digest), Arc<BlockResult>>,
 }
 
 impl MatchMemo {

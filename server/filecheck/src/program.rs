@@ -3,8 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use bstr::ByteSlice;
-use wavecheck_memo::Generations;
-use xxhash_rust::xxh3::xxh3_128;
+use wavecheck_memo::{Digest, Generations};
 
 use crate::{
     DirectiveKind, Error, ErrorKind,
@@ -105,16 +104,12 @@ pub(crate) struct Block<'a> {
 
 impl Block<'_> {
     /// Identifies the directives wherever they stand, together with `variant`.
-    pub fn hash(&self, variant: u8) -> u128 {
-        let mix = |hash: u128, more: u128| {
-            xxh3_128([hash.to_le_bytes(), more.to_le_bytes()].as_flattened())
-        };
-        let start = self.closing.map_or(0, |(label, _)| label.hash) ^ u128::from(variant);
+    pub fn hash(&self, variant: u8) -> Digest {
+        let start = Digest::of(&(self.closing.map(|(label, _)| label.hash), variant));
         self.spans.iter().fold(start, |hash, span| {
-            mix(
-                hash,
-                span.chunk.hash.wrapping_add(span.indices.start as u128),
-            )
+            hash.and(Digest(
+                span.chunk.hash.0.wrapping_add(span.indices.start as u128),
+            ))
         })
     }
 
@@ -144,7 +139,7 @@ impl CheckFile {
         predefined: &Predefined<'a>,
         text: &'a [u8],
         chunks: &[Chunk],
-        summaries: &mut Generations<u128, Arc<ChunkSummary>>,
+        summaries: &mut Generations<Digest, Arc<ChunkSummary>>,
     ) -> (CheckFile, ChunkDirectives<'a>) {
         let rules = predefined.rules;
         let mut parser = ChunkParser {

@@ -16,11 +16,11 @@ use crate::Key;
 
 /// Each shard is trimmed by itself, so that no write has to list the whole cache.
 const SHARDS: u64 = 16;
-/// A shard is trimmed about this many times while its own size is written to it.
+/// A shard is trimmed about this many times while as many bytes as it may hold are written to it.
 const TRIMS_PER_TURNOVER: u64 = 8;
-/// What the smallest file takes.
+/// A file takes a whole number of these on disk.
 const BLOCK: u64 = 4096;
-/// A hit renews an entry that is older than this.
+/// Entries are evicted by modification time. A hit updates that time only if it is older than this, to save writes.
 const RENEWAL_AGE: Duration = Duration::from_secs(3600);
 const CHECKSUM_BYTES: usize = 16;
 

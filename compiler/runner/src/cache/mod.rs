@@ -14,7 +14,7 @@ use crate::Key;
 use disk::Disk;
 
 const MEMORY_BYTES: usize = 16 << 20;
-/// Beside a disk, whose recent files the kernel keeps in memory anyway.
+/// Less is kept in memory when there is a disk cache, since the kernel caches its recent files anyway.
 const FRONT_BYTES: usize = 2 << 20;
 /// What an entry in memory costs besides its bytes.
 const ENTRY_BYTES: usize = 128;

@@ -120,7 +120,8 @@ fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .map(|entry| entry.path())
 }
 
-/// A path such as `/proc/self/cwd/llvm` would fit a stranger's files wherever they are unpacked.
+/// A stranger cannot know where their archive will be unpacked, but a build in it could still name its checkout by a
+/// path such as `/proc/self/cwd/llvm`.
 fn names_one_place(path: &Path) -> bool {
     path.is_absolute()
         && !path.starts_with("/proc")

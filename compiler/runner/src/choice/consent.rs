@@ -8,7 +8,7 @@ use wavecheck_memo::Digest;
 
 use crate::cache::user_directory;
 
-/// One small file for each build, so that servers never write the same file. It names the build for the user.
+/// There is one file for each build, so that two servers never write the same one. It holds the answer and the path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Consent {
     directory: Option<PathBuf>,

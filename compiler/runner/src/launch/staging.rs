@@ -17,12 +17,12 @@ use crate::policy::{Kind, Permit};
 use crate::tool::{Form, Tool};
 use crate::{Job, path};
 
-/// With one `/..` for each level of the working directory, this leads to the job's directory.
-/// Unlike that directory's name it never varies, so it can be removed even when it resurfaces from bitcode.
+/// The prefix is this, followed by one `/..` for each level of the working directory. It is the same for every job, so
+/// it can also be removed from the output of a later job, which finds it in the bitcode that this one wrote.
 const MARKER: &str = wavecheck_process::WORKING_DIRECTORY;
 
 pub(super) fn is_needed(job: &Job, tool: &Tool, permit: &Permit) -> bool {
-    // A worker takes its input from memory.
+    // The embedded compiler can take one input file from memory, and then needs no copy of it.
     let overlaid = match job.files.as_slice() {
         [(path, _)] if tool.form == Form::Embedded && job.args.contains(path) => Some(path),
         [] => None,
@@ -135,7 +135,7 @@ fn redirect(argument: &str, prefix: &str, job: &Job, kind: Kind) -> String {
         }
         let resolved = path::resolve("/", rest);
         let is_input = job.files.iter().any(|(file, _)| *file == resolved);
-        // To a text filter, `/x/d` may be a script. It cannot write, so it may see real paths.
+        // An argument of a text filter, such as `/x/d`, may be a script and no path, so only its inputs are redirected.
         let is_operand = start == 0 || argument.starts_with('-');
         if kind == Kind::Llvm || is_operand && (is_input || path::is_scratch(&resolved)) {
             redirected.extend([&argument[copied..start], prefix]);

@@ -81,7 +81,7 @@ pub(super) fn check(job: &Job) -> Result<Permit, Refused> {
             permit.outputs.push(job.cwd.clone());
         }
         let next = job.args.get(index + 1).map(String::as_str);
-        // Debug information names the source files, and another machine may share the cache.
+        // Neither the source files that debug information names nor the host's processor are part of the job's key.
         let shows_source = job.tool == "llvm-objdump" && (name == "source" || name.contains('S'));
         permit.is_repeatable &= !shows_source && value.or(next) != Some("native");
         if matches!(name, "passes" | "run-pass" | "opt-pipeline")
@@ -246,7 +246,7 @@ fn check_operands(job: &Job, names_output: bool, permit: &mut Permit) -> Result<
                 add_output(permit, job, text, index)?;
             }
         }
-        // These write beside their input. For a test, that is beside its copy.
+        // Without `-o` these write beside their input, which in the job's directory is a copy.
         "llc" | "llvm-as" | "llvm-dis" if !names_output => {
             for (text, _) in operands.filter(|(text, _)| !path::is_stream(text)) {
                 let input = path::resolve(&job.cwd, text);

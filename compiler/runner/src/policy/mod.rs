@@ -45,7 +45,7 @@ const TEXT_TOOLS: [&str; 14] = [
 /// The sorts of program that may run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// Has too many options to know them all, so it is never shown a real path.
+    /// One of LLVM's tools. They have too many options to check them all, so they get only paths to copies.
     Llvm,
     /// A system filter that, with the options allowed here, only reads.
     Text,
@@ -105,7 +105,7 @@ pub(crate) fn check(kind: Kind, job: &Job) -> Result<Permit, Refused> {
     for (name, value) in &job.env {
         check_variable(name, value).map_err(whole)?;
     }
-    // These become real files and directories under the job's own.
+    // These are created under the job's directory, so none may hold a `..` that leads out of it.
     let mut made = job
         .files
         .iter()
@@ -147,7 +147,7 @@ pub(crate) fn check_variable(name: &str, value: &str) -> Result<(), Refusal> {
     }
 }
 
-/// Recognizes a failure that says nothing about the test: the tool's own way of refusing, or the machine's.
+/// Turns a failure that says nothing about the test into an error: a refusal by sed's sandbox, a shortage, or a kill.
 pub(crate) fn check_failure(kind: Kind, job: &Job, output: &Output) -> Result<(), RunError> {
     const SHORTAGES: [&str; 17] = [
         "No space left on device",

@@ -16,14 +16,14 @@ pub(super) fn independent(runner: &Runner, lines: &[List]) -> Vec<Vec<usize>> {
                 .map(|claim| (claim, line)),
         );
     }
-    // A file in the working directory can be named by any word of any line.
+    // Any word of any line could name a file in the working directory, so a claim there keeps all lines together.
     if claims
         .iter()
         .any(|(claim, _)| !path::is_within(claim, TEMPORARY))
     {
         return vec![(0..lines.len()).collect()];
     }
-    // Sorted, a claim comes just before the longer ones that it covers.
+    // Lines whose claims overlap go in one group. After sorting, a claim comes just before those that it is a prefix of.
     claims.sort();
     let mut group_of: Vec<usize> = (0..lines.len()).collect();
     for run in split_by_stem(&claims) {
@@ -56,7 +56,7 @@ fn split_by_stem(mut claims: &[(String, usize)]) -> impl Iterator<Item = &[(Stri
     })
 }
 
-/// The beginnings of all scratch paths that the command may touch.
+/// The command's claims: prefixes that together cover every scratch path that it may touch.
 fn claimed(runner: &Runner, command: &Command) -> Vec<String> {
     let tool = command.tool().map_or("", Word::as_str);
     let mut claims = Vec::new();

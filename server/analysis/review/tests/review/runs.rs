@@ -239,6 +239,19 @@ fn prefixes_are_named_after_the_gpu_in_the_triple() {
 }
 
 #[test]
+fn a_line_borrows_no_prefix_from_another_family_whose_output_happens_to_agree() {
+    let float =
+        "\ndefine float @g(float %a, float %b) {\n  %r = fadd float %a, %b\n  ret float %r\n}\n";
+    let lines = [
+        ("9.00", "GCN,GFX9"),
+        ("11.00", "GCN"),
+        ("12.00", "GCN,GFX12"),
+    ];
+    let lines = lines.map(|(gpu, prefixes)| line(&format!("-mtriple=amdgpu{gpu}"), prefixes));
+    assert_eq!(prefixes(&fresh(&(lines.concat() + float)))[1], "GCN,GFX11");
+}
+
+#[test]
 fn a_new_prefix_follows_the_names_that_the_test_has() {
     let wave = |gpu: &str, size, prefixes| {
         line(

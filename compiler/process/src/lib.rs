@@ -11,6 +11,7 @@ pub mod loader;
 mod outcome;
 pub mod own;
 mod process;
+pub mod question;
 pub mod relocate;
 mod resident;
 mod scratch;

@@ -78,3 +78,9 @@ pub(crate) fn give_way_to_short_work() {
         }
     }
 }
+
+/// Leaves Ctrl-C to a child that has the terminal. Children that start later would ignore it too.
+pub fn ignore_interrupts() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+}

@@ -3,6 +3,7 @@
 //! Everything here reads text and does no I/O. Any bytes are accepted, as a compiler may stop at any point.
 
 mod failure;
+mod flow;
 mod function;
 mod instruction;
 mod listing;
@@ -11,6 +12,7 @@ mod register;
 mod resources;
 
 pub use failure::{Failure, FailureKind};
+pub use flow::{FlowBlock, flow};
 pub use function::{Function, Syntax, functions, ir_functions};
 pub use instruction::Instruction;
 pub use listing::{Line, LineKind, Listing};

@@ -97,7 +97,8 @@ impl<'a> Line<'a> {
 
 fn assembly_lines(function: &[u8]) -> Vec<Line<'_>> {
     /// Bookkeeping for the assembler and for debuggers.
-    const HIDDEN: [&[u8]; 6] = [
+    const HIDDEN: [&[u8]; 7] = [
+        b";DEBUG_",
         b".cfi_",
         b".file",
         b".type",

@@ -21,6 +21,15 @@ impl Edit {
         Edit::replace(offset..offset, text)
     }
 
+    /// Deletes `word` and the blanks before it.
+    pub fn delete_word(text: &[u8], word: Range<usize>) -> Edit {
+        let blanks = text[..word.start]
+            .iter()
+            .rev()
+            .take_while(|byte| matches!(byte, b' ' | b'\t'));
+        Edit::delete(word.start - blanks.count()..word.end)
+    }
+
     pub fn delete(range: Range<usize>) -> Edit {
         Edit::replace(range, Vec::new())
     }

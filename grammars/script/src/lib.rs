@@ -33,7 +33,7 @@ pub use keyword::{Keyword, KeywordLine};
 pub use release::Release;
 pub use run::{Run, RunIndex, RunLines};
 pub use script::{Expectation, Script};
-pub use shell::parse_shell;
+pub use shell::{parse_shell, quote};
 pub use substitution::{Paths, Substitution};
 pub use target::{Architecture, Target, Triple};
 pub use text::Text;

@@ -155,6 +155,25 @@ impl Script {
         script
     }
 
+    /// The script of a test that is run as if `command` were its only RUN line. That stands at the start, and is empty.
+    pub fn of_command(command: &str) -> Script {
+        let mut run = Run {
+            index: RunIndex(0),
+            range: 0..0,
+            lines: Vec::new(),
+            line: 1,
+            text: Text::standing_for(command, 0..0),
+            defined: Text::default(),
+            list: List::default(),
+            prefixes: Vec::new(),
+        };
+        Script {
+            errors: Vec::from_iter(run.analyze(&[]).err()),
+            runs: vec![run],
+            ..Script::default()
+        }
+    }
+
     /// Only validates `ALLOW_RETRIES:`. The tools are deterministic, so a second try would change nothing.
     fn check_retries(&self, line: &KeywordLine, test: &[u8]) -> Result<(), ScriptError> {
         let first = self
@@ -224,7 +243,7 @@ impl Script {
     /// only in that `changed` (a range of `test`) replaces other bytes. Looks at those lines alone.
     pub fn is_unaffected_by(&self, test: &[u8], changed: Range<usize>) -> bool {
         let start = memchr::memrchr(b'\n', &test[..changed.start]).map_or(0, |newline| newline + 1);
-        self.lines.last().is_none_or(|last| last.range.end < start)
+        (self.lines.last()).map_or(self.runs.is_empty(), |last| last.range.end < start)
             && !keyword::contains_keyword(&test[start..keyword::line_end(test, changed.end)])
     }
 

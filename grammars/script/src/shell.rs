@@ -1,5 +1,6 @@
 //! The parser for the shell language of lit's internal shell, which has no variables, subshells or comments.
 
+use std::borrow::Cow;
 use std::iter::Peekable;
 use std::ops::Range;
 
@@ -246,4 +247,13 @@ impl Lexer<'_> {
         }
         Err(ErrorKind::UnclosedQuote(quote).at(self.text.source_range(start..self.position)))
     }
+}
+
+/// `word` as one word for lit's shell or for a POSIX one.
+pub fn quote(word: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r#"'"'"'"#)).into()
 }

@@ -81,6 +81,14 @@ impl TestFile {
         }))
     }
 
+    /// The same text, to be run by `script` and not by its own RUN lines.
+    pub fn with_script(&self, script: Script) -> TestFile {
+        let file = TestFile::parse(self.text().clone(), self.language());
+        file.0.script.get_or_init(|| Arc::new(script));
+        file.0.items.get_or_init(|| self.items().to_vec());
+        file
+    }
+
     /// The test with a new text. Items outside the changed span keep all that is known about them.
     pub fn edited(&self, text: Bytes) -> TestFile {
         let edited = TestFile::parse(text, self.language());
@@ -187,6 +195,19 @@ impl TestFile {
         let line = &self.text()[self.target("triple")?.range()];
         let quoted = line.split(|&byte| byte == b'"').nth(1)?;
         str::from_utf8(quoted).ok().map(Triple)
+    }
+
+    /// The first `target-cpu` attribute's value.
+    pub fn target_cpu(&self) -> Option<&str> {
+        const KEY: &[u8] = b"\"target-cpu\"=\"";
+        let mut lines = self
+            .items()
+            .iter()
+            .flat_map(Item::code)
+            .map(|line| &self.text()[line]);
+        let rest =
+            lines.find_map(|line| Some(&line[memchr::memmem::find(line, KEY)? + KEY.len()..]))?;
+        str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
     }
 
     /// What `run` compiles this test with, and for which target.

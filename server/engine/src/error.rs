@@ -63,6 +63,15 @@ impl From<ViewError> for Error {
     }
 }
 
+impl From<wavecheck_reproduce::Error> for Error {
+    fn from(error: wavecheck_reproduce::Error) -> Error {
+        match error {
+            wavecheck_reproduce::Error::Run(RunError::Cancelled) => Error::Outdated,
+            error => Error::because(error),
+        }
+    }
+}
+
 /// Runs `work` on the test `name`, so that a panic ends that work alone.
 pub(crate) fn guarded<T>(
     name: impl std::fmt::Display,

@@ -15,6 +15,7 @@ mod explain;
 mod git;
 mod lint;
 mod log;
+mod reproduce;
 mod roles;
 mod runs;
 mod save;
@@ -36,6 +37,7 @@ pub use error::{Error, Result};
 pub use explain::SavedBaseline;
 pub use lint::Linted;
 pub use log::start_log;
+pub use reproduce::{Debugger, Destination, Launch, Written, with_llc_flags};
 pub use roles::{embedded_version, filecheck, run_if_internal};
 pub use runs::RunsOutcome;
 pub use settings::{Settings, UpdateOnSave};
@@ -56,7 +58,8 @@ pub use wavecheck_navigation::{
     CompletionKind, DocumentSymbol, DocumentSymbolKind, FoldKind, Hover, TRIGGER_CHARACTERS,
     TokenType,
 };
+pub use wavecheck_reproduce::Goal;
 pub use wavecheck_review::{Finding, LINTS, Refactor, RunsEdit};
-pub use wavecheck_runner::{ScratchRoot, Verdict};
-pub use wavecheck_script::{Edit, RunIndex};
+pub use wavecheck_runner::{Priority, ScratchRoot, Ticket, Verdict};
+pub use wavecheck_script::{Edit, RunIndex, quote};
 pub use wavecheck_testfile::{TestFile, line_at};

@@ -1,4 +1,5 @@
-//! The other programs that the one binary is: FileCheck, the compiler's worker, and the finisher of saves.
+//! The other programs that the one binary is: FileCheck, the compiler's worker, the finisher of saves, and the
+//! test that `llvm-reduce` runs.
 
 use std::ffi::OsStr;
 use std::io;
@@ -7,6 +8,7 @@ use std::path::Path;
 use bytes::Bytes;
 use wavecheck_filecheck::Outcome;
 pub use wavecheck_llvm::embedded_version;
+use wavecheck_runner::{INTERESTING, Reduction};
 
 use crate::save::handover;
 
@@ -17,6 +19,10 @@ pub fn run_if_internal(argument: &OsStr) {
     #[cfg(feature = "embedded")]
     if argument == WORKER {
         wavecheck_llvm::worker_main()
+    }
+    if argument == INTERESTING {
+        let candidate = std::env::args_os().nth(2).unwrap_or_default();
+        std::process::exit((!Reduction::ask(candidate.as_ref()).unwrap_or(false)).into());
     }
     if argument == handover::FINISHER {
         std::process::exit(handover::finish().is_err().into());

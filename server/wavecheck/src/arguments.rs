@@ -43,6 +43,12 @@ pub enum Command {
     /// Add, split or remove RUN lines in many tests, with their prefixes and checks
     #[command(subcommand)]
     Runs(crate::runs::Runs),
+    /// Shrink a file that makes the compiler fail to a small test
+    Reduce(crate::reduce::Reduce),
+    /// Make a test of one function, or of what one pass does to it
+    Extract(crate::extract::Extract),
+    /// Run your build's compiler on one function, under gdb or lldb
+    Debug(crate::debug::Debug),
     /// Show which compiler is used and why, and what is missing
     Doctor {
         /// A test or a directory [default: the current directory]
@@ -228,7 +234,7 @@ pub struct Lint {
     pub common: Common,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text
         .parse()
         .ok()

@@ -3,16 +3,20 @@
 mod arguments;
 mod baseline;
 mod check;
+mod debug;
 mod diff;
 mod doctor;
 mod explain;
+mod extract;
 mod filecheck;
 mod lint;
 mod manual;
 mod next;
 mod patch;
 mod progress;
+mod reduce;
 mod runs;
+mod subject;
 mod terminal;
 mod update;
 mod xunit;
@@ -69,6 +73,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Baseline(arguments) => baseline::run(&arguments)?,
         Command::Lint(arguments) => lint::run(&arguments)?,
         Command::Runs(arguments) => runs::run(arguments)?,
+        Command::Reduce(arguments) => reduce::run(&arguments)?,
+        Command::Extract(arguments) => extract::run(&arguments)?,
+        Command::Debug(arguments) => debug::run(&arguments)?,
         Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

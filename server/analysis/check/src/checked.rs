@@ -1,14 +1,20 @@
 //! What came of checking a test.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use wavecheck_filecheck::{Options, Report};
 use wavecheck_runner::{RunOutcome, Stage, TestOutcome, Verdict};
 use wavecheck_script::RunIndex;
 
+use crate::Implied;
+
 pub struct Checked {
     pub outcome: TestOutcome,
     /// In the order of the RUN lines.
     pub matchings: Vec<Matching>,
+    /// For a file without RUN lines, what came of the one that it implies. That has no part in the verdict.
+    pub implied: Option<(Implied, Arc<Checked>)>,
 }
 
 /// One FileCheck command that matched the test's own directives.
@@ -34,7 +40,8 @@ impl Checked {
 
     /// Every `llc` and `opt` command that ran.
     pub fn compiles(&self) -> impl Iterator<Item = (&RunOutcome, &Stage)> {
-        let stages = self
+        let ran = self.implied.as_ref().map_or(self, |(_, checked)| checked);
+        let stages = ran
             .outcome
             .runs
             .iter()

@@ -142,7 +142,11 @@ impl Test {
 
     /// Does what lit does.
     pub fn check(&self, ticket: &Ticket) -> Result<Checked, Cancelled> {
-        let checked = self.check_with(&[], ticket)?;
+        let mut checked = self.check_with(&[], ticket)?;
+        if let Some(implied) = self.implied(ticket) {
+            let compiled = Arc::new(implied.test.check(ticket)?);
+            checked.implied = Some((implied, compiled));
+        }
         // Where a test is expected to fail, a false pass would be shown as an error too.
         let is_unexpected = checked.verdict() == Verdict::Xpass && self.provenance.is_spliced();
         let doubtful = checked
@@ -176,6 +180,7 @@ impl Test {
             .test(&self.source, self.file.script(), &host, ticket)?;
         self.provenance.note_outcome(&outcome);
         Ok(Checked {
+            implied: None,
             outcome,
             matchings: host.into_matchings(),
         })

@@ -13,6 +13,10 @@ pub fn count(number: usize, noun: &str) -> String {
 
 pub use wavecheck_generate::name_runs;
 
+pub fn read_failure(output: &Output) -> wavecheck_output::Failure {
+    failure(output)
+}
+
 /// What a tool that failed has to say, in one line.
 pub fn describe_failure(output: &Output) -> String {
     printable(failure(output).message.as_bytes())

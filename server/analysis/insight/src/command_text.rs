@@ -1,10 +1,8 @@
 //! Writes commands as text that a POSIX shell, or lit's, can run.
 
-use std::borrow::Cow;
-
 use wavecheck_check::Test;
 use wavecheck_runner::{Job, OwnText, RunOutcome, SCRATCH};
-use wavecheck_script::{Edit, Text, apply, parse_shell};
+use wavecheck_script::{Edit, Text, apply, parse_shell, quote};
 
 /// The command as a shell needs it: with the toolchain's own programs, quoted paths and a real temporary directory.
 pub(crate) fn pasteable(test: &Test, outcome: &RunOutcome) -> Vec<u8> {
@@ -77,12 +75,4 @@ pub(crate) fn command_line(job: &Job, path: &str, reads_test: bool) -> String {
         job.tool,
         args.collect::<Vec<_>>().join(" ")
     )
-}
-
-fn quote(word: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.into();
-    }
-    format!("'{}'", word.replace('\'', r#"'"'"'"#)).into()
 }

@@ -53,6 +53,9 @@ struct Input {
 impl Results {
     pub fn new(test: Test, checked: Arc<Checked>) -> Results {
         let compiles = OnceLock::new();
+        let implied = checked.implied.as_ref();
+        let implied = implied.map(|(implied, checked)| (implied.test.clone(), checked.clone()));
+        let (test, checked) = implied.unwrap_or((test, checked));
         Results {
             test,
             checked,

@@ -35,6 +35,17 @@ pub fn diagnose(
         return vec![mark];
     }
 
+    if let Some((implied, compiled)) = &checked.implied {
+        let hint = of_whole_test(checked).map(|hint| Diagnostic {
+            fixes: implied.fixes.clone(),
+            ..hint
+        });
+        return hint
+            .into_iter()
+            .chain(diagnose(&implied.test, compiled, None))
+            .collect();
+    }
+
     if checked.verdict() == Verdict::Fail
         && !checked.compiled()
         && let Some(byte) = yaml_bytes::diagnose(test.file())

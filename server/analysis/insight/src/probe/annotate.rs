@@ -1,4 +1,6 @@
-//! Gives one function of a slice a line table, in which instruction `n` stands on line `n + 1`.
+//! Gives one function of a slice a line table, in which instruction `n` stands on line `FIRST_LINE + n`.
+
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use wavecheck_script::{Edit, apply};
@@ -10,16 +12,24 @@ const FILE: u32 = UNIT + 1;
 const VERSION: u32 = UNIT + 2;
 const SCOPE: u32 = UNIT + 3;
 
-/// `None` if `function`, an item of `slice`, has debug locations of its own.
+/// Lines below this one are those of the test's own debug information.
+pub(super) const FIRST_LINE: usize = 1 << 24;
+
+/// `function` is an item of `slice`. If it has a subprogram, it keeps that, so that its debug records stay valid.
 pub(super) fn with_line_table(slice: &TestFile, function: &Item) -> Option<Vec<u8>> {
     let text = slice.text();
-    if function.text().contains_str("!dbg") || function.text().contains_str("debug-location") {
-        return None;
-    }
     let name = function.name();
     let definition =
         (slice.functions()).find(|item| item.kind() == ItemKind::Function && item.name() == name);
+    let own_scope = definition.and_then(|definition| {
+        let header = definition.range().start..definition.body_range()?.start;
+        attached(text, header, "!dbg ")
+    });
+    let scope = own_scope
+        .clone()
+        .map_or(format!("!{SCOPE}"), |node| text[node].to_str_lossy().into());
     let mut edits = match definition {
+        Some(_) if own_scope.is_some() => Vec::new(),
         Some(definition) => describe(text, definition)?,
         None => vec![Edit::insert(0, stand_in_module(slice, &name))],
     };
@@ -29,22 +39,44 @@ pub(super) fn with_line_table(slice: &TestFile, function: &Item) -> Option<Vec<u
         edits.extend(before_first(text, function, &instructions));
     }
     for (index, instruction) in instructions.iter().enumerate() {
-        let location = format!("!DILocation(line: {}, scope: !{SCOPE})", index + 1);
-        edits.push(match function.is_ir() {
-            true => Edit::insert(instruction.range.end, format!(", !dbg {location}")),
-            false => locate_machine_instruction(text, instruction, &location),
+        // The location of a variable's value must lie in that variable's scope.
+        let code = &text[instruction.range.clone()];
+        if code.starts_with(b"DBG_") || code.contains_str("@llvm.dbg.") {
+            continue;
+        }
+        let location = format!("!DILocation(line: {}, scope: {scope})", FIRST_LINE + index);
+        let key = if function.is_ir() {
+            "!dbg "
+        } else {
+            "debug-location "
+        };
+        edits.push(match attached(text, instruction.range.clone(), key) {
+            Some(own) => Edit::replace(own, location),
+            None if function.is_ir() => {
+                Edit::insert(instruction.range.end, format!(", !dbg {location}"))
+            }
+            None => locate_machine_instruction(text, instruction, &location),
         });
     }
     edits.sort_by_key(|edit| edit.range.start);
     Some(apply(text, &edits))
 }
 
+/// The metadata node, numbered or written out, that follows the last `key` in `range`.
+fn attached(text: &[u8], range: Range<usize>, key: &str) -> Option<Range<usize>> {
+    let start = range.start + text[range.clone()].rfind(key)? + key.len();
+    let mut depth = 0;
+    let node = text[start..range.end].iter().take_while(|&&byte| {
+        let is_inside = depth > 0 || !matches!(byte, b' ' | b',' | b'{');
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        is_inside
+    });
+    Some(start..start + node.count())
+}
+
 /// Attaches a subprogram to an IR function.
 fn describe(text: &[u8], definition: &Item) -> Option<Vec<Edit>> {
     let header = &text[definition.range().start..definition.body_range()?.start - 1];
-    if header.contains_str("!dbg") {
-        return None;
-    }
     let indent = &header[..header.len() - header.trim_ascii_start().len()];
     Some(vec![
         Edit::insert(

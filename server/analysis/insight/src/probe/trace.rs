@@ -146,7 +146,7 @@ fn locate<'a>(output: &'a Bytes, name: &[u8]) -> Option<(Listing<'a>, Vec<Locate
         };
         Located {
             line,
-            sources: Vec::from_iter((number as usize).checked_sub(1)),
+            sources: Vec::from_iter((number as usize).checked_sub(annotate::FIRST_LINE)),
         }
     });
     let located = located.collect();

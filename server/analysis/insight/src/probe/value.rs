@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
-use wavecheck_runner::{Job, Key};
+use wavecheck_runner::{Blob, Job, Key};
 use wavecheck_script::{CompilerCommand, Edit, apply};
 use wavecheck_testfile::{Item, Language, TestFile, is_name_byte, unquote};
 
@@ -56,22 +56,31 @@ impl Probes<'_> {
         function: &Item,
         value: &[u8],
     ) -> Option<bool> {
-        let (runner, slice) = (results.test.runner(), compile.slice(function)?);
-        let mut args = compile.target_flags();
-        // Without a target, the analysis calls everything uniform.
-        if !args.iter().any(|flag| flag.starts_with("-mtriple"))
-            && !slice.contains_str("target triple")
-        {
-            return None;
-        }
-        args.extend(["-passes=print<uniformity>", "-disable-output"].map(String::from));
-        let job = Job::new("opt", args, slice);
+        let (runner, job) = (
+            results.test.runner(),
+            analysis(compile, compile.slice(function)?)?,
+        );
         let key = Key::of(&(runner.identity(), &job, function.name()));
         let found = self.get_or_probe(&self.cache.uniformities, key, || {
             Ok(read(&self.run(runner, &job)?.stderr, function))
         })?;
         Some((*found).as_ref()?.0.contains(&*unquote(&value[1..])))
     }
+}
+
+/// `None` without a target, as the analysis then calls everything uniform.
+fn analysis(compile: &Compile, module: Blob) -> Option<Job> {
+    let mut args = compile.target_flags();
+    let has_target = args.iter().any(|flag| flag.starts_with("-mtriple"))
+        || module.contains_str("target triple");
+    args.extend(["-passes=print<uniformity>", "-disable-output"].map(String::from));
+    has_target.then(|| Job::new("opt", args, module))
+}
+
+fn report_on<'a>(report: &'a [u8], function: &[u8]) -> Option<&'a [u8]> {
+    let own = [function, b"':\n"].concat();
+    let mut parts = report.split_str("UniformityInfo for function '");
+    parts.find_map(|part| part.strip_prefix(&own[..]))
 }
 
 impl Compile {
@@ -84,12 +93,7 @@ impl Compile {
 }
 
 fn read(report: &[u8], function: &Item) -> Option<Uniformity> {
-    const HEADING: &str = "UniformityInfo for function '";
-    let own = [&function.name()[..], b"':\n"].concat();
-    let report = report
-        .split_str(HEADING)
-        .find_map(|part| part.strip_prefix(&own[..]))?;
-
+    let report = report_on(report, &function.name())?;
     let mut divergent = FxHashSet::default();
     let mut results: Vec<(&[u8], bool)> = Vec::new();
     let mut section: &[u8] = b"";

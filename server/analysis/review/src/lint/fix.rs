@@ -20,7 +20,7 @@ impl Linter {
         selection: &Selection,
         ticket: &Ticket,
     ) -> Result<Fixed, Cancelled> {
-        let findings = self.findings(test, None, None, selection, Effort::Remembered, ticket)?;
+        let findings = self.findings(test, None, None, selection, Effort::ForFixes, ticket)?;
         let fixes: Vec<&Finding> = findings
             .iter()
             .filter(|finding| finding.has_safe_fix)

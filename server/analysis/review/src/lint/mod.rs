@@ -34,6 +34,8 @@ enum Rule {
     Quick(fn(&Subject) -> Vec<Finding>),
     /// Compiles the test, or variants of it.
     Proof(fn(&Subject, &Prover) -> Result<Vec<Finding>, Unproved>),
+    /// The same, and its fix is safe.
+    Tidying(fn(&Subject, &Prover) -> Result<Vec<Finding>, Unproved>),
 }
 
 /// The lints that are turned on.
@@ -127,12 +129,17 @@ impl Linter {
             ticket,
             subtargets: OnceCell::new(),
         };
-        let prover = Prover::new(test, checked, effort, ticket);
+        let efforts = match effort {
+            Effort::ForFixes => [Effort::Remembered, Effort::Unlimited],
+            effort => [effort; 2],
+        };
+        let [prover, tidier] = efforts.map(|effort| Prover::new(test, checked, effort, ticket));
         let mut findings = Vec::new();
         for rule in selection.rules() {
             findings.extend(match rule {
                 Rule::Quick(find) => find(&subject),
                 Rule::Proof(prove) => prove(&subject, &prover).unwrap_or_default(),
+                Rule::Tidying(prove) => prove(&subject, &tidier).unwrap_or_default(),
             });
         }
         for finding in &mut findings {

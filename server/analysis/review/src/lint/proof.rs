@@ -21,6 +21,8 @@ pub enum Effort {
     /// A proof that would take longer is skipped.
     Within(Duration),
     Unlimited,
+    /// As much as the lints with safe fixes need, and none for the others.
+    ForFixes,
 }
 
 /// There is no answer: the proof was not attempted, was cancelled, or the test does not compile.
@@ -183,6 +185,13 @@ impl<'a> Prover<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// Takes note of a variant of the test that a proof has run.
+    pub fn note(&self, checked: &Checked) {
+        if checked.outcome.may_be_accident() {
+            self.has_seen_accident.set(true);
+        }
     }
 
     fn run(&self, job: &Job) -> Result<Output, Unproved> {

@@ -17,6 +17,7 @@ mod undef;
 mod unnamed_value;
 mod unneeded_attribute;
 mod unneeded_flag;
+mod untidy_mir;
 mod unused_prefix;
 mod verify_machineinstrs;
 
@@ -24,7 +25,7 @@ use super::Lint;
 
 pub(super) const UNCHECKED_FUNCTION: &str = unchecked_function::LINT.code;
 
-pub const LINTS: [Lint; 19] = [
+pub const LINTS: [Lint; 20] = [
     dead_prefix::LINT,
     deprecated_triple::LINT,
     duplicate_flag::LINT,
@@ -42,6 +43,7 @@ pub const LINTS: [Lint; 19] = [
     unnamed_value::LINT,
     unneeded_attribute::LINT,
     unneeded_flag::LINT,
+    untidy_mir::LINT,
     unused_prefix::LINT,
     verify_machineinstrs::LINT,
 ];

@@ -2,7 +2,8 @@
 //!
 //! Numbers must ascend, so adding an instruction means renumbering those after it. This is a hint.
 //!
-//! Fix: none, as a good name needs an author. An editor's rename gives it one.
+//! Fix: the quick fix *Name all values* calls arguments `arg`, blocks `bb`, and results after their opcodes. `--fix`
+//! does that where the names cannot show in the output: if no block is numbered, and all RUN lines make assembly.
 
 use bstr::ByteSlice;
 use wavecheck_testfile::Language;
@@ -37,10 +38,20 @@ fn find(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     };
     let message = format!(
-        "give `{}` and the test's other numbered values names; `opt -passes=instnamer` names them all",
+        "give `{}` and the test's other numbered values names",
         subject.text[first.clone()].as_bstr()
     );
-    Finding::hint(LINT.code, places, message)
-        .into_iter()
-        .collect()
+    let (file, title) = (subject.file, "Name all values");
+    let edits = wavecheck_tidy::name_values(file);
+    let names_block = edits
+        .iter()
+        .any(|edit| edit.text.starts_with(b"bb") || edit.text.starts_with(b"entry"));
+    let mut compilers = file.script().runs().iter().flat_map(|run| run.compilers());
+    let is_safe =
+        !names_block && compilers.all(|(_, it)| it.tool == "llc" && it.passes.runs_to_end());
+    let hint = Finding::hint(LINT.code, places, message).map(|hint| match is_safe {
+        true => hint.with_safe_fix(title, edits),
+        false => hint.with_fix(title, edits),
+    });
+    hint.into_iter().collect()
 }

@@ -7,12 +7,11 @@
 //!
 //! Fix: quick fixes remove one or all. `--fix` never deletes attributes.
 
-use std::ops::Range;
-
 use bstr::ByteSlice;
 use bytes::Bytes;
 use wavecheck_script::{Edit, apply};
-use wavecheck_testfile::{Item, ItemKind, Reference, SymbolKind, TestFile, Token, TokenKind};
+use wavecheck_testfile::{Item, ItemKind, Reference, SymbolKind, TestFile};
+use wavecheck_tidy::attributes;
 
 use crate::lint::proof::{Prover, Unproved, only_compilers_read, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
@@ -22,21 +21,6 @@ pub(super) const LINT: Lint = Lint {
     code: "unneeded-attribute",
     rule: Rule::Proof(prove),
 };
-
-/// What may follow a function's parameters and is no attribute. All of these but the first three end the attributes.
-const NOT_ATTRIBUTES: [&str; 11] = [
-    "unnamed_addr",
-    "local_unnamed_addr",
-    "addrspace",
-    "section",
-    "partition",
-    "comdat",
-    "align",
-    "gc",
-    "prefix",
-    "prologue",
-    "personality",
-];
 
 /// Where an attribute is written: the index of an item, and which of that item's attributes it is.
 type Place = (usize, usize);
@@ -125,56 +109,6 @@ fn candidates(file: &TestFile) -> Vec<Candidate> {
         .filter(|(written, ..)| !has_contrast(written) && *written != b"strictfp")
         .map(|(.., places)| places.clone())
         .collect()
-}
-
-/// The function attributes written in a group, or after the parameters of a function or declaration.
-fn attributes(file: &TestFile, item: &Item) -> Vec<Range<usize>> {
-    let text = file.text();
-    let mut tokens = item.tokens().peekable();
-    let group_end = |tokens: &mut dyn Iterator<Item = Token>| {
-        let mut depth = 0;
-        for token in tokens {
-            depth += i32::from(token.text(text) == b"(") - i32::from(token.text(text) == b")");
-            if depth == 0 {
-                return Some(token.range.end);
-            }
-        }
-        None
-    };
-    let start = match item.kind() {
-        ItemKind::AttributeGroup => tokens
-            .find(|token| token.text(text) == b"{")
-            .map(|token| token.range.end),
-        ItemKind::Function | ItemKind::Declaration => tokens
-            .find(|token| token.kind == TokenKind::Global)
-            .and_then(|_| group_end(&mut tokens)),
-        _ => None,
-    };
-    let mut attributes = Vec::new();
-    while let Some(token) = tokens.next_if(|token| {
-        start.is_some()
-            && matches!(
-                token.kind,
-                TokenKind::Word | TokenKind::String | TokenKind::AttributeGroup
-            )
-    }) {
-        let end = match tokens.peek().map(|next| next.text(text)) {
-            Some(b"(") => group_end(&mut tokens),
-            Some(b"=") => tokens.nth(1).map(|value| value.range.end),
-            _ => Some(token.range.end),
-        };
-        match NOT_ATTRIBUTES
-            .iter()
-            .position(|word| word.as_bytes() == token.text(text))
-        {
-            Some(3..) if item.kind() != ItemKind::AttributeGroup => break,
-            None if token.kind != TokenKind::AttributeGroup => {
-                attributes.extend(end.map(|end| token.range.start..end))
-            }
-            _ => {}
-        }
-    }
-    attributes
 }
 
 fn users<'a>(file: &'a TestFile, group: &'a Item) -> impl Iterator<Item = &'a Item> {

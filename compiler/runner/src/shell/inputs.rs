@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use wavecheck_script::split_flag;
 
 use super::Shell;
 use super::files::withheld;
@@ -97,8 +98,9 @@ impl Shell<'_> {
             .collect())
     }
 
-    /// Whether the job's input may include files. Those that it names, and those that they name, are checked.
-    pub(super) fn check_includes(&self, job: &Job) -> Result<bool, RunError> {
+    /// Whether the job's input may include files. Those that it names, and those that they name, are checked, and
+    /// the job gets a copy of each that has a relative name.
+    pub(super) fn gather_includes(&self, job: &mut Job) -> Result<bool, RunError> {
         let inputs = job
             .files
             .iter()
@@ -111,28 +113,58 @@ impl Shell<'_> {
         let includes = !pending.is_empty();
         let mut seen = FxHashSet::default();
         while let Some(text) = pending.pop() {
-            for name in text.includes().into_iter().flatten() {
-                if seen.insert(name.clone()) {
-                    pending.extend(self.included(name)?);
+            for name in text
+                .includes()
+                .into_iter()
+                .flatten()
+                .filter(|&name| seen.insert(name.clone()))
+            {
+                pending.extend(self.read_if_there(&self.real_include(name))?);
+                if name.starts_with('/') {
+                    continue;
+                }
+                for directory in self.include_directories(job) {
+                    let file = path::resolve(&directory, name);
+                    if let Some(content) = self.read_if_there(&file)? {
+                        pending.push(content.clone());
+                        job.directories.push(directory);
+                        job.files.push((file, content));
+                    }
                 }
             }
         }
         Ok(includes)
     }
 
-    /// Names the file that the sandbox kept from the assembler, if that is why it failed.
-    pub(super) fn check_denied_includes(&self, job: &Job, output: &Output) -> Result<(), RunError> {
-        include::not_found(output.messages(job)).try_for_each(|name| self.included(&name).map(drop))
+    /// Where the assembler looks: in the working directory, and in those that `-I` names.
+    fn include_directories(&self, job: &Job) -> Vec<String> {
+        let named = job.args.iter().enumerate().filter_map(|(index, argument)| {
+            let (_, value) = split_flag(argument).filter(|(name, _)| *name == "I")?;
+            value.or(job.args.get(index + 1).map(String::as_str))
+        });
+        (named
+            .chain(["."])
+            .map(|directory| path::resolve(&self.cwd, directory)))
+        .collect()
     }
 
-    fn included(&self, name: &str) -> Result<Option<Blob>, RunError> {
-        // The tool's real directory is not the one that the test sees, so a path that climbs may end anywhere.
+    /// Names the file that the sandbox kept from the assembler, if that is why it failed.
+    pub(super) fn check_denied_includes(&self, job: &Job, output: &Output) -> Result<(), RunError> {
+        let mut names = include::not_found(output.messages(job));
+        names.try_for_each(|name| self.read_if_there(&self.real_include(&name)).map(drop))
+    }
+
+    /// The file on disk that the assembler could reach by `name`. Its real directory is not the one that the test
+    /// sees, so a relative name that climbs is taken to reach the root.
+    fn real_include(&self, name: &str) -> String {
         let file = path::resolve(if name.contains("..") { "/" } else { &self.cwd }, name);
-        let file = if name.starts_with('/') && !path::is_scratch(&file) {
-            name
-        } else {
-            &file
-        };
+        match name.starts_with('/') && !path::is_scratch(&file) {
+            true => name.to_owned(),
+            false => file,
+        }
+    }
+
+    fn read_if_there(&self, file: &str) -> Result<Option<Blob>, RunError> {
         match self.files.read(file) {
             Ok(content) => Ok(Some(content)),
             Err(error) => withheld(&error).map_or(Ok(None), Err),

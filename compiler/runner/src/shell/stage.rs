@@ -214,7 +214,7 @@ impl Shell<'_> {
         let in_command = |error: RunError| error.at(places.command);
         self.gather_inputs(job, kind, &permit, &places.args)?;
         self.has_met_include |=
-            kind != Kind::Text && self.check_includes(job).map_err(in_command)?;
+            kind != Kind::Text && self.gather_includes(job).map_err(in_command)?;
         job.reads_unknown_files = self.has_met_include;
         let output = if job.is_compiler() {
             self.context.host.compile(run, job, ticket)

@@ -142,3 +142,20 @@ fn a_job_that_may_be_cached_can_open_no_file_of_the_repository() {
         assert_eq!(output.status.is_success(), reads_unknown_files);
     }
 }
+
+#[test]
+fn the_assembler_finds_a_relative_name_where_lit_would() {
+    let bench = with_secrets(Bench::real(Config::default()));
+    let assemble = "llvm-mc -triple=amdgcn -mcpu=gfx900 %s";
+    for line in [
+        format!("{assemble} -I %S/../Inputs"),
+        format!("cd %S/../Inputs && {assemble}"),
+        format!("mkdir %t && echo open: > %t/open.s && {assemble} -I=%t"),
+    ] {
+        let text = format!("; RUN: {line} | grep open:\n.include \"open.s\"\n");
+        let outcome = bench.test("repo/tests/a.s", &text);
+        assert_eq!(outcome.verdict, Verdict::Pass, "{line}: {:?}", outcome.runs);
+    }
+    let text = format!("{assemble} -I HERE\n.include \"secret\"");
+    assert_refused(&bench, "repo/tests/a.s", &text, "/secret");
+}

@@ -46,8 +46,11 @@ pub(crate) struct Row {
     /// Whether the script, in any version, could have put this check at this place.
     pub could_write: fn(&Input, &Check, Place) -> bool,
     /// Each function in an output, with the lines that its checks would cover.
-    pub bodies: fn(&UtcArgs, Dialect, Format, &[u8]) -> Vec<(BString, Bytes)>,
+    pub bodies: fn(&UtcArgs, Dialect, Format, &[u8]) -> Vec<Body>,
 }
+
+/// A function's name and lines.
+type Body = (BString, Bytes);
 
 impl Generator {
     pub(crate) const ALL: [Generator; 5] = [

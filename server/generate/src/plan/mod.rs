@@ -206,9 +206,10 @@ impl Plan {
         }
         // A conversion also takes checks off the ends of statements.
         let converts = options.convert && mode.language.is_mc();
-        let stripped = converts
-            .then(|| apply(self.file.text(), &removal_of_checks(&self.file, &prefixes)))
-            .unwrap_or_default();
+        let stripped = match converts {
+            true => apply(self.file.text(), &removal_of_checks(&self.file, &prefixes)),
+            false => Vec::new(),
+        };
         let (mut statements, mut code) = (Vec::new(), None);
         if mode.language.is_mc() {
             // Statements that are not regenerated need not be valid on their own.

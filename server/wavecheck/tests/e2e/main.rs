@@ -19,5 +19,6 @@ mod safety;
 mod save;
 mod slowness;
 mod soak;
+mod statements;
 mod update;
 mod views;

@@ -27,6 +27,9 @@ pub(super) fn diagnose(
         Err(NotRegenerated::Refused(refusal)) => {
             of_refusal(test, checked, refusal).into_iter().collect()
         }
+        Err(cause @ NotRegenerated::OtherScript { .. }) => {
+            vec![refused(line_at(test.text(), 0), cause)]
+        }
         Err(_) => Vec::new(),
     }
 }

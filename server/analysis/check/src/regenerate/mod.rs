@@ -1,10 +1,13 @@
 //! Runs the commands that a generator asks for, and has it make the checks.
 
+use std::path::Path;
+
 use wavecheck_generate::{self as generate, Generated, Generator, Options, Plan, Refusal, Request};
 use wavecheck_incremental::Need;
 use wavecheck_runner::{Cancelled, Status, Ticket};
+use wavecheck_script::quote;
 
-use crate::{Harm, Test, map_in_parallel};
+use crate::{Harm, Test, map_in_parallel, printable};
 
 mod merge;
 
@@ -16,7 +19,8 @@ pub enum NotRegenerated {
     Cancelled,
     #[error(transparent)]
     Refused(#[from] Refusal),
-
+    #[error("{refusal}; run `{command}`")]
+    OtherScript { refusal: Refusal, command: String },
     #[error("{0}")]
     ForeignCompiler(String),
     #[error(transparent)]
@@ -76,7 +80,8 @@ impl Test {
                 plan_for(None).iter().for_each(|plan| drop(serve_all(plan)));
             });
         }
-        let plan = plan_for(self.compiler().major_version())?;
+        let plan =
+            plan_for(self.compiler().major_version()).map_err(|refusal| self.refused(refusal))?;
         if let Some(notice) = foreign_notice {
             return Err(NotRegenerated::ForeignCompiler(notice));
         }
@@ -85,6 +90,25 @@ impl Test {
             return Err(NotRegenerated::Cancelled);
         }
         Ok((plan, outputs))
+    }
+
+    /// For the note of a script that wavecheck does not replace, with the command that runs it.
+    fn refused(&self, refusal: Refusal) -> NotRegenerated {
+        let Refusal::UnknownGenerator { script } = &refusal else {
+            return refusal.into();
+        };
+        let in_checkout = Path::new("llvm/utils").join(script);
+        let test = std::path::absolute(self.path()).unwrap_or_default();
+        let mut candidates = test.ancestors().map(|it| it.join(&in_checkout));
+        let script = candidates
+            .find(|it| it.is_file())
+            .unwrap_or(in_checkout.clone());
+        let word = |path: &Path| printable(quote(&path.to_string_lossy()).as_bytes());
+        // Every script looks for its tool on the path.
+        let tools = self.runner().toolchain().directory();
+        let path = tools.map_or(String::new(), |it| format!("PATH={}:\"$PATH\" ", word(it)));
+        let command = format!("{path}{} {}", word(&script), word(self.path()));
+        NotRegenerated::OtherScript { refusal, command }
     }
 
     fn serve(&self, request: &Request, ticket: &Ticket) -> generate::Output {

@@ -2,6 +2,7 @@
 
 mod difference;
 mod embedded;
+mod explanations;
 mod figure;
 mod filecheck_suite;
 mod grammar;
@@ -38,6 +39,7 @@ const PARTS: &[(&str, Part)] = &[
     ("forced-update", updates::forced::measure),
     ("default-update", updates::default::measure),
     ("prefix-names", prefix_names::measure),
+    ("explanations", explanations::measure),
     ("requests", requests::measure),
 ];
 

@@ -50,6 +50,7 @@ pub(crate) fn fit(pattern: &Pattern, line: &[u8], is_label: bool) -> Option<Fit>
         let follows_hole = index > 0 && atoms[index - 1].is_hole();
         let precedes_hole = atoms.get(index + 1).is_some_and(Atom::is_hole);
         let (is_head, is_last) = (pattern.head == Some(index), index + 1 == atoms.len());
+        let may_go = !atom.is_hole() && !is_head && !pattern.borders_on_wildcard(index);
         for at in 0..width {
             let (here, rest) = (index * width + at, &line[at..]);
             let cost = cells[here].cost;
@@ -90,7 +91,7 @@ pub(crate) fn fit(pattern: &Pattern, line: &[u8], is_label: bool) -> Option<Fit>
             }
             // Without its first atom, or without its last where the line goes on, a pattern would be looser.
             let is_pinned = rest.is_empty() && !pattern.is_literal;
-            if !atom.is_hole() && !is_head && index > 0 && (!is_last || is_pinned) {
+            if may_go && index > 0 && (!is_last || is_pinned) {
                 step(1, 0, weight(atom), false);
             }
             if index > 0 && !token.is_empty() {

@@ -93,7 +93,7 @@ fn stuck(mut cause: Diagnostic, edits: &[Edit], mends: usize) -> Diagnostic {
     }
     let mut message = format!("the repair is stuck here: {}", cause.message);
     if mends > 0 {
-        message += &format!("; so {} above it would not do", count(mends, "mend"));
+        message += &format!(", after {}; nothing is written", count(mends, "other change"));
     }
     Diagnostic {
         mismatch: cause.mismatch,

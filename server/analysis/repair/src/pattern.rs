@@ -52,6 +52,20 @@ pub(crate) fn token_length(text: &[u8]) -> usize {
 }
 
 impl<'a> Pattern<'a> {
+    /// Whether a regex such as `.*` borders on the literal text around this atom. Without the atom, that regex
+    /// would match what the pattern asked for and more.
+    pub fn borders_on_wildcard(&self, index: usize) -> bool {
+        let (before, after) = self.atoms.split_at(index);
+        let holes = [
+            before.iter().rfind(|atom| atom.is_hole()),
+            after.iter().find(|atom| atom.is_hole()),
+        ];
+        holes.into_iter().flatten().any(|hole| match &hole.kind {
+            Kind::Regex(regex) => regex.ends(b"a a", 0).contains(&3),
+            _ => false,
+        })
+    }
+
     /// `values` are those of the variables that it uses. `None` if FileCheck rejects one of its regexes.
     pub fn read(
         test: &'a [u8],
@@ -131,7 +145,11 @@ fn kind_of_hole<'a>(hole: &[u8], values: &'a [Value], options: &Options) -> Opti
 
 fn head(text: &[u8], atoms: &[Atom], syntax: Syntax) -> Option<usize> {
     let line = text.to_str().ok()?;
-    let opcode = Instruction::parse(line, syntax).opcode;
+    // MIR has YAML and IR in it too, where a word in lower case is no flag.
+    let opcode = match Instruction::parse(line, syntax).opcode {
+        opcode if syntax != Syntax::Mir || opcode.starts_with(char::is_uppercase) => opcode,
+        _ => Instruction::parse(line, Syntax::Ir).opcode,
+    };
     let start = match opcode.is_empty() {
         true => 0,
         false => opcode.as_ptr().addr() - line.as_ptr().addr(),

@@ -22,14 +22,14 @@ pub(super) enum Detail {
 }
 
 struct Rules {
-    /// Each match is deleted but for its first group.
+    /// Each match is deleted but for its groups.
     noise: Regex,
     details: Regex,
     names: Regex,
 }
 
 fn rules(noise: &[&str], details: &[&str], names: &[&str]) -> Rules {
-    let any = |parts: &[&str]| Regex::new(&parts.join("|")).expect("the patterns are valid");
+    let any = |parts: &[&str]| Regex::new(&format!("(?:{})", parts.join(")|(?:"))).expect("the patterns are valid");
     Rules {
         noise: any(noise),
         details: any(details),
@@ -48,9 +48,12 @@ static MIR: LazyLock<Rules> = LazyLock::new(|| {
             // Inline assembly gives the number of a register class before its name.
             r"\d+ /\* |\ \*/",
             r"<0x[0-9a-f]+>",
+            r"(?m)^(?:save/restore points:|(?:save|restore) points are empty)$",
         ],
         &[
-            r"(?m)^\s*(?:Function Live Ins|Frame Objects|fi#-?\d+|successors|liveins|save.restore points?|(?:save|restore) points?):.*$",
+            r"(?ms)\A.*?^(bb\.)",
+            r"(?m)^\s*(?:successors|liveins):.*$",
+            r"<regmask[^>]*>",
             r"(?m) :: \(.*$",
             r",? implicit(?:-def)? (?:undef |internal )*[$%][\w.]+(?::\w+)?(?:\([^)]*\))?",
             r"(%\w+(?:\.\w+)?)(?::\w+)?(?:\([^)]*\))?",
@@ -91,7 +94,7 @@ impl Form {
         let quiet = rules.noise.replace_all(dump, "$1");
         let kept = match detail {
             Detail::All => Cow::Borrowed(&*quiet),
-            Detail::Instructions => rules.details.replace_all(&quiet, "$1"),
+            Detail::Instructions => rules.details.replace_all(&quiet, "$1$2"),
         };
         let lines = kept.lines().filter(|line| !line.trim().is_empty());
         Form {
@@ -140,7 +143,10 @@ impl Form {
         let theirs: FxHashSet<&str> = other.names_in(&other.text).collect();
         self.renamed(|name| match renamings.get(name) {
             Some(new) => (*new).to_owned(),
-            None if theirs.contains(name) => format!("{name}'"),
+            // A number that both builds use need not stand for the same thing.
+            None if taken.contains(name) || theirs.contains(name) && is_numbered(name) => {
+                format!("{name}'")
+            }
             None => name.to_owned(),
         })
     }
@@ -168,6 +174,10 @@ impl Form {
         };
         names.replace_all(&self.text, replace).into_owned()
     }
+}
+
+fn is_numbered(name: &str) -> bool {
+    !name.trim_start_matches("bb.").contains(char::is_alphabetic)
 }
 
 /// A block of IR is `%name` where it is used, and `name:` where it begins.

@@ -23,7 +23,7 @@ use crate::results::Compile;
 
 pub(crate) use encoding::Encoding;
 pub use passes::Pass;
-pub(crate) use passes::{Dump, PassChange, Pipeline, dumping};
+pub(crate) use passes::{Dump, Dumps, PassChange, Pipeline, dumping};
 pub(crate) use trace::{Step, Trace};
 
 /// What probes have found, by content. It is bounded, and can serve any number of tests and toolchains.

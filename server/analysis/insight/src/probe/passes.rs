@@ -107,7 +107,7 @@ impl Probes<'_> {
         let slice = compile
             .slice(function)
             .ok_or(ViewError::OtherInput(compile.run))?;
-        let job = dumping(&compile.job, slice, &name);
+        let job = dumping(&compile.job, slice, &name, Dumps::Around);
         let found = self.cache.passes.get_or_find(
             key_of(runner, compile, &job, &name),
             &self.had_accident,
@@ -127,15 +127,19 @@ impl Probes<'_> {
     }
 }
 
-/// The command of `job` on `source`, printing `function` around each pass.
-pub(crate) fn dumping(job: &Job, source: Blob, function: &[u8]) -> Job {
+/// Where the compiler prints a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dumps {
+    /// Takes half the time, but misses the input, the work of a region pass, and the pass that crashes.
+    After,
+    Around,
+}
+
+/// The command of `job` on `source`, printing `function` at each pass.
+pub(crate) fn dumping(job: &Job, source: Blob, function: &[u8], dumps: Dumps) -> Job {
     let filter = format!("-filter-print-funcs={}", function.to_str_lossy());
-    let flags = [
-        "-print-before-all",
-        "-print-after-all",
-        "-print-loop-func-scope",
-        &filter,
-    ];
+    let mut flags = vec!["-print-after-all", "-print-loop-func-scope", &filter];
+    flags.extend((dumps == Dumps::Around).then_some("-print-before-all"));
     variant(job, source, &flags)
 }
 
@@ -190,6 +194,8 @@ impl Pipeline {
             let dump = dump.filter(|dump| !is_machine || dump.syntax == Syntax::Mir);
             pipeline.steps.extend(dump.or(state).map(|it| (pass, it)));
         }
+        let first = pipeline.steps.first().map(|(_, dump)| dump.clone());
+        pipeline.input = pipeline.input.or(first);
         pipeline
     }
 

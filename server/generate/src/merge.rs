@@ -73,14 +73,18 @@ pub fn keep_both_sides(file: &TestFile) -> Option<BothSides> {
         let name = BString::from(&*function.name());
         functions.extend((!functions.contains(&name)).then_some(name));
     }
-    // A function that the ancestor had was deleted or renamed by the side that lacks it.
+    // A function that the ancestor had was deleted or renamed by a side that lacks it.
     let ancestor: Vec<Edit> = (conflicts.iter())
         .map(|it| Edit::replace(it.whole.clone(), &text[it.base.clone()]))
         .collect();
     let ancestor = TestFile::parse(apply(text, &ancestor).into(), file.language());
-    let is_old = |function: &Item| functions.iter().any(|name| *name == *function.name());
+    let is_on_both_sides = |function: &Item| {
+        let has = |side: &Side| side.file.functions().any(|it| it.name() == function.name());
+        has(&ours) && has(&theirs)
+    };
+    let has_ancestor = conflicts.iter().all(|conflict| conflict.base.start > 0);
     if functions.is_empty()
-        || ancestor.functions().any(is_old)
+        || has_ancestor && !ancestor.functions().all(is_on_both_sides)
         || ours.shared_lines(&our_own) != theirs.shared_lines(&their_own)
     {
         return None;

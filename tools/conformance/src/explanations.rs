@@ -16,10 +16,19 @@ use crate::suite::{Compiler, Suite, Test, output};
 /// A flag that does nothing but turn one pass off, and that pass.
 const SWITCHES: [(&str, &str); 16] = [
     ("-amdgpu-enable-delay-alu=0", "amdgpu-insert-delay-alu"),
-    ("-amdgpu-enable-pre-ra-optimizations=0", "amdgpu-pre-ra-optimizations"),
-    ("-amdgpu-ir-lower-kernel-arguments=0", "amdgpu-lower-kernel-arguments"),
+    (
+        "-amdgpu-enable-pre-ra-optimizations=0",
+        "amdgpu-pre-ra-optimizations",
+    ),
+    (
+        "-amdgpu-ir-lower-kernel-arguments=0",
+        "amdgpu-lower-kernel-arguments",
+    ),
     ("-amdgpu-load-store-vectorizer=0", "load-store-vectorizer"),
-    ("-amdgpu-opt-exec-mask-pre-ra=0", "si-optimize-exec-masking-pre-ra"),
+    (
+        "-amdgpu-opt-exec-mask-pre-ra=0",
+        "si-optimize-exec-masking-pre-ra",
+    ),
     ("-disable-block-placement", "block-placement"),
     ("-disable-branch-fold", "branch-folder"),
     ("-disable-cgp", "codegenprepare"),
@@ -46,7 +55,10 @@ pub fn measure(suite: &Suite) -> Result<Vec<Figure>> {
     for (turn, (flag, pass)) in SWITCHES.into_iter().enumerate().take(tests.len()) {
         let bin = suite.scratch()?;
         let (llc, real) = (bin.path().join("llc"), suite.llvm_bin.display());
-        fs::write(&llc, format!("#!/bin/sh\nexec '{real}/llc' \"$@\" {flag}\n"))?;
+        fs::write(
+            &llc,
+            format!("#!/bin/sh\nexec '{real}/llc' \"$@\" {flag}\n"),
+        )?;
         fs::set_permissions(&llc, Permissions::from_mode(0o755))?;
         std::os::unix::fs::symlink(suite.llvm_bin.join("opt"), bin.path().join("opt"))?;
 

@@ -60,8 +60,8 @@ pub enum ViewError {
     NoSuchFunction(String),
     #[error("the baseline gives the same output for @{0}, so no pass is to blame")]
     SameAsBaseline(String),
-    #[error("the baseline does not compile this test: {0}")]
-    BaselineDidNotRun(String),
+    #[error("{0} does not compile this test: {1}")]
+    NotRun(&'static str, String),
     #[error("{0}")]
     LeftAlone(String),
     #[error(transparent)]

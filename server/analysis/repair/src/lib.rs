@@ -93,7 +93,10 @@ fn stuck(mut cause: Diagnostic, edits: &[Edit], mends: usize) -> Diagnostic {
     }
     let mut message = format!("the repair is stuck here: {}", cause.message);
     if mends > 0 {
-        message += &format!(", after {}; nothing is written", count(mends, "other change"));
+        message += &format!(
+            ", after {}; nothing is written",
+            count(mends, "other change")
+        );
     }
     Diagnostic {
         mismatch: cause.mismatch,

@@ -20,5 +20,6 @@ mod save;
 mod slowness;
 mod soak;
 mod statements;
+mod triage;
 mod update;
 mod views;

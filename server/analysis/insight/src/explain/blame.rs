@@ -9,7 +9,9 @@ use wavecheck_runner::{Blob, Job, Output, RunError};
 use wavecheck_script::CompilerCommand;
 use wavecheck_testfile::Item;
 
-use super::divergence::{Place, end_with_failure, is_machine_code, parting, side_by_side};
+use super::divergence::{
+    Place, end_with_failure, is_machine_code, parting, remove_unwinding, side_by_side,
+};
 use super::form::Detail;
 use super::outputs::Outputs;
 use super::{Explanation, Pair, Question};
@@ -114,7 +116,12 @@ impl Pair<'_> {
                 Some((&text[range], syntax))
             });
             let is_reproduced = Outputs::if_different(parts, outputs.is_whole).is_some();
-            let pipelines = [old.0, new.0];
+            let mut pipelines = [old.0, new.0];
+            if outputs.syntax == Syntax::Assembly
+                && !outputs.texts.iter().any(|it| it.contains(".cfi_"))
+            {
+                pipelines.iter_mut().for_each(remove_unwinding);
+            }
             let has_failed = pipelines.iter().any(|it| it.failure.is_some());
             Ok::<_, ViewError>((is_reproduced && !has_failed, pipelines))
         };
@@ -169,7 +176,8 @@ impl Pair<'_> {
             if ending(&old) == ending(&new) {
                 continue;
             }
-            let mut pipelines = self.each(|side| Ok(self.follow(side, &slice, function, Dumps::Around)?.0))?;
+            let mut pipelines =
+                self.each(|side| Ok(self.follow(side, &slice, function, Dumps::Around)?.0))?;
             pipelines.iter_mut().for_each(end_with_failure);
             let places = side_by_side(&pipelines);
             let Some(first) = parting(&places, Detail::Instructions) else {
@@ -252,4 +260,3 @@ fn describe(failures: &[Option<String>; 2]) -> impl Iterator<Item = String> {
     let builds = ["the baseline", "this build"].into_iter().zip(failures);
     builds.filter_map(|(build, failure)| Some(format!("{build} fails: {}", failure.as_ref()?)))
 }
-

@@ -47,6 +47,22 @@ pub(super) fn end_with_failure(pipeline: &mut Pipeline) {
     }
 }
 
+/// Removes the frame's unwinding rules from the dumps. They steer no pass, and most commands do not print them.
+pub(super) fn remove_unwinding(pipeline: &mut Pipeline) {
+    const RULE: &str = "CFI_INSTRUCTION";
+    let dumps = pipeline.steps.iter_mut().map(|(_, dump)| dump);
+    for dump in dumps
+        .chain(&mut pipeline.input)
+        .filter(|it| it.text.contains(RULE))
+    {
+        let lines = dump
+            .text
+            .split_inclusive('\n')
+            .filter(|line| !line.contains(RULE));
+        dump.text = lines.collect::<String>().into();
+    }
+}
+
 /// The input, and then each pass of either pipeline. Empty unless both have printed the function.
 pub(super) fn side_by_side([old, new]: &[Pipeline; 2]) -> Vec<Place<'_>> {
     let Some(mut dumps) = old.input.as_ref().zip(new.input.as_ref()).map(Into::into) else {

@@ -29,7 +29,9 @@ struct Rules {
 }
 
 fn rules(noise: &[&str], details: &[&str], names: &[&str]) -> Rules {
-    let any = |parts: &[&str]| Regex::new(&format!("(?:{})", parts.join(")|(?:"))).expect("the patterns are valid");
+    let any = |parts: &[&str]| {
+        Regex::new(&format!("(?:{})", parts.join(")|(?:"))).expect("the patterns are valid")
+    };
     Rules {
         noise: any(noise),
         details: any(details),

@@ -143,20 +143,21 @@ impl Builds<'_> {
         pairs.retain(|pair| question.run.is_none_or(|run| run == pair.run()));
         if pairs.is_empty() && !question.only_failing {
             return Err(match question.run {
+                _ if self.current.checked.outcome.runs.is_empty() => {
+                    ViewError::NotRun("this build", obstacle(self.current))
+                }
                 Some(run) if self.current.compile(run).is_none() => ViewError::NotACompile(run),
                 _ if self.current.compiles().is_empty() => ViewError::NoCompile,
-                _ => ViewError::BaselineDidNotRun(self.obstacle()),
+                _ => ViewError::NotRun("the baseline", obstacle(self.baseline)),
             });
         }
         let runs = &self.current.checked.outcome.runs;
         pairs.retain(|pair| !question.only_failing || !runs[pair.run().0].passed());
         Ok(pairs)
     }
-
-    fn obstacle(&self) -> String {
-        let Results { test, checked, .. } = self.baseline;
-        let first = diagnose(test, checked, None).into_iter().next();
-        first.map_or_else(|| checked.verdict().to_string(), |it| it.message)
-    }
 }
 
+fn obstacle(Results { test, checked, .. }: &Results) -> String {
+    let first = diagnose(test, checked, None).into_iter().next();
+    first.map_or_else(|| checked.verdict().to_string(), |it| it.message)
+}

@@ -19,7 +19,11 @@ pub(super) struct Outputs {
 
 impl Outputs {
     pub fn whole(syntax: Syntax, texts: [String; 2]) -> Outputs {
-        Outputs { syntax, texts, is_whole: true }
+        Outputs {
+            syntax,
+            texts,
+            is_whole: true,
+        }
     }
 
     /// `None` if they differ in numbering at most. Unless `is_whole`, only the code counts.
@@ -40,6 +44,10 @@ impl Outputs {
         // A check may well ask for a liveness flag, which the form leaves out.
         let is_same = old == new || !is_whole && forms[0].agrees_with(&forms[1]);
         let texts = [old, new];
-        (!is_same).then_some(Outputs { syntax, texts, is_whole })
+        (!is_same).then_some(Outputs {
+            syntax,
+            texts,
+            is_whole,
+        })
     }
 }

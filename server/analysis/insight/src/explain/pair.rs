@@ -21,7 +21,10 @@ impl Pair<'_> {
         self.compiles[1].run
     }
 
-    pub fn each<T>(&self, work: impl Fn(usize) -> Result<T, ViewError>) -> Result<[T; 2], ViewError> {
+    pub fn each<T>(
+        &self,
+        work: impl Fn(usize) -> Result<T, ViewError>,
+    ) -> Result<[T; 2], ViewError> {
         Ok([work(0)?, work(1)?])
     }
 
@@ -94,4 +97,3 @@ impl Pair<'_> {
         Ok(stages)
     }
 }
-

@@ -115,13 +115,19 @@ fn every_run_gives_the_bytes_and_status_of_a_fresh_process() {
     let compare = |round: usize| {
         let scratch = TempDir::new().unwrap();
         let confinement = Confinement {
-            scratch: (round % 3 == 0).then(|| scratch.path().to_owned()),
-            readable: (round % 5 == 0).then(|| vec![held.directory.path().join("program")]),
+            scratch: round.is_multiple_of(3).then(|| scratch.path().to_owned()),
+            readable: round
+                .is_multiple_of(5)
+                .then(|| vec![held.directory.path().join("program")]),
             ..Confinement::default()
         };
-        let mut command = held.command(if round % 7 == 0 { "abort" } else { "print" });
+        let mut command = held.command(if round.is_multiple_of(7) {
+            "abort"
+        } else {
+            "print"
+        });
         command.current_dir(&scratch);
-        let (input, merge) = (format!("input {round}"), round % 2 == 0);
+        let (input, merge) = (format!("input {round}"), round.is_multiple_of(2));
         let resident = held.resident.as_ref().unwrap();
         let forked = resident.run(
             &confinement,
@@ -133,7 +139,7 @@ fn every_run_gives_the_bytes_and_status_of_a_fresh_process() {
         let fresh = confinement
             .run(command, input.as_bytes(), merge, &|| Control::Run)
             .unwrap();
-        let access = format!("{input}read {} write 0", u8::from(round % 5 != 0));
+        let access = format!("{input}read {} write 0", u8::from(!round.is_multiple_of(5)));
         assert!(
             String::from_utf8_lossy(&fresh.stdout).contains(&access),
             "{fresh:?}"

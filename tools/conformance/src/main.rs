@@ -13,6 +13,7 @@ mod mutations;
 mod pipelines;
 mod prefix_names;
 mod requests;
+mod resident;
 mod suite;
 mod updates;
 mod verdicts;
@@ -33,6 +34,7 @@ const PARTS: &[(&str, Part)] = &[
     ("filecheck-suite", filecheck_suite::measure),
     ("verdicts", verdicts::measure),
     ("embedded", embedded::measure),
+    ("resident", resident::measure),
     ("incremental", incremental::measure),
     ("mutations", mutations::measure),
     ("script-suite", updates::script_suite::measure),

@@ -30,18 +30,22 @@ fn compare(suite: &Suite, fresh: &Runner, test: &Test) -> Result<Vec<Case>> {
     let ran = pipelines::run(suite, test)?;
     let stages = ran.outcome.runs.iter().flat_map(|run| &run.stages);
     // FileCheck and the builtins have no origin.
-    let cases = stages.filter(|stage| stage.job.origin.test.is_some()).map(|stage| {
-        let real = match stage.job.is_compiler() {
-            true => pipelines::compile(fresh, &ran.file, &stage.job, &ticket),
-            false => fresh.run(&stage.job, &ticket),
-        };
-        let compared = real.map_err(|error| error.to_string()).and_then(|mut real| {
-            let mut ours = stage.output.clone();
-            same(&real, &ours, stage.job.merge_stderr)?;
-            (real.stdout, ours.stdout) = (real.stderr.clone(), ours.stderr.clone());
-            same(&real, &ours, true)
+    let cases = stages
+        .filter(|stage| stage.job.origin.test.is_some())
+        .map(|stage| {
+            let real = match stage.job.is_compiler() {
+                true => pipelines::compile(fresh, &ran.file, &stage.job, &ticket),
+                false => fresh.run(&stage.job, &ticket),
+            };
+            let compared = real
+                .map_err(|error| error.to_string())
+                .and_then(|mut real| {
+                    let mut ours = stage.output.clone();
+                    same(&real, &ours, stage.job.merge_stderr)?;
+                    (real.stdout, ours.stdout) = (real.stderr.clone(), ours.stderr.clone());
+                    same(&real, &ours, true)
+                });
+            compared.map_err(|difference| format!("{}, `{}`: {difference}", test.name, stage.job))
         });
-        compared.map_err(|difference| format!("{}, `{}`: {difference}", test.name, stage.job))
-    });
     Ok(cases.collect())
 }

@@ -1,6 +1,8 @@
 //! Follows the plain statements of a configuration file: assignments, changes to lists, and `if`.
 //!
-//! Everything else has an unknown value. What is set under an unknown condition becomes unknown too.
+//! Everything else has an unknown value. What is set under an unknown condition becomes unknown too, with two
+//! exceptions: the search for tests only widens, and a tool is not replaced. LLVM's own file excludes directories and
+//! replaces FileCheck under such a condition, for a special kind of build.
 
 use std::collections::HashMap;
 
@@ -158,10 +160,11 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn set(&mut self, name: &str, value: Value) {
-        let value = if self.is_certain {
-            value
-        } else {
-            Value::Unknown
+        let value = match (name, self.configuration.attributes.get("suffixes"), value) {
+            ("config.excludes", _, value) if !self.is_certain || value == Value::Unknown => return,
+            (.., value) if self.is_certain => value,
+            ("config.suffixes", Some(known), value @ Value::List(_)) => known.clone().plus(value),
+            _ => Value::Unknown,
         };
         match name.strip_prefix("config.") {
             Some(attribute) => self
@@ -234,7 +237,8 @@ impl<'a> Reader<'a, '_> {
             }
             _ => None,
         };
-        (!name.is_empty()).then_some(Substitution { name, value })
+        let applies = !name.is_empty() && (self.is_certain || name.starts_with('%'));
+        applies.then_some(Substitution { name, value })
     }
 
     fn value(&mut self, node: Option<Node>) -> Value {

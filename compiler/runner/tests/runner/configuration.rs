@@ -194,3 +194,29 @@ fn graphs_are_written_only_where_no_function_name_can_lead_out() {
         assert_eq!(outcome.verdict, verdict, "{line}");
     }
 }
+
+#[test]
+fn what_only_a_special_build_asks_for_neither_hides_nor_stops_a_test() {
+    let bench = Bench::real(Config::default());
+    let configuration = r#"
+config.suffixes = [".txt"]
+config.excludes = ["README.txt"]
+if config.is_special:
+    config.suffixes.append(".s")
+    config.excludes.append("AMDGPU")
+    config.substitutions.append(("FileCheck", "cat > /dev/null"))
+config.excludes.extend(computed())
+"#;
+    write(
+        &bench,
+        &[
+            ("lit.cfg.py", configuration),
+            ("README.txt", ""),
+            ("AMDGPU/a.txt", ""),
+            ("b.s", ""),
+        ],
+    );
+    assert_eq!(found(&bench, ""), "AMDGPU/a.txt b.s");
+    let outcome = bench.test("a.txt", "; RUN: echo a | FileCheck %s\n; CHECK: b\n");
+    assert_eq!(outcome.verdict, Verdict::Fail);
+}

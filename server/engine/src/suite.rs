@@ -13,6 +13,7 @@ use wavecheck_check::{Compiler, Test, map_in_parallel};
 use wavecheck_insight::{Explanation, Question};
 use wavecheck_runner::{Priority, Ticket};
 
+use crate::diff::Earlier;
 use crate::disk::{self, Modified};
 use crate::error::guarded;
 use crate::explain;
@@ -159,9 +160,20 @@ impl<'a> Suite<'a> {
         })
     }
 
-    pub fn lint<R: Send>(&self, fix: bool, report: impl Fn(Linted) -> R + Sync) -> Vec<Result<R>> {
+    /// With `since`, a revision, only the lines that differ from it are reported and fixed.
+    pub fn lint<R: Send>(
+        &self,
+        fix: bool,
+        since: Option<&str>,
+        report: impl Fn(Linted) -> R + Sync,
+    ) -> Result<Vec<Result<R>>> {
         let selection = lint::selection(&self.engine.settings);
-        self.run(|_, test, ticket| lint::lint(test, &selection, fix, ticket).map(&report))
+        let earlier = since
+            .map(|revision| Earlier::of(self.tests, revision, self.engine.jobs()))
+            .transpose()?;
+        Ok(self.run(|_, test, ticket| {
+            lint::lint(test, &selection, earlier.as_ref(), fix, ticket).map(&report)
+        }))
     }
 
     fn run<R: Send>(

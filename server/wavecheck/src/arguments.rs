@@ -227,6 +227,9 @@ pub struct Lint {
     /// Turn all other lints off
     #[arg(long, value_name = "CODES", value_delimiter = ',', value_parser = wavecheck_engine::LINTS.map(|lint| lint.code))]
     pub only: Vec<String>,
+    /// Report and fix only the lines that differ from this git revision
+    #[arg(long, value_name = "REV")]
+    pub since: Option<String>,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

@@ -37,7 +37,9 @@ pub fn run(arguments: &Lint) -> Result<Status> {
     });
     let progress = Progress::new(&tests)?;
     let suite = Suite::new(&engine, &tests, &progress)?;
-    let results = suite.lint(arguments.fix, |linted| report(&progress, linted, arguments));
+    let results = suite.lint(arguments.fix, arguments.since.as_deref(), |linted| {
+        report(&progress, linted, arguments)
+    })?;
 
     let sum = |pick: fn(&Counts) -> usize| results.iter().flatten().map(pick).sum::<usize>();
     let (warnings, hints) = (sum(|counts| counts.warnings), sum(|counts| counts.hints));

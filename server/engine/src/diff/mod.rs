@@ -1,5 +1,6 @@
 //! What a change in git did to the tests' checks. It needs no compiler.
 
+mod earlier;
 mod patch;
 mod repository;
 
@@ -12,6 +13,7 @@ use wavecheck_changes::{Diff, Versions};
 use wavecheck_testfile::Language;
 
 use crate::{Error, Result};
+pub(crate) use earlier::Earlier;
 use repository::{Content, Entry, Repository};
 
 #[derive(Clone, Default)]

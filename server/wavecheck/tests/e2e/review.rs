@@ -334,3 +334,53 @@ fn a_tree_is_moved_to_the_triples_of_the_main_branch() {
         SLOPPY.replace("-march=amdgcn -mcpu=gfx900", "-mtriple=amdgpu9.00")
     );
 }
+
+#[test]
+fn only_changed_lines_are_reported_and_fixed_since_a_revision() {
+    let sandbox = Sandbox::new();
+    // More places than a finding lists come before the new one.
+    let old: String = (0..120)
+        .map(|index| format!("declare void @d{index}(i8*)\n"))
+        .collect();
+    sandbox.write("tests/a.ll", format!("{SLOPPY}{old}"));
+    sandbox.write("tests/same.ll", SLOPPY);
+    sandbox.commit();
+    sandbox
+        .run(&["lint", "--since=HEAD", "tests"])
+        .expect(0, "no findings");
+
+    sandbox.write(
+        "tests/a.ll",
+        format!("{SLOPPY}{old}declare void @new(i8*)\n"),
+    );
+    sandbox.write("tests/new.ll", SLOPPY);
+    let found = sandbox
+        .run(&[
+            "lint",
+            "--since=HEAD",
+            "--only=typed-pointer,dead-prefix",
+            "--format=json",
+            "-j1",
+            "tests",
+        ])
+        .json();
+    let places: Vec<String> = found
+        .iter()
+        .map(|it| format!("{} {}", it["path"].as_str().unwrap(), it["line"]))
+        .collect();
+    assert_eq!(
+        places,
+        ["tests/a.ll 128", "tests/new.ll 3", "tests/new.ll 4"]
+    );
+
+    sandbox
+        .run(&["lint", "--fix", "--since=HEAD", "tests/a.ll"])
+        .expect(0, "1 fixed");
+    assert_eq!(
+        sandbox.read("tests/a.ll"),
+        format!("{SLOPPY}{old}declare void @new(ptr)\n")
+    );
+    sandbox
+        .run(&["lint", "--since=nowhere", "tests"])
+        .expect(2, "`nowhere` is not a commit");
+}

@@ -7,9 +7,6 @@ use wavecheck_script::Edit;
 
 use crate::Refactor;
 
-/// More related or dimmed places than this only slow an editor down.
-const MOST_PLACES: usize = 100;
-
 const ALSO_HERE: &str = "also here";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,9 +71,7 @@ impl Finding {
     }
 
     pub(super) fn also_at(mut self, places: impl Iterator<Item = Range<usize>>) -> Finding {
-        let others = places
-            .filter(|place| *place != self.diagnostic.range)
-            .take(MOST_PLACES);
+        let others = places.filter(|place| *place != self.diagnostic.range);
         self.diagnostic.related = others.map(|place| (place, ALSO_HERE.into())).collect();
         self
     }

@@ -1,5 +1,6 @@
 //! Finds what a reviewer would ask to change. Each lint is one file in `rules`.
 
+mod changed;
 mod disabled;
 mod finding;
 mod fix;
@@ -17,12 +18,16 @@ use wavecheck_testfile::TestFile;
 
 use crate::run_line::leaves_definition;
 
+pub use changed::Since;
 pub use finding::{Finding, combine};
 pub use fix::Fixed;
 pub use proof::Effort;
 use proof::{Prover, Unproved};
 pub use rules::LINTS;
 use survey::{Survey, SurveyCache};
+
+/// More related or dimmed places than this only slow an editor down.
+const MOST_PLACES: usize = 100;
 
 pub struct Lint {
     pub code: &'static str,
@@ -38,10 +43,12 @@ enum Rule {
     Tidying(fn(&Subject, &Prover) -> Result<Vec<Finding>, Unproved>),
 }
 
-/// The lints that are turned on.
+/// What is to be reported.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub disabled: Vec<String>,
+    /// Only what is found on lines that have changed.
+    pub since: Option<Since>,
 }
 
 impl Selection {
@@ -142,7 +149,11 @@ impl Linter {
                 Rule::Tidying(prove) => prove(&subject, &tidier).unwrap_or_default(),
             });
         }
+        if let Some(since) = &selection.since {
+            since.confine(file, &mut findings);
+        }
         for finding in &mut findings {
+            finding.diagnostic.related.truncate(MOST_PLACES);
             finding.retain_edits(|edit| !leaves_definition(file, &edit.range));
         }
         findings.sort_by_key(|finding| finding.diagnostic.range.start);

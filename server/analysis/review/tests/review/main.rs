@@ -92,6 +92,7 @@ fn passes(test: &Test) -> bool {
 
 fn only(code: &str) -> Selection {
     Selection {
+        since: None,
         disabled: LINTS
             .iter()
             .map(|lint| lint.code.to_owned())

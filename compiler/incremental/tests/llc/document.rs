@@ -15,6 +15,11 @@ pub fn llvm_bin() -> PathBuf {
         .into()
 }
 
+pub fn llvm_major() -> u32 {
+    let toolchain = Toolchain::in_directory(&llvm_bin(), &Cache::in_memory()).unwrap();
+    toolchain.version().unwrap().major
+}
+
 pub fn runner(cache: Cache, jobs: usize) -> Runner {
     let toolchain = Toolchain::in_directory(&llvm_bin(), &cache).unwrap();
     Runner::new(

@@ -2,7 +2,7 @@
 
 use wavecheck_incremental::{Need, WholeReason, function_bodies};
 
-use crate::document::{Document, HSA, loops, spliced, whole};
+use crate::document::{Document, HSA, llvm_major, loops, spliced, whole};
 
 /// With `text` in the test, an edit to an unrelated function is compiled whole for `reason`.
 #[track_caller]
@@ -152,10 +152,13 @@ fn a_function_for_another_processor_changes_the_registers_that_kernels_reserve()
         "declare void @other() \"target-cpu\"=\"gfx1030\"\ndefine",
     );
     assert_eq!(route, whole(WholeReason::SharedState("target-cpu")));
-    assert_ne!(
-        function_bodies(&document.expected().stdout),
-        function_bodies(&before)
-    );
+    // LLVM 24 no longer lets the other function's processor decide.
+    if llvm_major() < 24 {
+        assert_ne!(
+            function_bodies(&document.expected().stdout),
+            function_bodies(&before)
+        );
+    }
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn on_the_command_line() {
         let path = sandbox.write(name, variant(&stale));
         sandbox
             .run(&["check", name])
-            .expect(1, &format!("{name}:9:3"));
+            .expect(1, &format!("{name}:9: @first"));
         sandbox.run(&["update", name]).expect(0, "1 updated");
         assert_eq!(std::fs::read(path).unwrap(), variant(&fresh), "{name}");
         sandbox.run(&["check", name]).expect(0, "1 passed");

@@ -4,7 +4,7 @@
 return {
   cmd = { require('wavecheck.install').server() or 'wavecheck', 'lsp' },
   filetypes = { 'llvm', 'mir' },
-  capabilities = { experimental = { wavecheck = true } },
+  capabilities = { experimental = { wavecheck = true, wavecheckChooseCompiler = '`:Wavecheck toolchain`' } },
   settings = { wavecheck = vim.empty_dict() },
 
   -- The server finds each test's LLVM checkout itself, so one server and its warm compilers serve all buffers.
@@ -35,6 +35,7 @@ return {
     ['wavecheck/status'] = function(_, status)
       require('wavecheck.buffer').set_status(vim.uri_to_bufnr(status.uri), status)
     end,
+    ['wavecheck/outdated'] = function() end,
     ['wavecheck/show'] = function(_, params)
       require('wavecheck.command').show(vim.uri_to_bufnr(params.uri), params)
     end,

@@ -87,6 +87,136 @@ cases['output, passes and reproducer open their views'] = function()
   assert(has(reproducer, 'llc') and not has(reproducer, 'define i32 @clamp_index'), reproducer)
 end
 
+---Waits for a window's title, and its note after that, to match.
+---@param editor test.Editor
+---@param win integer
+---@param pattern string
+local function wait_for_title(editor, win, pattern)
+  wait('the title ' .. pattern, function()
+    return editor:eval('vim.wo[...].winbar', win):find(pattern)
+  end)
+end
+
+cases['a pass follows edits, and steps on in a tab page that names its RUN line'] = function()
+  local editor = Editor.open()
+  editor:go_to('= xor')
+  editor:eval([[rawset(vim.ui, 'select', function(items, _, choose)
+    choose(vim.iter(items):find(function(item) return item.name:find('amdgpu%-isel') end))
+  end) and nil]])
+  editor:type(':Wavecheck passes gfx1100<CR>')
+  local left = editor:wait_for_window('= xor')
+  editor:type('gT')
+  editor:change('= xor', '= and')
+  editor:type('gt')
+  editor:wait_for_window('V_AND_B32')
+  local selection = '@store_tag: gfx1100, %d+/%d+: amdgpu%-isel'
+  wait_for_title(editor, left, selection)
+  local number = tonumber(editor:eval('vim.wo[...].winbar', left):match('(%d+)/'))
+  editor:type(']p]p')
+  wait_for_title(editor, left, ('gfx1100, %d/'):format(number + 2))
+  editor:type('2[p')
+  wait_for_title(editor, left, selection)
+  editor:type('99]p')
+  editor:wait_for_message('no later pass')
+  same(editor:eval('#vim.api.nvim_list_tabpages()'), 2)
+end
+
+cases['a comparison keeps its function and RUN lines, or says why not'] = function()
+  local editor = Editor.open()
+  editor:go_to('= add')
+  editor:type(':Wavecheck compare<CR>')
+  local left = editor:wait_for_window('v_add_u32')
+  local function edit(keys)
+    editor:type('gT' .. keys .. 'gt')
+  end
+  edit(":2put! ='; RUN: llc -mtriple=amdgpu10.30 <lt> %s'<CR>:%s/11.00/12.00/<CR>")
+  wait_for_title(editor, left, '@clamp_index: gfx900 against gfx1200')
+
+  edit(':%s/= add/= oops/<CR>:2delete<CR>')
+  wait_for_title(editor, left, 'gfx900 against gfx1200.*last good output')
+  edit(':%s/= oops/= add/<CR>:/@clamp_index/;/^}/delete<CR>')
+  editor:wait_for_window('@clamp_index is no longer in the test')
+  editor:type('gTu')
+  editor:change('%count, -1', '%count, -15')
+  editor:type('gt')
+  same(editor:wait_for_window('v_add_u32_e32 v1, -15'), left)
+
+  edit(':g/amdgpu12.00/delete<CR>')
+  editor:wait_for_window('the RUN line of this view is no longer in the test')
+end
+
+for _, close in ipairs({ 'bdelete!', 'bwipeout!' }) do
+  cases['views work on after :' .. close] = function()
+    local editor = Editor.open()
+    editor:go_to('= xor')
+    editor:type(':Wavecheck asm<CR>')
+    local win = editor:wait_for_window('global_store_dword')
+    editor:type(':Wavecheck preview<CR>')
+    editor:wait_for_window('v_sub_f32')
+    editor:type((':%s scale.ll<CR>'):format(close))
+    wait_for_title(editor, win, 'the test is closed')
+    editor:type('<CR>')
+    wait('the accepted checks', function()
+      return has(editor:eval('require("wavecheck").status()'), ': pass')
+    end)
+
+    editor:type((':%s scale.ll<CR>'):format(close))
+    wait_for_title(editor, win, 'the test is closed')
+    editor:eval('vim.api.nvim_set_current_win(...)', win)
+    editor:type(':Wavecheck asm gfx1100<CR>')
+    wait_for_title(editor, win, ': gfx1100 .*WarningMsg# $')
+  end
+end
+
+cases['a view is out of date while the compiler works, and once the server is killed'] = function()
+  local editor = Editor.open({ settings = { llvmBin = vim.env.TEST_SLOW_BIN } })
+  editor:type(':Wavecheck output<CR>')
+  local win = editor:wait_for_window('v_xor_b32')
+  Editor.hold_compiler(true)
+  editor:type('<C-w>p')
+  editor:change('= xor', '= and')
+  wait_for_title(editor, win, 'out of date')
+  Editor.hold_compiler(false)
+  editor:wait_for_window('v_and_b32')
+  wait_for_title(editor, win, 'WarningMsg# $')
+
+  for _, pid in ipairs(editor:eval('vim.api.nvim_get_proc_children(vim.fn.getpid())')) do
+    vim.uv.kill(pid, 'sigkill')
+  end
+  wait_for_title(editor, win, 'out of date')
+  same(editor:eval('require("wavecheck").status(1)'), '')
+end
+
+cases['a comment in MIR starts with # outside a body, and with ; inside'] = function()
+  local editor = Editor.open({ example = 'select.mir' })
+  for _, case in ipairs({ { 'legalized', '\n# legalized' }, { '%2:vgpr', ' ; %2:vgpr' } }) do
+    editor:go_to(case[1])
+    editor:type('gcc')
+    wait(case[2], function()
+      return has(editor:text(), case[2])
+    end)
+  end
+end
+
+cases["a new test's error names its first action, Generate checks"] = function()
+  local editor = Editor.open()
+  editor:type(':g/^; \\(NOTE\\|GFX\\)/delete<CR>:1s/prefix=GFX9/prefixes=GCN,GFX9/<CR>')
+  wait('the error', function()
+    local first = editor:eval('vim.diagnostic.get(1, { lnum = 0, severity = 1 })')[1]
+    return first and has(first.message, 'the quick fix "Generate checks"')
+  end)
+  editor:type(':lua vim.ui.select = function(items, _, choose) choose(items[1]) end<CR>gra')
+  editor:wait_for_verdict('pass')
+end
+
+cases["a message names the editor's command, and no flag"] = function()
+  local editor = Editor.open()
+  editor:change('amdgpu9.00', 'x86_64')
+  wait('the advice', function()
+    return has(vim.inspect(editor:eval('vim.diagnostic.get(1)')), 'with `:Wavecheck toolchain` or the setting')
+  end)
+end
+
 cases['fold hides the checks and no instruction'] = function()
   local editor = Editor.open()
   editor:type(':Wavecheck fold<CR>')

@@ -42,12 +42,12 @@ async function chooseSides(server: Server, params: protocol.ViewParams): Promise
 }
 
 async function choosePass(server: Server, params: protocol.ViewParams): Promise<protocol.ViewParams | undefined> {
-  const { uri, position } = params;
+  const { uri, position, anchor } = params;
   const run = params.run ?? (await chooseRun(server, uri));
   if (run === undefined) {
     return undefined;
   }
-  const passes = await whileCompiling(server.request(protocol.passes, { uri, position, run }));
+  const passes = await whileCompiling(server.request(protocol.passes, { uri, position, anchor, run }));
   if (passes.length === 0) {
     void vscode.window.showInformationMessage("No pass of this RUN line changes the function.");
     return undefined;

@@ -28,6 +28,10 @@ export class CompilerItem {
         this.statuses.set(status.uri, status);
         this.showFor(this.test);
       }),
+      server.onStop(() => {
+        this.statuses.clear();
+        this.showFor(this.test);
+      }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.statuses.delete(uri.toString())),
     );
   }
@@ -63,6 +67,6 @@ export async function chooseCompiler(server: Server, uri: string): Promise<void>
   });
   const llvmBin = choice === another ? await browse() : choice && (choice.llvmBin ?? "");
   if (llvmBin !== undefined) {
-    await setLlvmBin(llvmBin);
+    await setLlvmBin(llvmBin, vscode.Uri.parse(uri));
   }
 }

@@ -3,8 +3,7 @@
 import * as vscode from "vscode";
 import { fileName } from "./documents";
 
-const anywhere = "**/*.{ll,mir}";
-const inAmdgpuDirectories = "**/AMDGPU/**/*.{ll,mir}";
+export const testFiles = "**/*.{ll,mir}";
 // lit keeps what tests read and write in these.
 const excluded = "**/{Inputs,Output}/**";
 
@@ -13,31 +12,42 @@ export class TestTree {
 
   /** An LLVM checkout has tens of thousands of tests for other targets, so AMDGPU directories come first. */
   async discover(): Promise<void> {
-    const amdgpu = await vscode.workspace.findFiles(inAmdgpuDirectories, excluded);
-    for (const uri of amdgpu.length > 0 ? amdgpu : await vscode.workspace.findFiles(anywhere, excluded)) {
-      this.add(uri);
+    for (const folder of vscode.workspace.workspaceFolders ?? []) {
+      const find = (pattern: string) =>
+        vscode.workspace.findFiles(new vscode.RelativePattern(folder, pattern), excluded);
+      const amdgpu = await find(`**/AMDGPU/${testFiles}`);
+      for (const uri of amdgpu.length > 0 ? amdgpu : await find(testFiles)) {
+        this.add(uri);
+      }
     }
+  }
+
+  find(uri: vscode.Uri): vscode.TestItem | undefined {
+    return this.controller.items.get(vscode.Uri.joinPath(uri, "..").toString())?.children.get(uri.toString());
   }
 
   /** The item of a file, under the item of its directory. */
   add(uri: vscode.Uri): vscode.TestItem {
     const directory = vscode.Uri.joinPath(uri, "..");
     // The whole path would be cut off at the end that tells directories apart.
-    const segments = vscode.workspace.asRelativePath(directory, true).split("/");
+    const segments = vscode.workspace.asRelativePath(uri, true).split("/").slice(0, -1);
     const parent = this.child(this.controller.items, directory, segments.slice(-2).join("/"));
     parent.description = segments.slice(0, -2).join("/");
     return this.child(parent.children, uri, fileName(uri.toString()), uri);
   }
 
-  /** Removes a file, or a directory with all below it. */
-  remove(uri: vscode.Uri): void {
+  /** Removes a file, or a directory with all below it, and says whether there was any. */
+  remove(uri: vscode.Uri): boolean {
     const id = uri.toString();
+    let isRemoved = this.find(uri) !== undefined;
     for (const [directory, item] of this.controller.items) {
       item.children.delete(id);
       if (item.children.size === 0 || `${directory}/`.startsWith(`${id}/`)) {
         this.controller.items.delete(directory);
+        isRemoved = true;
       }
     }
+    return isRemoved;
   }
 
   /** The files that a request covers. */

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { chooseCompiler, CompilerItem } from "./compiler";
 import { isTest } from "./documents";
 import { reporting } from "./feedback";
+import { Panes } from "./panes";
 import * as protocol from "./protocol";
 import { Server } from "./server";
 import { Testing } from "./testing";
@@ -17,7 +18,7 @@ let running: Server | undefined;
 function placeOf(views: Views, resource: vscode.Uri | undefined): Place | undefined {
   const view = views.withPane(resource);
   if (view) {
-    return { uri: view.params.uri, position: view.params.position };
+    return { uri: view.test, anchor: view.view.anchor };
   }
   const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
     (candidate) => candidate?.document.uri.toString() === resource?.toString(),
@@ -43,7 +44,8 @@ async function foldChecks(server: Server, uri: string): Promise<void> {
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const { subscriptions } = context;
   const server = (running = new Server(context));
-  const views = new Views(server, subscriptions);
+  const panes = new Panes(subscriptions);
+  const views = new Views(server, panes, subscriptions);
   const testing = new Testing(server, subscriptions);
   const compilerItem = new CompilerItem(server, subscriptions);
 
@@ -52,6 +54,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     if (!place) {
       throw new Error("Open a .ll or .mir test first.");
     }
+    // A view outlives its test's tab, and the server knows only open documents.
+    await vscode.workspace.openTextDocument(vscode.Uri.parse(place.uri));
     await action(place);
   };
   const show = (kind: protocol.ViewParams["kind"]) => inTest((place) => views.show({ ...place, kind }));
@@ -66,6 +70,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     foldChecks: inTest(({ uri }) => foldChecks(server, uri)),
     chooseCompiler: inTest(({ uri }) => chooseCompiler(server, uri)),
     chooseRun: inTest((place) => views.showAnotherRun(place)),
+    nextPass: (pane) => inTest(() => views.stepPass(pane, 1))(pane),
+    previousPass: (pane) => inTest(() => views.stepPass(pane, -1))(pane),
     acceptPreview: (pane) => views.closePreview(pane, true),
     rejectPreview: (pane) => views.closePreview(pane, false),
     updateFailing: () => testing.updateFailing(),
@@ -83,13 +89,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   }
 
   const followEditor = () => {
-    const place = placeOf(views, vscode.window.activeTextEditor?.document.uri);
-    compilerItem.showFor(place?.uri);
-    void vscode.commands.executeCommand("setContext", "wavecheck.inTest", place !== undefined);
+    compilerItem.showFor(placeOf(views, vscode.window.activeTextEditor?.document.uri)?.uri);
   };
   subscriptions.push(
     server.onShow((params) => reporting(() => views.show(params))),
     vscode.window.onDidChangeActiveTextEditor(followEditor),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => server.sendSettings()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendSettings()),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("wavecheck.serverPath")) {

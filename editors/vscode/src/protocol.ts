@@ -29,6 +29,8 @@ export interface ViewParams extends TestParams {
   run?: number;
   otherRun?: number;
   pass?: number;
+  anchor?: string;
+  step?: number;
 }
 
 export interface Pane {
@@ -42,6 +44,7 @@ export interface View {
   title: string;
   version: number;
   stale: boolean;
+  anchor: string;
   range?: Range | null;
   panes: [Pane] | [Pane, Pane];
 }
@@ -56,6 +59,7 @@ export interface Failure {
 export const status = new NotificationType<Status>("wavecheck/status");
 export const save = new NotificationType<TestParams>("wavecheck/save");
 export const show = new NotificationType<ViewParams>("wavecheck/show");
+export const outdated = new NotificationType<{ uris: string[] }>("wavecheck/outdated");
 
 export const runs = new RequestType<TestParams, Run[], void>("wavecheck/runs");
 export const view = new RequestType<ViewParams, View, void>("wavecheck/view");

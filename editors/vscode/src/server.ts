@@ -33,7 +33,7 @@ function findBinary(context: vscode.ExtensionContext): string {
 
 const extensions: lsp.StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { wavecheck: true };
+    capabilities.experimental = { wavecheck: true, wavecheckChooseCompiler: 'the command "Choose Compiler"' };
   },
   initialize() {},
   getState: () => ({ kind: "static" }),
@@ -43,6 +43,11 @@ const extensions: lsp.StaticFeature = {
 export class Server implements vscode.Disposable {
   private readonly statuses = new vscode.EventEmitter<protocol.Status>();
   private readonly shows = new vscode.EventEmitter<protocol.ViewParams>();
+  private readonly expiries = new vscode.EventEmitter<string[]>();
+  private readonly stops = new vscode.EventEmitter<void>();
+  /** These tests have another compiler than the one that gave their verdicts. */
+  readonly onOutdated = this.expiries.event;
+  readonly onStop = this.stops.event;
   readonly onStatus = this.statuses.event;
   readonly onShow = this.shows.event;
 
@@ -83,6 +88,12 @@ export class Server implements vscode.Disposable {
     client.onNotification(protocol.status, (status) => this.statuses.fire({ ...status, uri: normalUri(status.uri) }));
     client.onNotification(protocol.show, (params) => this.shows.fire({ ...params, uri: normalUri(params.uri) }));
     client.onNotification(protocol.save, ({ uri }) => saves.save(uri));
+    client.onNotification(protocol.outdated, ({ uris }) => this.expiries.fire(uris.map(normalUri)));
+    client.onDidChangeState(({ oldState }) => {
+      if (oldState === lsp.State.Running) {
+        this.stops.fire();
+      }
+    });
     this.client = client;
     await client.start();
   }
@@ -104,8 +115,8 @@ export class Server implements vscode.Disposable {
     return this.client.sendRequest(type, params, token);
   }
 
-  /** Regenerates a test's checks; with a version, only if the test is still at it. */
-  async update(params: protocol.TestParams & { version?: number }): Promise<void> {
+  /** Regenerates a test's checks; with a preview's anchor, only if that gives what the preview showed. */
+  async update(params: protocol.TestParams & { anchor?: string }): Promise<void> {
     await this.request(lsp.ExecuteCommandRequest.type, { command: "wavecheck.update", arguments: [params] });
   }
 

@@ -2,8 +2,8 @@
 
 import { availableParallelism } from "node:os";
 import * as vscode from "vscode";
-import { type TestFile, TestTree } from "./discovery";
-import { fileName, isOutsideWorkspace } from "./documents";
+import { type TestFile, testFiles, TestTree } from "./discovery";
+import { fileName, isOutsideWorkspace, openDocument } from "./documents";
 import { messageOf } from "./feedback";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
@@ -21,7 +21,8 @@ function testMessage(uri: vscode.Uri, { range, message, expected, actual }: prot
 export class Testing {
   private readonly controller = vscode.tests.createTestController("wavecheck", "AMDGPU tests");
   private readonly tree = new TestTree(this.controller);
-  private readonly verdicts = new Map<string, protocol.Verdict>();
+  private readonly verdicts = new Map<string, protocol.Verdict | "outdated">();
+  private discovery?: NodeJS.Timeout;
 
   constructor(
     private readonly server: Server,
@@ -35,10 +36,25 @@ export class Testing {
       true,
     );
     const deletions = vscode.workspace.createFileSystemWatcher("**", true, true);
+    const files = vscode.workspace.createFileSystemWatcher(testFiles, false, false, true);
     subscriptions.push(
       this.controller,
       deletions,
-      deletions.onDidDelete((uri) => this.tree.remove(uri)),
+      files,
+      // A directory that is renamed gives no event for its files.
+      deletions.onDidDelete((uri) => this.tree.remove(uri) && this.discoverSoon()),
+      files.onDidCreate((uri) => {
+        this.changedOnDisk(uri);
+        this.discoverSoon();
+      }),
+      files.onDidChange((uri) => this.changedOnDisk(uri)),
+      vscode.workspace.onDidChangeWorkspaceFolders(({ removed }) => {
+        removed.forEach(({ uri }) => this.tree.remove(uri));
+        this.discoverSoon();
+      }),
+      vscode.workspace.onDidCloseTextDocument((document) => this.closed(document)),
+      server.onOutdated((uris) => this.expire(uris)),
+      server.onStop(() => this.expire([...this.verdicts.keys()])),
       server.onStatus((status) => this.markLive(status)),
     );
   }
@@ -54,7 +70,8 @@ export class Testing {
       { location: vscode.ProgressLocation.Notification, title: "Updating failing tests", cancellable: true },
       (_, token) => this.server.request(protocol.updateFailing, { uris }, token),
     );
-    const summary = `Updated ${updated.length} of ${uris.length} failing ${uris.length === 1 ? "test" : "tests"}.`;
+    const count = new Set([...updated, ...left.map(({ uri }) => uri)]).size;
+    const summary = `Updated ${updated.length} of ${count} failing ${count === 1 ? "test" : "tests"}.`;
     if (left.length === 0) {
       void vscode.window.showInformationMessage(summary);
     } else {
@@ -72,36 +89,82 @@ export class Testing {
     }
   }
 
+  /** The tests that fail, or may by now. The server passes over those that do not. */
   private failing(): TestFile[] {
     return this.tree
       .files(new vscode.TestRunRequest())
-      .filter(({ item, uri }) => this.verdicts.get(item.id) === "fail" && !isOutsideWorkspace(uri));
+      .filter(
+        ({ item, uri }) => ["fail", "outdated"].includes(this.verdicts.get(item.id) ?? "") && !isOutsideWorkspace(uri),
+      );
+  }
+
+  private discoverSoon(): void {
+    clearTimeout(this.discovery);
+    this.discovery = setTimeout(() => void this.tree.discover(), 500);
+  }
+
+  /** An open test's verdict is about its text in the editor. */
+  private changedOnDisk(uri: vscode.Uri): void {
+    if (!openDocument(uri.toString())) {
+      this.expire([uri.toString()]);
+    }
+  }
+
+  /** The verdict of a test that was edited may be about a text that was never saved. */
+  private async closed({ uri, version }: vscode.TextDocument): Promise<void> {
+    const item = this.tree.find(uri);
+    if (item && version > 1) {
+      this.expire([item.id]);
+      const run = this.controller.createTestRun(new vscode.TestRunRequest([item]), item.label, false);
+      await this.check(run, { item, uri }, run.token, false);
+      this.end(run);
+    }
+  }
+
+  private expire(uris: string[]): void {
+    const items = uris.flatMap((uri) => (this.verdicts.has(uri) && this.tree.find(vscode.Uri.parse(uri))) || []);
+    if (items.length > 0) {
+      items.forEach(({ id }) => this.verdicts.set(id, "outdated"));
+      this.controller.invalidateTestResults(items);
+      this.offerUpdate();
+    }
   }
 
   private async run(request: vscode.TestRunRequest, token?: vscode.CancellationToken): Promise<void> {
     const run = this.controller.createTestRun(request);
     const cancellation = token ?? run.token;
+    // The watcher sees neither the files of a directory that was moved in, nor those that the user has excluded.
+    if (request.include?.every((item) => item.uri) !== true) {
+      await this.tree.discover();
+    }
     const queue = this.tree.files(request).reverse();
     queue.forEach(({ item }) => run.enqueued(item));
     const work = async () => {
       for (let file = queue.pop(); file && !cancellation.isCancellationRequested; file = queue.pop()) {
-        await this.check(run, file, cancellation);
+        await this.check(run, file, cancellation, true);
       }
     };
     await Promise.all(Array.from({ length: availableParallelism() }, work));
     this.end(run);
   }
 
-  private async check(run: vscode.TestRun, { item, uri }: TestFile, token: vscode.CancellationToken): Promise<void> {
+  private async check(
+    run: vscode.TestRun,
+    { item, uri }: TestFile,
+    token: vscode.CancellationToken,
+    explains: boolean,
+  ): Promise<void> {
     run.started(item);
     try {
       const { verdict, failures } = await this.server.request(protocol.check, { uri: item.id }, token);
-      this.record(
-        run,
-        item,
-        verdict,
-        failures.map((failure) => testMessage(uri, failure)),
-      );
+      const messages = explains ? failures.map((failure) => testMessage(uri, failure)) : [];
+      // VS Code opens the last of a test's errors, and the later ones mostly follow from the first.
+      this.record(run, item, verdict, messages.slice(0, 1));
+      for (const [index, { location }] of messages.entries()) {
+        if (index > 0) {
+          run.appendOutput(`${failures[index]?.message.replaceAll("\n", "\r\n")}\r\n`, location, item);
+        }
+      }
     } catch (error) {
       if (!token.isCancellationRequested) {
         this.record(run, item, "unresolved", [new vscode.TestMessage(messageOf(error))]);
@@ -151,6 +214,10 @@ export class Testing {
 
   private end(run: vscode.TestRun): void {
     run.end();
+    this.offerUpdate();
+  }
+
+  private offerUpdate(): void {
     void vscode.commands.executeCommand("setContext", "wavecheck.hasFailingTests", this.failing().length > 0);
   }
 }

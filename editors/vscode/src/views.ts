@@ -5,7 +5,7 @@ import { chooseRun, completeParams } from "./choices";
 import { openDocument } from "./documents";
 import { whileCompiling } from "./feedback";
 import { Links } from "./links";
-import { Panes, tabsOf } from "./panes";
+import { type Panes, tabsOf } from "./panes";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 import { OpenView } from "./view";
@@ -13,17 +13,18 @@ import { OpenView } from "./view";
 export class Views {
   private open: OpenView[] = [];
   private readonly links = new Links();
-  private readonly panes: Panes;
 
   constructor(
     private readonly server: Server,
+    private readonly panes: Panes,
     subscriptions: vscode.ExtensionContext["subscriptions"],
   ) {
-    this.panes = new Panes(subscriptions);
     subscriptions.push(
       this.links,
       this.panes.onDidClose((uri) => this.forget(uri)),
       server.onStatus((status) => this.compiled(status)),
+      server.onStop(() => this.open.forEach((view) => view.expire())),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.of(uri.toString()).forEach((view) => view.expire())),
       vscode.workspace.onDidChangeTextDocument((event) => this.changed(event)),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.moved(textEditor)),
       vscode.window.onDidChangeActiveTextEditor((editor) => this.moved(editor)),
@@ -42,8 +43,7 @@ export class Views {
     }
     const existing = params.kind === "assembly" ? this.assemblyOf(params.uri) : undefined;
     if (existing) {
-      Object.assign(existing.params, { position: params.position, run: params.run ?? existing.params.run });
-      await existing.refresh();
+      await existing.refresh({ position: params.position, run: params.run });
       const viewColumn = tabsOf(existing.uris[0])[0]?.group.viewColumn;
       await vscode.window.showTextDocument(existing.uris[0], { viewColumn, preserveFocus: true });
       this.links.draw(existing);
@@ -75,42 +75,54 @@ export class Views {
     }
   }
 
+  async stepPass(pane: vscode.Uri | undefined, step: number): Promise<void> {
+    const view = this.withPane(pane)?.kind === "pass" ? this.withPane(pane) : undefined;
+    await view?.refresh({ step });
+  }
+
   async closePreview(pane: vscode.Uri | undefined, accept: boolean): Promise<void> {
     const preview = this.withPane(pane);
     if (!preview) {
       return;
     }
     if (accept) {
-      await this.server.update({ uri: preview.params.uri, version: preview.view.version });
+      const { anchor } = preview.view;
+      const test = await vscode.workspace.openTextDocument(vscode.Uri.parse(preview.test));
+      await this.server.update({ uri: preview.test, anchor });
+      if (!vscode.window.visibleTextEditors.some(({ document }) => document === test)) {
+        await vscode.window.showTextDocument(test);
+      }
     }
     await vscode.window.tabGroups.close(tabsOf(preview.uris[0]));
   }
 
+  private of(test: string): OpenView[] {
+    return this.open.filter((view) => view.test === test);
+  }
+
   private assemblyOf(test: string): OpenView | undefined {
-    return this.open.find(({ params }) => params.kind === "assembly" && params.uri === test);
+    return this.of(test).find(({ kind }) => kind === "assembly");
   }
 
   private compiled({ uri, busy, version }: protocol.Status): void {
-    if (busy || version !== openDocument(uri)?.version) {
-      return;
-    }
-    // After an edit the same number can stand for another pass.
-    for (const view of this.open.filter(({ params }) => params.uri === uri && params.kind !== "pass")) {
-      void view.refresh().then(() => {
-        if (view === this.assemblyOf(uri)) {
-          this.links.draw(view);
-        }
-      });
+    for (const view of this.of(uri)) {
+      if (busy || version !== openDocument(uri)?.version) {
+        view.expire();
+      } else if (view.kind === "assembly") {
+        void view.refresh({ position: this.links.cursor(view) }).then(() => this.links.draw(view));
+      } else {
+        void view.refresh();
+      }
     }
   }
 
   private changed({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    for (const view of this.open.filter(({ params }) => params.uri === document.uri.toString())) {
-      view.track(contentChanges);
+    if (contentChanges.length > 0) {
+      this.of(document.uri.toString()).forEach((view) => view.expire());
     }
     // A pane gets its text some time after it was set, and marks made before that have moved.
     const owner = this.withPane(document.uri);
-    if (owner?.params.kind === "assembly") {
+    if (owner?.kind === "assembly") {
       this.links.draw(owner);
     }
   }
@@ -124,15 +136,15 @@ export class Views {
     const owner = this.withPane(uri);
     if (assembly) {
       void this.links.follow(assembly);
-    } else if (owner?.params.kind === "assembly") {
+    } else if (owner?.kind === "assembly") {
       this.links.draw(owner);
     }
   }
 
   private forget(pane: vscode.Uri): void {
     const view = this.withPane(pane);
-    view?.cancel();
-    if (view?.params.kind === "assembly") {
+    view?.dispose();
+    if (view?.kind === "assembly") {
       this.links.clear(view);
     }
     this.open = this.open.filter((other) => other !== view);

@@ -26,6 +26,10 @@ export class Example {
     copyFileSync(path.join(environment("TEST_EXAMPLES"), original), this.file);
   }
 
+  write(text: string): void {
+    writeFileSync(this.file, text);
+  }
+
   get editor() {
     return code.editor(this.name);
   }
@@ -50,10 +54,15 @@ export class Example {
   }
 
   async changeXorTo(opcode: string): Promise<void> {
-    await this.goTo("xor i32");
-    await code.press("Delete", "Delete", "Delete");
-    await code.page.keyboard.insertText(opcode);
+    await this.replace("xor i32", `${opcode} i32`);
     await code.line(this.editor, `= ${opcode} i32`).waitFor();
+  }
+
+  /** Replaces the first `old`, which must be where it is on disk. */
+  async replace(old: string, text: string): Promise<void> {
+    await this.goTo(old);
+    await code.press(...Array.from(old, () => "Shift+ArrowRight"));
+    await code.page.keyboard.insertText(text);
   }
 
   /** Types at the end of the cursor's line. */
@@ -70,8 +79,8 @@ export class Example {
 
 /** A case that starts with a stale example open, and leaves a screenshot behind if it fails. */
 export function scenario(title: string, place: string, body: (example: Example) => Promise<void>): void {
-  const example = new Example(place);
   test(title, async () => {
+    const example = new Example(place);
     try {
       await example.open();
       await body(example);
@@ -106,7 +115,7 @@ export async function trustWorkspace(example: Example): Promise<void> {
     await code.page
       .getByRole("button", { name: /^Trust\b/ })
       .first()
-      .click();
+      .dispatchEvent("click");
     await code.restrictedMode.waitFor({ state: "detached" });
     await code.closeEditors();
     await example.open();
@@ -120,7 +129,7 @@ export async function useSlowCompiler(example: Example): Promise<void> {
 }
 
 before(async () => {
-  mkdirSync(path.join(folder, "../second"), { recursive: true });
+  [folder, path.join(folder, "../second")].forEach((directory) => mkdirSync(directory));
   writeWorkspace({ "wavecheck.llvmBin": slowBin, "wavecheck.serverPath": "/bin/false" });
   code = await Workbench.start(workspaceFile);
 });

@@ -1,14 +1,14 @@
 // Cases for the Testing view.
 
 import assert from "node:assert/strict";
-import { code, Example, scenario, trustWorkspace } from "./scenario";
-
-const closed = new Example("../second/suite/closed.ll");
-const outside = new Example("../outside.ll");
-const unsaved = new Example("unsaved.ll");
+import { code, configure, Example, scenario, slowBin, trustWorkspace } from "./scenario";
 
 scenario("the Testing view runs tests and updates the failing ones, open or not", "testing.ll", async (example) => {
+  const closed = new Example("../second/suite/closed.ll");
+  const outside = new Example("../outside.ll");
+  const unsaved = new Example("unsaved.ll");
   await trustWorkspace(example);
+  await configure({});
   await example.editor.locator(".testing-run-glyph.codicon-testing-failed-icon").waitFor();
   await code.command("Testing: Focus on Test Explorer View");
   const suite = code.page.locator(".test-explorer .monaco-list-row", { hasText: "suite" });
@@ -27,4 +27,46 @@ scenario("the Testing view runs tests and updates the failing ones, open or not"
   assert(example.passes && closed.passes);
   await code.line(unsaved.editor, "v_and_b32").waitFor();
   assert.deepEqual([outside.disk, unsaved.disk], [stale, stale]);
+});
+
+/** Shows only the tests whose names contain `text`, so that their rows are on the screen. */
+async function filterTests(example: Example, text: string): Promise<void> {
+  await trustWorkspace(example);
+  await code.command("Testing: Focus on Test Explorer View");
+  const filter = code.page.locator(".test-explorer .suggest-input-container");
+  await filter.click();
+  await code.waitForFocus(filter);
+  await code.press("Control+a");
+  await code.page.keyboard.insertText(text);
+}
+
+const row = (name: string, icon = "") =>
+  code.page.locator(".test-explorer .monaco-list-row", {
+    hasText: name,
+    has: code.page.locator(`.computed-state${icon}`),
+  });
+const [passed, failed] = [".codicon-testing-passed-icon", ".codicon-testing-failed-icon"];
+
+async function expand(directory: string): Promise<void> {
+  await row(directory).waitFor();
+  await code.page.locator(".test-explorer .monaco-list").focus();
+  await code.press("Home", "ArrowRight");
+}
+
+scenario("a verdict outlives neither discarded edits nor its compiler", "expiry.ll", async (example) => {
+  await configure({});
+  await filterTests(example, "expiry");
+  await expand("café tests");
+  await example.open();
+  await code.command("wavecheck: Regenerate Checks");
+  await row("expiry.ll", passed).waitFor();
+  await code.close(example.file);
+  await row("expiry.ll", failed).waitFor();
+  await code.command("wavecheck: Update Failing Tests");
+  await example.waitOnDisk("v_sub_f32");
+  await code.command("Test: Run All Tests");
+  await row("expiry.ll", `${passed}:not(.retired)`).waitFor();
+
+  await configure({ "wavecheck.llvmBin": slowBin });
+  await row("expiry.ll", `${passed}.retired`).waitFor();
 });

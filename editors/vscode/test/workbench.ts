@@ -1,6 +1,6 @@
 // Drives VS Code as a user would: code-server on loopback, with no LLVM on its PATH, in Chromium.
 
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
@@ -9,9 +9,8 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 
 const timeout = 90_000;
 
-interface Soon {
-  timeout: number;
-}
+/** The browser's, for code that runs there. */
+declare function getComputedStyle(element: unknown, pseudo: string): { content: string };
 
 export function environment(name: string): string {
   const value = process.env[name];
@@ -108,6 +107,12 @@ export class Workbench {
     return new Workbench(server, browser, page);
   }
 
+  /** The language server, which is the one process below code-server with the argument `lsp`. */
+  get serverProcess(): number {
+    const group = String(this.server.pid);
+    return Number.parseInt(execFileSync("pgrep", ["-g", group, "-f", " lsp$"], { encoding: "utf8" }));
+  }
+
   async stop(): Promise<void> {
     await this.browser.close();
     if (this.server.pid !== undefined) {
@@ -123,52 +128,83 @@ export class Workbench {
     }
   }
 
-  /** Chooses an entry of the quick pick that is open or about to open. */
-  async pick(label: string, soon?: Soon): Promise<void> {
-    await this.page
-      .locator(".quick-input-list .monaco-list-row", { has: this.page.locator(".label-name", { hasText: label }) })
-      .first()
-      .click(soon);
+  private get input(): Locator {
+    return this.page.locator(".quick-input-box input");
   }
 
   /**
-   * Opens a quick input with `key`, types `text`, and has `accept` finish within the time that it is given.
-   * An editor that is still opening or closing takes the focus and so dismisses the input, and the palette lists only
-   * what applies when it opens. So this starts over until it works.
+   * Filters the quick pick and takes the entry with this label. A list is drawn anew whenever results arrive, and a
+   * click that begins on the old row and ends on the new one is no click. So this uses keys.
    */
-  private async quickInput(key: string, text: string, accept: (soon: Soon) => Promise<void>): Promise<void> {
-    const soon = { timeout: 5000 };
-    await waitFor(`the quick input for ${text}`, async () => {
-      try {
-        await this.press(key);
-        await this.page.locator(".quick-input-box input").fill(text, soon);
-        await accept(soon);
-        return true;
-      } catch {
-        await this.press("Escape");
-        return false;
-      }
+  private async accept(filter: string, label: string | RegExp): Promise<void> {
+    await this.input.fill(filter);
+    const rows = this.page.locator(".quick-input-list .monaco-list-row", {
+      has: this.page.locator(".label-name", { hasText: label }),
     });
+    await rows.first().waitFor();
+    // The rows of the unfiltered list have no highlights. A file that is named by its path has none either.
+    await (path.isAbsolute(filter) ? rows : rows.locator(".highlight")).first().waitFor();
+    await waitFor(`the entry ${String(label)}`, async () => {
+      const isFocused = await rows.and(this.page.locator(".focused")).isVisible();
+      await this.input.press(isFocused ? "Enter" : "ArrowDown");
+      return isFocused;
+    });
+  }
+
+  /** Chooses an entry of the quick pick that is open or about to open. */
+  async pick(label: string): Promise<void> {
+    await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().waitFor();
+    await this.accept(label, label);
   }
 
   async command(title: string): Promise<void> {
-    const entry = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
-    await this.quickInput("F1", `>${title}`, async (soon) => {
-      await entry.click(soon);
-      // The list is drawn again as it is filtered, and a click that falls into that moment leaves the palette open.
-      await entry.waitFor({ state: "hidden", ...soon });
-    });
+    await this.press("F1");
+    await this.accept(`>${title}`, new RegExp(`^${title.replace(/[()]/g, "\\$&")}$`));
+  }
+
+  /** An editor takes the focus some time after it appears, and that would dismiss the next quick pick. */
+  async waitForFocus(editor: Locator): Promise<void> {
+    await editor.locator(":focus").waitFor({ state: "attached" });
   }
 
   async open(file: string): Promise<void> {
-    const name = path.basename(file);
-    await this.quickInput("Control+p", file, (soon) => this.pick(name, soon));
-    await this.editor(name).and(this.page.locator(".focused")).waitFor();
+    await this.press("Control+p");
+    await this.accept(file, path.basename(file));
+    await this.waitForFocus(this.editor(path.basename(file)));
+  }
+
+  /** A button of an editor's title bar. The bar is drawn anew when a context key changes, as a list is. */
+  async pressButton(name: string): Promise<void> {
+    await this.page.locator(".editor-actions").getByRole("button", { name }).dispatchEvent("click");
+  }
+
+  tab(name: string | RegExp): Locator {
+    return this.page.locator(".tabs-container .tab", { hasText: name });
+  }
+
+  /** Closes a test's tab, and drops unsaved changes. */
+  async close(file: string): Promise<void> {
+    const tab = this.tab(new RegExp(`^${path.basename(file)}[^:]*$`));
+    await tab.click();
+    await this.waitForFocus(this.editor(path.basename(file)));
+    await this.command("View: Revert and Close Editor");
+    await tab.waitFor({ state: "detached" });
+  }
+
+  /** Waits for the text that a view shows over its first line, which is none while it is up to date. */
+  async waitForWarning(editor: Locator, warning: RegExp): Promise<void> {
+    await waitFor(`the warning ${String(warning)}`, async () => {
+      const shown = await editor
+        .locator('.view-line [class*="ced-"]')
+        .evaluateAll((spans) => spans.map((span) => getComputedStyle(span, "::before").content).join(""));
+      return warning.test(shown.replaceAll("none", ""));
+    });
   }
 
   /** Closes every editor and drops unsaved changes. */
   async closeEditors(): Promise<void> {
     await this.press("Escape", "Escape");
+    await this.command("Notifications: Clear All Notifications");
     await this.command("View: Close All Editors");
     const dontSave = this.page.getByRole("button", { name: "Don't Save" });
     await waitFor("the editors to close", async () => {
@@ -191,11 +227,12 @@ export class Workbench {
 
   /** Puts the cursor of the active editor at a line and column, counted from 1. */
   async goTo(line: number, column: number): Promise<void> {
-    await this.quickInput("Control+g", `:${line}:${column}`, async (soon) => {
-      await this.page.locator(".quick-input-list", { hasText: new RegExp(`line ${line}\\b`) }).waitFor(soon);
-      await this.page.locator(".quick-input-box input").press("Enter", soon);
-      await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col ${column}` }).waitFor(soon);
-    });
+    await this.press("Control+g");
+    await this.input.fill(`:${line}:${column}`);
+    await this.page.locator(".quick-input-list", { hasText: new RegExp(`line ${line}\\b`) }).waitFor();
+    await this.input.press("Enter");
+    await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col ${column}` }).waitFor();
+    await this.waitForFocus(this.page.locator(".editor-instance"));
   }
 
   /** Waits until a decoration lies on the line with `text`. */

@@ -105,7 +105,7 @@ impl Engine {
         match &self.chooser {
             Some(chooser) => chooser.choose(path),
             None => self
-                .new_chooser(self.settings.llvm_bin.as_deref())
+                .new_chooser(self.settings.llvm_bin_for(path))
                 .choose(path),
         }
     }

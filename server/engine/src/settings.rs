@@ -1,6 +1,6 @@
 //! What the user chose. None of it may come from a file in a workspace.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Settings {
     /// A directory, or `embedded`.
     pub llvm_bin: Option<PathBuf>,
+    /// The folders of a workspace that have an `llvm_bin` of their own, each with that.
+    pub folders: Vec<(PathBuf, Option<PathBuf>)>,
     pub jobs: Option<usize>,
     pub no_cache: bool,
     /// How long a tool may run.
@@ -17,6 +19,17 @@ pub struct Settings {
     pub tools: Vec<String>,
     pub disabled_lints: Vec<String>,
     pub update_on_save: UpdateOnSave,
+}
+
+impl Settings {
+    pub(crate) fn llvm_bin_for(&self, test: &Path) -> Option<&Path> {
+        let around = self
+            .folders
+            .iter()
+            .filter(|(folder, _)| test.starts_with(folder));
+        let innermost = around.max_by_key(|(folder, _)| folder);
+        innermost.map_or(&self.llvm_bin, |(_, bin)| bin).as_deref()
+    }
 }
 
 /// What a save regenerates.

@@ -14,6 +14,9 @@ pub(crate) struct Peer {
     pub has_configuration: bool,
     pub has_progress: bool,
     pub has_lens_refresh: bool,
+    pub has_versioned_edits: bool,
+    pub has_nested_symbols: bool,
+    pub has_markdown: bool,
 }
 
 impl Peer {
@@ -25,7 +28,19 @@ impl Peer {
         let has_utf8 =
             encodings.is_some_and(|encodings| encodings.contains(&PositionEncodingKind::UTF8));
         let workspace = client.workspace.as_ref();
+        let document = client.text_document.as_ref();
         Peer {
+            has_versioned_edits: workspace
+                .and_then(|it| it.workspace_edit.as_ref()?.document_changes)
+                == Some(true),
+            has_nested_symbols: document.and_then(|it| {
+                it.document_symbol
+                    .as_ref()?
+                    .hierarchical_document_symbol_support
+            }) == Some(true),
+            has_markdown: document
+                .and_then(|it| it.hover.as_ref()?.content_format.as_ref())
+                .is_some_and(|formats| formats.contains(&MarkupKind::Markdown)),
             encoding: if has_utf8 {
                 Encoding::Utf8
             } else {

@@ -8,6 +8,8 @@ use tower_lsp::lsp_types::{
     ApplyWorkspaceEditResponse, MessageActionItem, MessageType, ShowDocumentParams, WorkspaceEdit,
 };
 
+use crate::wording::for_editor;
+
 /// Its methods take the place of those of the same name in [`tower_lsp::Client`].
 #[derive(Clone)]
 pub(crate) struct Client(pub tower_lsp::Client);
@@ -57,5 +59,5 @@ async fn to_the_end<T: Send + 'static>(
 
 /// A message for a notification. It may quote a test, and VS Code makes a link of `[text](command:...)`.
 pub(crate) fn plain(message: impl Display) -> String {
-    wavecheck_engine::printable(message.to_string().as_bytes()).replace("](", "] (")
+    wavecheck_engine::printable(for_editor(&message.to_string()).as_bytes()).replace("](", "] (")
 }

@@ -10,7 +10,7 @@ use wavecheck_engine::{
 };
 
 use crate::documents::Open;
-use crate::extensions::{UpdateParams, ViewParams};
+use crate::extensions::{UpdateParams, ViewParams, read_anchor};
 use crate::server::{Server, answer, failure};
 use crate::{to_proto, views};
 
@@ -46,13 +46,24 @@ pub(crate) async fn execute(server: &Server, params: ExecuteCommandParams) -> Re
                 uri,
                 function,
                 version,
+                anchor,
             } = argument(params.arguments)?;
             let text = at_version(
                 &uri,
                 version,
                 "the test has changed since that preview; open a new one",
             )?;
-            answer(|reply| server.editor.regenerate(&text, function, reply)).await
+            match anchor
+                .as_deref()
+                .map(read_anchor)
+                .transpose()
+                .map_err(failure)?
+            {
+                Some(anchor) => {
+                    answer(|reply| server.editor.accept_preview(&text, anchor, reply)).await
+                }
+                None => answer(|reply| server.editor.regenerate(&text, function, reply)).await,
+            }
         }
         REFACTOR => {
             let RefactorParams {
@@ -161,6 +172,7 @@ fn update(title: String, open: &Open, function: Option<String>) -> Command {
             uri,
             function,
             version,
+            anchor: None,
         },
     )
 }

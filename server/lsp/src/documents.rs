@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 use wavecheck_engine::{DocumentId, Editor, Error, Result, TextId};
 
-use crate::text::{Encoding, Text};
+use crate::capabilities::Peer;
+use crate::text::Text;
 
 /// One version of an open document.
 pub(crate) struct Open {
@@ -16,6 +17,7 @@ pub(crate) struct Open {
     pub version: i32,
     pub text: Text,
     pub id: TextId,
+    pub peer: Peer,
 }
 
 #[derive(Default)]
@@ -36,16 +38,17 @@ impl Documents {
         self.by_id(&id.document).filter(|open| open.id == *id)
     }
 
-    pub fn open(&self, editor: &Editor, item: TextDocumentItem, encoding: Encoding) {
+    pub fn open(&self, editor: &Editor, item: TextDocumentItem, peer: Peer) {
         let (path, text) = (
             path_of(&item.uri, &item.language_id),
-            Text::new(&item.text, encoding),
+            Text::new(&item.text, peer.encoding),
         );
         self.put(Open {
             id: editor.open(&item.uri.as_str().into(), path, item.text.into()),
             uri: item.uri,
             version: item.version,
             text,
+            peer,
         });
     }
 
@@ -67,6 +70,7 @@ impl Documents {
                 version: params.text_document.version,
                 text,
                 id,
+                peer: old.peer,
             });
         }
     }

@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::*;
 use wavecheck_engine::{Answer, Event, Severity, Task, ViewKind, ViewRequest};
 
 use crate::client::Client;
-use crate::extensions::{Save, Status, UriParams, ViewParams};
+use crate::extensions::{Outdated, Save, Status, UriParams, UrisParams, ViewParams};
 use crate::server::Server;
 use crate::{to_proto, views};
 
@@ -68,7 +68,7 @@ async fn send(server: &Server, event: Event, compiling: &mut Compiling) -> Optio
                     uri: open.uri.clone(),
                     version: open.version,
                     compiler: compiler.label,
-                    reason: compiler.reason,
+                    reason: crate::wording::for_editor(&compiler.reason),
                     busy: verdict.is_none(),
                     verdict,
                 };
@@ -138,6 +138,13 @@ async fn send(server: &Server, event: Event, compiling: &mut Compiling) -> Optio
             let message = "The checks were regenerated after the save. Save again to keep them.";
             client.show_message(MessageType::INFO, message).await;
         }
+        Event::Outdated(tests) if peer.has_extensions => {
+            let uris = tests.iter().filter_map(|id| id.parse().ok()).collect();
+            client
+                .send_notification::<Outdated>(UrisParams { uris })
+                .await;
+        }
+        Event::Outdated(_) => {}
         Event::Preview(id) => {
             let (server, open) = (server.clone(), server.documents.by_id(&id)?);
             let params = ViewParams::of(&open, ViewRequest::new(ViewKind::Preview, 0, None));

@@ -6,7 +6,7 @@ use wavecheck_engine::Severity;
 use crate::client::plain;
 use crate::documents::file_of;
 use crate::extensions::{
-    CheckFailure, CheckResult, LeftTest, UpdateFailingParams, UpdateFailingResult, UriParams,
+    CheckFailure, CheckResult, LeftTest, UpdateFailingResult, UriParams, UrisParams,
 };
 use crate::server::{Server, answer};
 use crate::text::{Text, with_stray_bytes_masked};
@@ -32,7 +32,7 @@ pub(crate) async fn check(server: &Server, UriParams { uri }: UriParams) -> Resu
             .unzip();
         CheckFailure {
             range: text.range(&diagnostic.range),
-            message: diagnostic.message,
+            message: crate::wording::for_editor(&diagnostic.message),
             expected,
             actual: actual.flatten(),
         }
@@ -45,7 +45,7 @@ pub(crate) async fn check(server: &Server, UriParams { uri }: UriParams) -> Resu
 
 pub(crate) async fn update_failing(
     server: &Server,
-    params: UpdateFailingParams,
+    params: UrisParams,
 ) -> Result<UpdateFailingResult> {
     // All start at once, and all are cancelled with this request.
     let start = |uri: tower_lsp::lsp_types::Url| {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Position, Range, Url};
-use wavecheck_engine::{RunIndex, Verdict, ViewKind, ViewRequest};
+use wavecheck_engine::{Anchor, RunIndex, Verdict, ViewKind, ViewRequest};
 
 use crate::documents::Open;
 
@@ -42,6 +42,8 @@ pub(crate) struct UpdateParams {
     pub function: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -75,9 +77,16 @@ pub(crate) struct CheckFailure {
     pub actual: Option<String>,
 }
 
-#[derive(Deserialize)]
-pub(crate) struct UpdateFailingParams {
+#[derive(Deserialize, Serialize)]
+pub(crate) struct UrisParams {
     pub uris: Vec<Url>,
+}
+
+pub(crate) enum Outdated {}
+
+impl Notification for Outdated {
+    type Params = UrisParams;
+    const METHOD: &str = "wavecheck/outdated";
 }
 
 #[derive(Default, Serialize)]
@@ -96,6 +105,7 @@ pub(crate) struct LeftTest {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ViewParams {
     pub uri: Url,
+    #[serde(default = "pass_kind")]
     pub kind: ViewKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Position>,
@@ -105,6 +115,22 @@ pub(crate) struct ViewParams {
     pub other_run: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pass: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<i32>,
+}
+
+/// `wavecheck/passes` takes the same parameters without a kind.
+fn pass_kind() -> ViewKind {
+    ViewKind::Pass
+}
+
+/// An anchor travels as a string, which no client's handling of numbers or empty tables can alter.
+pub(crate) fn read_anchor(text: &str) -> wavecheck_engine::Result<Anchor> {
+    serde_json::from_str(text).map_err(|_| {
+        wavecheck_engine::Error::because("that is not the anchor of a view; open the view again")
+    })
 }
 
 impl ViewParams {
@@ -116,7 +142,22 @@ impl ViewParams {
             run: request.run.map(|run| run.0),
             other_run: request.other_run.map(|run| run.0),
             pass: request.pass,
+            anchor: None,
+            step: None,
         }
+    }
+
+    pub fn anchor(&self) -> wavecheck_engine::Result<Anchor> {
+        let anchor = self
+            .anchor
+            .as_deref()
+            .map(read_anchor)
+            .transpose()?
+            .unwrap_or_default();
+        Ok(match self.position {
+            Some(_) => anchor.without_function(),
+            None => anchor,
+        })
     }
 
     pub fn request(&self, open: &Open) -> ViewRequest {
@@ -142,6 +183,7 @@ pub(crate) struct View {
     pub title: String,
     pub version: i32,
     pub stale: bool,
+    pub anchor: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
     pub panes: Vec<Pane>,
@@ -161,13 +203,6 @@ pub(crate) struct RunEntry {
     pub line: u32,
     pub label: String,
     pub command: String,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct PassesParams {
-    pub uri: Url,
-    pub position: Position,
-    pub run: Option<usize>,
 }
 
 #[derive(Serialize)]

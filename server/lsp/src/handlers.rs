@@ -10,12 +10,16 @@ use crate::capabilities::{self, Peer};
 use crate::documents::{Open, file_of};
 use crate::events::Outgoing;
 use crate::server::{Server, answer};
-use crate::{commands, navigate, settings, to_proto, tokens};
+use crate::{commands, navigate, settings, to_proto, tokens, wording};
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let peer = *self.peer.get_or_init(|| Peer::of(&params.capabilities));
+        let features = params.capabilities.experimental.unwrap_or_default();
+        if let Some(action) = features["wavecheckChooseCompiler"].as_str() {
+            wording::CHOOSE_COMPILER.get_or_init(|| action.to_owned());
+        }
         let log = self.outgoing.clone();
         wavecheck_engine::start_log(peer.has_extensions, move |line| {
             drop(log.send(Outgoing::Log(line.to_owned())))
@@ -61,7 +65,7 @@ impl LanguageServer for Server {
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         self.documents
-            .open(&self.editor, params.text_document, self.peer().encoding);
+            .open(&self.editor, params.text_document, self.peer());
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -121,9 +125,15 @@ impl LanguageServer for Server {
         })
         .await?;
         Ok(hover.map(|hover| Hover {
-            contents: HoverContents::Markup(MarkupContent {
-                kind: MarkupKind::Markdown,
-                value: hover.markdown,
+            contents: HoverContents::Markup(match open.peer.has_markdown {
+                true => MarkupContent {
+                    kind: MarkupKind::Markdown,
+                    value: hover.markdown,
+                },
+                false => MarkupContent {
+                    kind: MarkupKind::PlainText,
+                    value: wording::without_markdown(&hover.markdown),
+                },
             }),
             range: Some(open.text.range(&hover.range)),
         }))

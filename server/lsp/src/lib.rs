@@ -21,5 +21,6 @@ mod to_proto;
 mod tokens;
 mod transport;
 mod views;
+mod wording;
 
 pub use transport::serve;

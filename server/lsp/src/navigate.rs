@@ -74,9 +74,36 @@ pub(crate) fn completions(
 
 pub(crate) fn symbols(snapshot: &Snapshot, open: &Open) -> Answer<DocumentSymbolResponse> {
     let symbols = snapshot.symbols().into_iter();
-    Ok(Some(
-        Vec::from_iter(symbols.map(|found| symbol(open, found))).into(),
-    ))
+    let nested = Vec::from_iter(symbols.map(|found| symbol(open, found)));
+    Ok(Some(match open.peer.has_nested_symbols {
+        true => nested.into(),
+        false => flatten(open, nested, None).into(),
+    }))
+}
+
+fn flatten(
+    open: &Open,
+    nested: Vec<DocumentSymbol>,
+    parent: Option<&str>,
+) -> Vec<SymbolInformation> {
+    let with_children = nested.into_iter().flat_map(|symbol| {
+        let children = flatten(
+            open,
+            symbol.children.unwrap_or_default(),
+            Some(&symbol.name),
+        );
+        #[expect(deprecated, reason = "lsp-types offers no way to leave the field out")]
+        let flat = SymbolInformation {
+            name: symbol.name,
+            kind: symbol.kind,
+            tags: None,
+            deprecated: None,
+            location: Location::new(open.uri.clone(), symbol.range),
+            container_name: parent.map(String::from),
+        };
+        std::iter::once(flat).chain(children)
+    });
+    with_children.collect()
 }
 
 fn symbol(open: &Open, found: engine::DocumentSymbol) -> DocumentSymbol {

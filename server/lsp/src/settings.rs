@@ -1,5 +1,6 @@
 //! The client's settings, under `wavecheck` or as initialization options.
 
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use serde::Deserialize;
@@ -13,9 +14,17 @@ use crate::server::Server;
 #[serde(default, rename_all = "camelCase")]
 struct Section {
     llvm_bin: String,
+    folders: Vec<Folder>,
     update_on_save: UpdateOnSave,
     disabled_lints: Vec<String>,
     tools: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Folder {
+    path: PathBuf,
+    llvm_bin: Option<PathBuf>,
 }
 
 /// `None` if `value` is not about this server. Clients send the section bare or under its name, and write null for
@@ -44,6 +53,8 @@ pub(crate) async fn adopt(server: &Server, value: &Value) -> bool {
             if !section.llvm_bin.is_empty() {
                 settings.llvm_bin = Some(section.llvm_bin.into());
             }
+            let folders = section.folders.into_iter();
+            settings.folders = folders.map(|it| (it.path, it.llvm_bin)).collect();
             settings.tools.extend(section.tools);
             (settings.update_on_save, settings.disabled_lints) =
                 (section.update_on_save, section.disabled_lints);

@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::{
 use wavecheck_engine::{Diagnostic, Edit, Mismatch, Severity};
 
 use crate::documents::Open;
+use crate::wording::for_editor;
 
 pub(crate) fn location(open: &Open, span: &Range<usize>) -> Location {
     Location::new(open.uri.clone(), open.text.range(span))
@@ -32,7 +33,7 @@ pub(crate) fn diagnostic(open: &Open, diagnostic: &Diagnostic) -> lsp::Diagnosti
         }),
         code: Some(lsp::NumberOrString::String(diagnostic.code.to_owned())),
         source: Some("wavecheck".to_owned()),
-        message: message(diagnostic),
+        message: for_editor(&message(diagnostic)),
         related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
         tags: diagnostic
             .is_unnecessary
@@ -67,8 +68,11 @@ pub(crate) fn text_edits(open: &Open, edits: &[Edit]) -> Vec<TextEdit> {
     edits.iter().map(text_edit).collect()
 }
 
-/// The client refuses it if the document is no longer at this version.
+/// A client that knows versions refuses it if the document is no longer at this version.
 pub(crate) fn workspace_edit(open: &Open, edits: &[Edit]) -> lsp::WorkspaceEdit {
+    if !open.peer.has_versioned_edits {
+        return lsp::WorkspaceEdit::new([(open.uri.clone(), text_edits(open, edits))].into());
+    }
     let edit = lsp::TextDocumentEdit {
         text_document: lsp::OptionalVersionedTextDocumentIdentifier::new(
             open.uri.clone(),

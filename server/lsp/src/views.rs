@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
-use wavecheck_engine::{Error, RunIndex, ScratchRoot};
+use wavecheck_engine::{Error, HeldView, ScratchRoot};
 
 use crate::extensions::{
-    Pane, PassEntry, PassesParams, RunEntry, Show, ToolchainOffer, UriParams, View, ViewParams,
+    Pane, PassEntry, RunEntry, Show, ToolchainOffer, UriParams, View, ViewParams,
 };
 use crate::server::Server;
 
@@ -37,10 +37,10 @@ pub(crate) async fn toolchains(server: &Server, params: UriParams) -> Result<Vec
     Ok(offers.collect())
 }
 
-pub(crate) async fn passes(server: &Server, params: PassesParams) -> Result<Vec<PassEntry>> {
-    let (position, run) = (params.position, params.run.map(RunIndex));
-    let names = server.request(&params.uri, move |snapshot, open| {
-        snapshot.passes(open.text.offset(position), run)
+pub(crate) async fn passes(server: &Server, params: ViewParams) -> Result<Vec<PassEntry>> {
+    let uri = params.uri.clone();
+    let names = server.request(&uri, move |snapshot, open| {
+        snapshot.passes(params.request(open), &params.anchor()?)
     });
     let names = names.await?.into_iter().enumerate();
     Ok(names.map(|(pass, name)| PassEntry { pass, name }).collect())
@@ -49,7 +49,12 @@ pub(crate) async fn passes(server: &Server, params: PassesParams) -> Result<Vec<
 pub(crate) async fn view(server: &Server, params: ViewParams) -> Result<View> {
     let uri = params.uri.clone();
     let view = server.request(&uri, move |snapshot, open| {
-        let (view, stale) = snapshot.view(params.request(open))?;
+        let step = params.step.unwrap_or(0) as isize;
+        let HeldView {
+            view,
+            is_stale,
+            anchor,
+        } = snapshot.held_view(params.request(open), &params.anchor()?, step)?;
         let panes = view.panes.into_iter().map(|pane| Pane {
             title: pane.title,
             language: pane.syntax.name(),
@@ -61,7 +66,8 @@ pub(crate) async fn view(server: &Server, params: ViewParams) -> Result<View> {
         Ok(View {
             title: view.title,
             version: open.version,
-            stale,
+            stale: is_stale,
+            anchor: serde_json::json!(anchor).to_string(),
             range: view.range.map(|range| open.text.range(&range)),
             panes: panes.collect(),
         })

@@ -77,10 +77,30 @@ impl Client {
 
     /// The same, as an editor with or without wavecheck's extensions to the protocol.
     pub fn start_as(
-        mut command: Command,
+        command: Command,
         encoding: Encoding,
         settings: Value,
         has_extensions: bool,
+    ) -> Client {
+        let capabilities = json!({
+            "general": { "positionEncodings": [encoding.name()] },
+            "window": { "workDoneProgress": true },
+            "workspace": { "applyEdit": true, "workspaceEdit": { "documentChanges": true } },
+            "textDocument": {
+                "hover": { "contentFormat": ["markdown"] },
+                "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+            },
+            "experimental": { "wavecheck": has_extensions },
+        });
+        Client::declaring(capabilities, command, encoding, settings)
+    }
+
+    /// The same, as a client with just these capabilities.
+    pub fn declaring(
+        capabilities: Value,
+        mut command: Command,
+        encoding: Encoding,
+        settings: Value,
     ) -> Client {
         let mut child = command
             .stdin(Stdio::piped())
@@ -100,12 +120,6 @@ impl Client {
             inbox: VecDeque::new(),
             answer: None,
         };
-        let capabilities = json!({
-            "general": { "positionEncodings": [encoding.name()] },
-            "window": { "workDoneProgress": true },
-            "workspace": { "applyEdit": true, "workspaceEdit": { "documentChanges": true } },
-            "experimental": { "wavecheck": has_extensions },
-        });
         let result = client.ask(
             "initialize",
             json!({ "capabilities": capabilities, "initializationOptions": settings }),

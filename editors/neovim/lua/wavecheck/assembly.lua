@@ -1,6 +1,6 @@
 -- The assembly split: one function's output, linked line by line to the test in both directions.
 
-local buffer = require('wavecheck.buffer')
+local Live = require('wavecheck.live')
 local pane = require('wavecheck.pane')
 local server = require('wavecheck.server')
 
@@ -9,24 +9,20 @@ local M = {}
 local namespace = vim.api.nvim_create_namespace('wavecheck.link')
 
 ---@class wavecheck.Split
----@field test integer the test's buffer
+---@field live wavecheck.Live
 ---@field test_win integer
 ---@field win integer
----@field run? integer
----@field view wavecheck.View
----@field requests integer counts them, so that only the newest answer is shown
----@field shown integer the request that `view` answers
 local Split = {}
 Split.__index = Split
 
----@type table<integer, wavecheck.Split> by the test's buffer
+---@type table<integer, wavecheck.Split> by their windows
 local splits = {}
 
 ---@return boolean
 function Split:is_beside_test()
   return vim.api.nvim_win_is_valid(self.win)
     and vim.api.nvim_win_is_valid(self.test_win)
-    and vim.api.nvim_win_get_buf(self.test_win) == self.test
+    and vim.api.nvim_win_get_buf(self.test_win) == self.live.test
 end
 
 ---@param buf integer
@@ -48,8 +44,8 @@ function Split:link(from)
   local here, there = from_test and 1 or 2, from_test and 2 or 1
   local line = server.cursor(from).line
   local lines = {}
-  if self.view.version == server.version(self.test) then
-    for _, link in ipairs(self.view.panes[1].links) do
+  if self.live:is_current() then
+    for _, link in ipairs(self.live.view.panes[1].links) do
       if link[here] == line then
         table.insert(lines, link[there])
       end
@@ -62,58 +58,17 @@ function Split:link(from)
   end
 end
 
----@param view wavecheck.View
-function Split:show(view)
-  self.view, self.shown = view, self.requests
-  pane.fill(self.win, view, 1)
-  if self:is_beside_test() then
-    self:link(vim.api.nvim_get_current_win() == self.win and self.win or self.test_win)
-  end
-end
-
-function Split:refresh()
-  if not self:is_beside_test() then
-    return
-  end
-  self.requests = self.requests + 1
-  local request = self.requests
-  ---@param action fun(answer: any)
-  local function if_newest(action)
-    return function(answer)
-      if request == self.requests and vim.api.nvim_win_is_valid(self.win) then
-        action(answer)
-      end
-    end
-  end
-  server.request(
-    self.test,
-    'wavecheck/view',
-    { kind = 'assembly', position = server.cursor(self.test_win), run = self.run },
-    if_newest(function(view)
-      self:show(view)
-    end),
-    if_newest(function(message)
-      self:show({
-        title = 'No assembly',
-        version = -1,
-        stale = false,
-        panes = { { title = '', language = 'asm', text = '; ' .. message:gsub('\n', '\n; '), links = {} } },
-      })
-    end)
-  )
-end
-
 function Split:follow_cursor()
   local win = vim.api.nvim_get_current_win()
-  if vim.api.nvim_win_get_buf(win) == self.test then
+  if vim.api.nvim_win_get_buf(win) == self.live.test then
     self.test_win = win
-    local range, line = self.view.range, server.cursor(win).line
-    local inside = type(range) == 'table' and range.start.line <= line and line <= range['end'].line
+    local range, cursor = self.live.view.range, server.cursor(win)
+    local inside = type(range) == 'table' and range.start.line <= cursor.line and cursor.line <= range['end'].line
     -- An answer on its way may be for a function that the cursor has left again.
-    if inside and self.shown == self.requests then
+    if inside and self.live:is_current() then
       self:link(win)
     else
-      self:refresh()
+      self.live:refresh({ position = cursor })
     end
   elseif win == self.win and self:is_beside_test() then
     self:link(win)
@@ -122,48 +77,62 @@ end
 
 ---@param test integer
 ---@param test_win integer
+---@param view wavecheck.View
 ---@return wavecheck.Split
-local function open_split(test, test_win)
-  vim.cmd(('rightbelow %dvnew'):format(math.floor(vim.api.nvim_win_get_width(test_win) * 0.4)))
-  local split =
-    setmetatable({ test = test, test_win = test_win, win = pane.claim(test, 'assembly'), requests = 0 }, Split)
+local function open_split(test, test_win, view)
   vim.api.nvim_set_current_win(test_win)
+  vim.cmd(('rightbelow %dvnew'):format(math.floor(vim.api.nvim_win_get_width(test_win) * 0.4)))
+  local win = pane.claim(test, 'assembly')
+  vim.api.nvim_set_current_win(test_win)
+  local live = Live.new(test, 'assembly', view, { win })
+  local split = setmetatable({ live = live, test_win = test_win, win = win }, Split)
+  function live.cursor()
+    return split:is_beside_test() and server.cursor(split.test_win) or nil
+  end
+  function live.on_drawn()
+    if split:is_beside_test() then
+      split:link(vim.api.nvim_get_current_win() == win and win or split.test_win)
+    end
+  end
 
-  local group = pane.lifetime(split.win, function()
-    splits[test] = nil
-    highlight(test, {})
-  end)
-  vim.api.nvim_create_autocmd({ 'CursorMoved', 'CursorMovedI' }, {
-    group = group,
+  splits[win] = split
+  vim.api.nvim_create_autocmd('WinClosed', {
+    group = live.group,
+    pattern = tostring(win),
     callback = function()
-      split:follow_cursor()
+      splits[win] = nil
+      highlight(live.test, {})
     end,
   })
-  buffer.on_compiled(test, group, function()
-    split:refresh()
-  end)
+  vim.api.nvim_create_autocmd({ 'CursorMoved', 'CursorMovedI' }, {
+    group = live.group,
+    callback = function()
+      if splits[win] then
+        split:follow_cursor()
+      end
+    end,
+  })
   return split
 end
 
----Opens the split of a test, or points the open one at another function or RUN line.
+---Opens the split of a test, or points the one in this tab page at another function or RUN line.
 ---@param test integer
----@param params wavecheck.ViewParams
 ---@param view wavecheck.View
-function M.open(test, params, view)
+function M.open(test, view)
+  local split = vim
+    .iter(vim.api.nvim_tabpage_list_wins(0))
+    :map(function(win)
+      return splits[win]
+    end)
+    :find(function(other)
+      return other.live.test == test or other.live.name == vim.api.nvim_buf_get_name(test)
+    end)
   local test_win = pane.window_of(test)
-  if not test_win then
-    return server.complain('the assembly opens beside its test, which is in no window')
+  if not split and not test_win then
+    vim.cmd.sbuffer(test)
   end
-  vim.api.nvim_set_current_win(test_win)
-  local split = splits[test]
-  if split and vim.api.nvim_win_get_tabpage(split.win) ~= vim.api.nvim_get_current_tabpage() then
-    vim.api.nvim_win_close(split.win, true)
-  end
-  split = splits[test] or open_split(test, test_win)
-  splits[test] = split
-  split.run = params.run
-  split.requests = split.requests + 1
-  split:show(view)
+  split = split or open_split(test, test_win or vim.api.nvim_get_current_win(), view)
+  split.live:replace(test, view)
 end
 
 return M

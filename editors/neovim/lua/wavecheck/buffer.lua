@@ -1,7 +1,5 @@
 -- Sets up a test's buffer, and keeps what it shows in step with the server's status.
 
-local server = require('wavecheck.server')
-
 local M = {}
 
 local group = vim.api.nvim_create_augroup('wavecheck.buffer', {})
@@ -72,6 +70,18 @@ vim.api.nvim_create_autocmd('LspAttach', {
   end,
 })
 
+-- A buffer that is unloaded, or whose server has died, has no verdict, and its views are out of date.
+vim.api.nvim_create_autocmd('LspDetach', {
+  group = group,
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'wavecheck' then
+      vim.b[event.buf].wavecheck_status = nil
+      vim.api.nvim_exec_autocmds('User', { pattern = 'WavecheckStatus', data = { buf = event.buf } })
+    end
+  end,
+})
+
 ---Runs when the current buffer gets one of our file types.
 ---@param language string its tree-sitter language
 function M.open(language)
@@ -107,22 +117,6 @@ function M.set_status(buf, status)
   end
   vim.api.nvim_exec_autocmds('User', { pattern = 'WavecheckStatus', data = { buf = buf } })
   vim.cmd.redrawstatus({ bang = true })
-end
-
----Calls back whenever the server has finished compiling the test in `buf`.
----@param buf integer
----@param augroup integer
----@param callback fun()
-function M.on_compiled(buf, augroup, callback)
-  vim.api.nvim_create_autocmd('User', {
-    group = augroup,
-    pattern = 'WavecheckStatus',
-    callback = function(event)
-      if event.data.buf == buf and server.is_compiled(buf) then
-        callback()
-      end
-    end,
-  })
 end
 
 return M

@@ -8,11 +8,6 @@ local M = {}
 
 local COMPLETION_TIMEOUT_MS = 500
 
----@return integer buf the test in the current window, or the one whose view this is
-local function current_test()
-  return vim.b.wavecheck_test or vim.api.nvim_get_current_buf()
-end
-
 ---Lets the user choose, unless there is no choice.
 ---@generic T
 ---@param items T[]
@@ -76,7 +71,7 @@ function M.show(test, params)
       end)
     end)
   elseif params.kind == 'pass' and not params.pass then
-    server.request(test, 'wavecheck/passes', { position = params.position, run = params.run }, function(passes)
+    server.request(test, 'wavecheck/passes', params, function(passes)
       if #passes == 0 then
         return server.complain('no pass changes this function')
       end
@@ -121,8 +116,8 @@ local function view_subcommand(kind, arity)
   return {
     arity = arity,
     run = function(test, args)
-      local win = pane.window_of(test)
-      local position = win and server.cursor(win)
+      local anchor, win = vim.b.wavecheck_anchor, pane.window_of(test)
+      local position = not anchor and win and server.cursor(win) or nil
       server.request(test, 'wavecheck/runs', {}, function(runs)
         local words, named = run_words(runs), {}
         for index, arg in ipairs(args) do
@@ -136,7 +131,10 @@ local function view_subcommand(kind, arity)
           end
         end
         local default = kind ~= 'compare' and runs[1] and runs[1].run or nil
-        M.show(test, { kind = kind, position = position, run = named[1] or default, otherRun = named[2] })
+        M.show(
+          test,
+          { kind = kind, position = position, anchor = anchor, run = named[1] or default, otherRun = named[2] }
+        )
       end)
     end,
     complete = function(test)
@@ -233,7 +231,7 @@ function M.run(words)
   elseif #args > subcommand.arity then
     server.complain(('too many arguments. See :help :Wavecheck-%s'):format(words[1]))
   else
-    subcommand.run(current_test(), args)
+    subcommand.run(pane.current_test(), args)
   end
 end
 
@@ -247,7 +245,7 @@ function M.complete(lead, line)
   if #words == 1 then
     candidates = names()
   elseif subcommand and subcommand.complete and #words - 1 <= subcommand.arity then
-    candidates = subcommand.complete(current_test(), lead)
+    candidates = subcommand.complete(pane.current_test(), lead)
   end
   return vim.tbl_filter(function(candidate)
     return vim.startswith(candidate, lead)

@@ -20,6 +20,8 @@
 ---@field run? integer
 ---@field otherRun? integer
 ---@field pass? integer
+---@field anchor? string
+---@field step? integer
 
 ---@class wavecheck.Pane
 ---@field title string
@@ -31,6 +33,7 @@
 ---@field title string
 ---@field version integer
 ---@field stale boolean
+---@field anchor string
 ---@field range? lsp.Range
 ---@field panes wavecheck.Pane[]
 
@@ -67,7 +70,7 @@ end
 ---@param method string
 ---@param params table without the `uri`
 ---@param on_result fun(result: any)
----@param on_error? fun(message: string) tells the user by default
+---@param on_error? fun(message: string, code: integer?) tells the user by default
 function M.request(buf, method, params, on_result, on_error)
   on_error = on_error or M.complain
   local client = vim.api.nvim_buf_is_loaded(buf) and M.client(buf)
@@ -81,7 +84,7 @@ function M.request(buf, method, params, on_result, on_error)
   ---@cast method any Neovim's annotations know only the standard methods.
   client:request(method, params, function(err, result)
     if err then
-      on_error(err.message)
+      on_error(err.message, err.code)
     else
       on_result(result)
     end
@@ -90,7 +93,7 @@ end
 
 ---Regenerates checks.
 ---@param buf integer
----@param params { function: string?, version: integer? }
+---@param params { function: string?, anchor: string? }
 function M.update(buf, params)
   M.request(buf, 'wavecheck.update', params, function() end)
 end

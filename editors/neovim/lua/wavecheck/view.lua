@@ -1,90 +1,60 @@
 -- Opens the server's views: outputs in a split, diffs in a tab page, reproducers in a new buffer.
 
-local buffer = require('wavecheck.buffer')
+local Live = require('wavecheck.live')
 local pane = require('wavecheck.pane')
 local server = require('wavecheck.server')
 
 local M = {}
 
-local anchors = vim.api.nvim_create_namespace('wavecheck.anchor')
-
----Asks for a view again after each compile, for the same function wherever edits move it.
+---Opens two panes as a diff in a new tab page.
 ---@param test integer
----@param params wavecheck.ViewParams
----@param win integer
----@param show fun(view: wavecheck.View)
-local function keep_fresh(test, params, win, show)
-  local line = params.position and params.position.line or 0
-  local anchor = vim.api.nvim_buf_set_extmark(test, anchors, line, 0, { strict = false })
-  buffer.on_compiled(test, pane.lifetime(win), function()
-    params.position = { line = vim.api.nvim_buf_get_extmark_by_id(test, anchors, anchor, {})[1], character = 0 }
-    server.request(test, 'wavecheck/view', params, function(view)
-      if vim.api.nvim_win_is_valid(win) then
-        show(view)
-      end
-    end, function(message)
-      if vim.api.nvim_win_is_valid(win) then
-        pane.set_title(win, 'Out of date', message)
-      end
-    end)
-  end)
-end
-
----@param test integer
----@param params wavecheck.ViewParams
----@param view wavecheck.View
-local function open_output(test, params, view)
-  vim.cmd('rightbelow vnew')
-  local win = pane.claim(test, params.kind)
-  local function show(newest)
-    pane.fill(win, newest, 1)
-  end
-  show(view)
-  keep_fresh(test, params, win, show)
-end
-
----@param test integer
----@param params wavecheck.ViewParams
----@param view wavecheck.View
-local function open_diff(test, params, view)
+---@param kind string
+---@param fill fun(wins: integer[], close: fun()): table<string, fun()>? returns what other keys than `q` do
+function M.open_diff(test, kind, fill)
   local origin = vim.api.nvim_get_current_win()
   vim.cmd.tabnew()
-  local wins = { pane.claim(test, params.kind) }
+  local wins = { pane.claim(test, kind) }
   vim.cmd('rightbelow vnew')
-  wins[2] = pane.claim(test, params.kind)
-
-  local is_preview = params.kind == 'preview'
-  local function show(newest)
-    view = newest
-    for index, win in ipairs(wins) do
-      if vim.api.nvim_win_is_valid(win) then
-        pane.fill(win, view, index, is_preview and index == 2 and '<CR> accepts, q rejects' or nil)
-      end
-    end
-  end
+  wins[2] = pane.claim(test, kind)
   local function close()
     vim.cmd.tabclose()
     if vim.api.nvim_win_is_valid(origin) then
       vim.api.nvim_set_current_win(origin)
     end
   end
-
-  show(view)
+  local keys = vim.tbl_extend('force', fill(wins, close) or {}, { q = close })
   for _, win in ipairs(wins) do
     vim.api.nvim_win_call(win, vim.cmd.diffthis)
-    local buf = vim.api.nvim_win_get_buf(win)
-    vim.keymap.set('n', 'q', close, { buffer = buf, nowait = true, desc = 'Close the diff' })
-    if is_preview then
-      vim.keymap.set('n', '<CR>', function()
-        close()
-        server.update(test, { version = view.version })
-      end, { buffer = buf, desc = 'Accept the new checks' })
+    for key, action in pairs(keys) do
+      vim.keymap.set('n', key, action, { buffer = vim.api.nvim_win_get_buf(win), nowait = true })
     end
   end
-  -- After an edit the same number can stand for another pass.
-  if params.kind ~= 'pass' then
-    keep_fresh(test, params, wins[2], show)
-  end
+end
+
+local hints = { preview = '<CR> accepts, q rejects', pass = ']p next, [p previous' }
+
+---@param test integer
+---@param kind string
+---@param view wavecheck.View
+local function open_live_diff(test, kind, view)
+  M.open_diff(test, kind, function(wins, close)
+    local live = Live.new(test, kind, view, wins, hints[kind])
+    local function accept()
+      local buf, anchor = pane.current_test(), live.view.anchor
+      close()
+      if not pane.window_of(buf) then
+        vim.cmd.sbuffer(buf)
+      end
+      server.update(buf, { anchor = anchor })
+    end
+    local function step(direction)
+      return function()
+        live.test = pane.current_test()
+        live:refresh({ step = direction * vim.v.count1 })
+      end
+    end
+    return ({ preview = { ['<CR>'] = accept }, pass = { [']p'] = step(1), ['[p'] = step(-1) } })[kind]
+  end)
 end
 
 ---@param view wavecheck.View
@@ -99,15 +69,16 @@ end
 function M.open(test, params)
   server.request(test, 'wavecheck/view', params, function(view)
     if params.kind == 'assembly' then
-      require('wavecheck.assembly').open(test, params, view)
+      require('wavecheck.assembly').open(test, view)
     elseif params.kind == 'reproducer' then
       open_reproducer(view)
     elseif params.kind == 'preview' and view.panes[1].text == view.panes[2].text then
       vim.notify('wavecheck: regeneration would change nothing')
     elseif #view.panes == 2 then
-      open_diff(test, params, view)
+      open_live_diff(test, params.kind, view)
     else
-      open_output(test, params, view)
+      vim.cmd('rightbelow vnew')
+      Live.new(test, params.kind, view, { pane.claim(test, params.kind) })
     end
   end)
 end

@@ -164,12 +164,30 @@ impl Insight<'_> {
         })
     }
 
+    /// The RUN line that a view of the function at `offset` shows unless it is given one.
+    pub fn default_run(&self, offset: usize) -> Result<RunIndex, ViewError> {
+        Ok(self.subject(offset, None)?.compile.run)
+    }
+
     /// The names of the passes that changed the function, in order.
     pub fn passes(&self, offset: usize, run: Option<RunIndex>) -> Result<Vec<String>, ViewError> {
         let changes = self.changes(&self.subject(offset, run)?)?;
         Ok(changes
             .into_iter()
             .map(|change| change.pass.title)
+            .collect())
+    }
+
+    /// The same passes as `-stop-after` spells them, which tells the runs of one pass apart.
+    pub fn pass_arguments(
+        &self,
+        offset: usize,
+        run: Option<RunIndex>,
+    ) -> Result<Vec<String>, ViewError> {
+        let changes = self.changes(&self.subject(offset, run)?)?;
+        Ok(changes
+            .iter()
+            .map(|change| change.pass.argument())
             .collect())
     }
 

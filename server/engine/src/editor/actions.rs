@@ -10,6 +10,8 @@ use wavecheck_testfile::line_at;
 use super::{Editor, Request, Snapshot, TextId, ViewRequest};
 use crate::Result;
 
+pub(super) const GENERATE: &str = "Generate checks";
+
 pub struct Action {
     pub title: String,
     pub kind: ActionKind,
@@ -88,7 +90,14 @@ impl Editor {
                 matches!(snapshot.revision.regeneration()?, Ok(all) if !all.changes.is_empty());
             let mut actions = Vec::new();
             if kinds.contains(&ActionKind::QuickFix) {
-                actions = snapshot.quick_fixes(&lines)?;
+                // VS Code lists the actions that name a diagnostic before all others.
+                let mut diagnostics = snapshot.analysis()?.diagnostics.iter();
+                actions.extend(snapshot.first_checks()?.map(|effect| Action {
+                    is_preferred: true,
+                    diagnostic: diagnostics.find(|it| lacks_checks(it)).cloned(),
+                    ..Action::new(GENERATE, ActionKind::QuickFix, effect)
+                }));
+                actions.extend(snapshot.quick_fixes(&lines)?);
             }
             if kinds.contains(&ActionKind::Refactor) {
                 let offers = wavecheck_review::refactors_at(
@@ -129,6 +138,25 @@ impl Editor {
 }
 
 impl Snapshot {
+    /// What gives a new test its checks, if it is one.
+    pub(super) fn first_checks(&self) -> Result<Option<Effect>> {
+        if let Ok(all) = self.revision.regeneration()?
+            && !all.changes.is_empty()
+        {
+            let mut stale = all.changes.iter().flat_map(|change| &change.stale);
+            let diagnostics = &self.analysis()?.diagnostics;
+            let is_new = diagnostics.iter().any(lacks_checks) && stale.all(|it| it.old.is_empty());
+            return Ok(is_new.then_some(Effect::Regenerate));
+        }
+        let end = self.file().text().len() + 1;
+        let offers =
+            wavecheck_review::refactors_at(self.revision.test()?, &(end..end), &self.ticket);
+        let mut refactors = offers.into_iter().map(|(_, refactor)| refactor);
+        Ok(refactors
+            .find(|it| *it == Refactor::Generate)
+            .map(Effect::Refactor))
+    }
+
     fn quick_fixes(&self, lines: &Range<usize>) -> Result<Vec<Action>> {
         let touches = |range: &Range<usize>| range.start <= lines.end && lines.start <= range.end;
         let mending = |diagnostic: &Diagnostic, title: &str, effect| Action {
@@ -194,4 +222,8 @@ impl Snapshot {
         }
         Ok(admitted)
     }
+}
+
+pub(super) fn lacks_checks(diagnostic: &Diagnostic) -> bool {
+    diagnostic.code == "unused-prefix"
 }

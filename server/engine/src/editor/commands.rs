@@ -5,7 +5,7 @@ use wavecheck_generate::{Generated, Options};
 use wavecheck_review::Refactor;
 use wavecheck_script::Edit;
 
-use super::{Editor, Event, Request, Snapshot, TextId};
+use super::{Anchor, Editor, Event, Request, Snapshot, TextId};
 use crate::{Error, Result};
 
 impl Snapshot {
@@ -33,6 +33,26 @@ impl Editor {
             move |snapshot| snapshot.regenerate(function.as_deref()),
             reply,
         )
+    }
+
+    /// Regenerates the test, provided that this gives what the preview with this anchor showed.
+    pub fn accept_preview(
+        &self,
+        text: &TextId,
+        anchor: Anchor,
+        reply: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Request {
+        let work = move |snapshot: &Snapshot| {
+            let generated = snapshot.regenerate(None)?;
+            let preview = wavecheck_insight::preview(snapshot.revision.test()?, &generated)?;
+            match anchor.preview == Some(super::views::digest(&preview)) {
+                true => Ok(generated),
+                false => Err(Error::because(
+                    "the test or its compiler has changed since that preview; look at it again",
+                )),
+            }
+        };
+        self.rewrite(text, work, reply)
     }
 
     pub fn refactor(

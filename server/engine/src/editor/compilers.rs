@@ -20,7 +20,9 @@ impl Editor {
     pub fn configure(&self, settings: Settings) {
         let mut state = self.0.state.lock();
         let old = std::mem::replace(&mut state.settings, Arc::new(settings.clone()));
-        if (&old.llvm_bin, &old.tools) != (&settings.llvm_bin, &settings.tools) {
+        if (&old.llvm_bin, &old.folders, &old.tools)
+            != (&settings.llvm_bin, &settings.folders, &settings.tools)
+        {
             state.engine = Arc::new(Engine::for_editor(settings));
         } else if old.disabled_lints == settings.disabled_lints {
             return;
@@ -67,12 +69,10 @@ impl Editor {
             }
         }
         self.engine().end_unused_standbys();
+        let probes = polls.is_multiple_of(POLLS_FOR_A_PROBE);
+        self.expire_verdicts(probes);
         for revision in self.revisions() {
-            if revision
-                .origin
-                .is_outdated(polls.is_multiple_of(POLLS_FOR_A_PROBE))
-                || revision.has_changed_inputs()
-            {
+            if revision.origin.is_outdated(probes) || revision.has_changed_inputs() {
                 self.restart(&revision, true);
             }
         }

@@ -59,6 +59,8 @@ pub enum Event {
     Save(DocumentId),
     /// Show what regenerating the whole test would change.
     Preview(DocumentId),
+    /// The compiler that gave the last verdict on these tests is no longer theirs.
+    Outdated(Vec<DocumentId>),
 }
 
 pub struct CompilerStatus {

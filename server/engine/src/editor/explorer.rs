@@ -28,12 +28,13 @@ impl Editor {
         path: Option<PathBuf>,
         reply: impl FnOnce(Result<(Bytes, Judgement)>) + Send + 'static,
     ) -> Request {
-        self.explore(
-            id,
-            path,
-            |_, test, _, ticket| Ok((test.text().clone(), check::judge(test, ticket)?)),
-            reply,
-        )
+        let (judged, engine) = (id.clone(), self.engine());
+        let work = move |editor: &Editor, test: &Test, _, ticket: &Ticket| {
+            let judgement = check::judge(test, ticket)?;
+            editor.note_verdict(&judged, test, engine);
+            Ok((test.text().clone(), judgement))
+        };
+        self.explore(id, path, work, reply)
     }
 
     /// An open test is edited in the client, and saved only if it had no unsaved edits.

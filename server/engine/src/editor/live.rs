@@ -131,6 +131,13 @@ impl Editor {
                     .map_or(Verdict::Unresolved, |checked| checked.verdict()),
             ),
         };
+        if let Some(test) = revision.known_test() {
+            self.note_verdict(
+                &revision.text.document,
+                test,
+                revision.origin.engine.clone(),
+            );
+        }
         let waiting = self.if_current(revision, |document| {
             document.remember(revision);
             (document.is_settled, document.is_named_as_slow) = (true, false);

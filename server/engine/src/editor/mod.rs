@@ -4,6 +4,7 @@
 //! Results come as [`Event`]s and through callbacks. No task holds the lock while it runs a program or reads a file.
 
 mod actions;
+mod anchor;
 mod commands;
 mod compilers;
 mod document;
@@ -17,6 +18,7 @@ mod request;
 mod revision;
 mod saving;
 mod snapshot;
+mod verdicts;
 mod views;
 
 use std::collections::{HashMap, HashSet};
@@ -31,6 +33,7 @@ use wavecheck_check::Severity;
 use crate::error::guarded;
 use crate::{Engine, Error, Result, Settings};
 pub use actions::{Action, ActionKind, Effect};
+pub use anchor::Anchor;
 use document::Document;
 pub use event::{Answer, CompilerStatus, DocumentId, Event, TextId};
 pub use explorer::Updated;
@@ -38,7 +41,7 @@ use follow_up::FollowUp;
 use lane::Lane;
 pub use request::Request;
 pub use snapshot::Snapshot;
-pub use views::{ViewKind, ViewRequest};
+pub use views::{HeldView, ViewKind, ViewRequest};
 
 pub type Task = Box<dyn FnOnce() + Send>;
 
@@ -74,6 +77,7 @@ struct State {
     follow_ups: HashMap<DocumentId, FollowUp>,
     /// Called once no save is being followed up.
     when_saved: Vec<Task>,
+    judged: Vec<verdicts::Judged>,
     /// The builds and the notices that the user has heard of.
     told: HashSet<String>,
 }
@@ -98,6 +102,7 @@ impl Editor {
                 documents: HashMap::new(),
                 follow_ups: HashMap::new(),
                 when_saved: Vec::new(),
+                judged: Vec::new(),
                 told: HashSet::new(),
             }),
         }))

@@ -17,7 +17,7 @@ use crate::{Engine, Result, disk};
 
 /// The compiler that a run of revisions shares. Whoever needs it first chooses it, since that runs programs.
 pub(super) struct Origin {
-    engine: Arc<Engine>,
+    pub engine: Arc<Engine>,
     pub path: PathBuf,
     /// The first version of the test, from which those of later revisions are made.
     pub first: OnceLock<Result<Test>>,

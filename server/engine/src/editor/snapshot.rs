@@ -17,6 +17,7 @@ use wavecheck_runner::{Priority, Ticket};
 use wavecheck_script::Edit;
 use wavecheck_testfile::TestFile;
 
+use super::actions::{GENERATE, lacks_checks};
 use super::revision::{Analysis, Revision};
 use crate::{Error, Result};
 
@@ -125,10 +126,13 @@ impl Snapshot {
     }
 
     pub(super) fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
-        Ok(wavecheck_review::combine(
-            &self.analysis()?.diagnostics,
-            &self.findings()?,
-        ))
+        let mut all = wavecheck_review::combine(&self.analysis()?.diagnostics, &self.findings()?);
+        if all.iter().any(lacks_checks) && self.first_checks()?.is_some() {
+            for diagnostic in all.iter_mut().filter(|it| lacks_checks(it)) {
+                diagnostic.message += &format!("; the quick fix \"{GENERATE}\" writes them");
+            }
+        }
+        Ok(all)
     }
 
     /// The current results or, while the code is broken, the last good ones.

@@ -1,10 +1,14 @@
 //! Views of a document's results.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 use wavecheck_insight::{self as insight, Probes, Syntax, View};
 use wavecheck_script::RunIndex;
+use wavecheck_testfile::TestFile;
 
+use super::anchor::{Anchor, Held, HeldFunction};
 use super::{Action, ActionKind, Effect, Snapshot};
 use crate::{Error, Result};
 
@@ -41,16 +45,132 @@ impl ViewRequest {
     }
 }
 
+/// A view that a client can keep up to date.
+pub struct HeldView {
+    pub view: View,
+    /// It is of the last good output.
+    pub is_stale: bool,
+    pub anchor: Anchor,
+}
+
 impl Snapshot {
-    /// The names of the passes that change the function at `offset`.
-    pub fn passes(&self, offset: usize, run: Option<RunIndex>) -> Result<Vec<String>> {
-        Ok(self
-            .latest(Probes::running(&self.probes, &self.ticket))?
-            .passes(offset, run)?)
+    /// The view for `request`, with `anchor` for all that that leaves open. `step` goes to a later or earlier pass.
+    pub fn held_view(
+        &self,
+        request: ViewRequest,
+        anchor: &Anchor,
+        step: isize,
+    ) -> Result<HeldView> {
+        let (mut request, mut held) = self.resolve(request, anchor)?;
+        let mut title = None;
+        if request.kind == ViewKind::Pass {
+            let insight = self.latest(Probes::running(&self.probes, &self.ticket))?;
+            let names = insight.pass_arguments(request.offset, request.run)?;
+            let start = match (request.pass, &anchor.pass) {
+                (None, Some(pass)) => pass.clone(),
+                (pass, _) => Held::new(&names, pass.unwrap_or(0)),
+            };
+            let pass = start.step(&names, step).ok_or_else(|| {
+                Error::because(match step {
+                    0 => "this pass no longer changes the function; go to the next or the previous one",
+                    1.. => "no later pass changes the function",
+                    _ => "no earlier pass changes the function",
+                })
+            })?;
+            (request.pass, held.pass) = (Some(pass), Some(Held::new(&names, pass)));
+            let runs = wavecheck_check::compiling_runs(self.compiled_file()?);
+            let run = runs.iter().find(|run| Some(run.run) == request.run);
+            title = run.map(|run| {
+                format!(
+                    "{}, {}/{}: {}",
+                    run.label,
+                    pass + 1,
+                    names.len(),
+                    names[pass]
+                )
+            });
+        }
+        let (mut view, is_stale) = self.view(request)?;
+        let shown = view.range.as_ref().map(|range| range.start);
+        held.function = shown.and_then(|offset| HeldFunction::at(self.file(), offset));
+        held.preview = (request.kind == ViewKind::Preview).then(|| digest(&view));
+        if let Some((title, function)) = title.zip(shown.and_then(|at| self.file().function_at(at)))
+        {
+            view.title = format!("@{}: {title}", wavecheck_check::printable(&function.name()));
+        }
+        Ok(HeldView {
+            view,
+            is_stale,
+            anchor: held,
+        })
+    }
+
+    /// The names of the passes that change the function.
+    pub fn passes(&self, request: ViewRequest, anchor: &Anchor) -> Result<Vec<String>> {
+        self.passes_of(self.resolve(request, anchor)?.0)
+    }
+
+    fn passes_of(&self, request: ViewRequest) -> Result<Vec<String>> {
+        let insight = self.latest(Probes::running(&self.probes, &self.ticket))?;
+        Ok(insight.passes(request.offset, request.run)?)
+    }
+
+    /// The version of the test that the results are of.
+    fn compiled_file(&self) -> Result<&TestFile> {
+        let is_stale = self.latest(Probes::cached_only(&self.probes))?.is_stale;
+        let good = self.last_good.as_ref().filter(|_| is_stale);
+        Ok(good.map_or(self.file(), |good| &good.file))
+    }
+
+    /// Gives `request` the function and the RUN lines that `anchor` holds, and returns the anchor of those RUN lines.
+    /// They come counted in the current text, and leave counted in the one that was compiled.
+    fn resolve(&self, mut request: ViewRequest, anchor: &Anchor) -> Result<(ViewRequest, Anchor)> {
+        if request.kind == ViewKind::Preview {
+            return Ok((request, Anchor::default()));
+        }
+        if let Some(function) = &anchor.function {
+            request.offset = function.find(self.file())?;
+        }
+        let [current, compiled] = [self.file(), self.compiled_file()?].map(|file| {
+            Vec::from_iter(
+                file.script()
+                    .runs()
+                    .iter()
+                    .map(|run| run.defined.as_str().to_owned()),
+            )
+        });
+        let mut held = anchor.clone();
+        if let (
+            None,
+            None,
+            ViewKind::Assembly | ViewKind::Compare | ViewKind::Pass | ViewKind::Output,
+        ) = (request.run, &held.run, request.kind)
+        {
+            let insight = self.latest(Probes::cached_only(&self.probes))?;
+            let default = insight.default_run(request.offset).ok();
+            held.run = default.map(|run| Held::new(&compiled, run.0));
+        }
+        for (run, held) in [
+            (&mut request.run, &mut held.run),
+            (&mut request.other_run, &mut held.other_run),
+        ] {
+            let index = match (*run, &*held) {
+                (Some(run), _) if run.0 < current.len() => run.0,
+                (None, Some(held)) => held.follow(&current).ok_or(Error::because(
+                    "the RUN line of this view is no longer in the test",
+                ))?,
+                _ => continue,
+            };
+            let index = held.insert(Held::new(&current, index)).follow(&compiled);
+            *run = Some(RunIndex(index.ok_or(Error::because(
+                "that RUN line has not compiled yet; correct the errors in the test",
+            ))?));
+        }
+        Ok((request, held))
     }
 
     /// The view, and whether it is of the last good output.
-    pub fn view(&self, request: ViewRequest) -> Result<(View, bool)> {
+    fn view(&self, request: ViewRequest) -> Result<(View, bool)> {
         let ViewRequest { offset, run, .. } = request;
         let insight = self.latest(Probes::running(&self.probes, &self.ticket))?;
         let view = match request.kind {
@@ -71,11 +191,10 @@ impl Snapshot {
 
     /// The name and text of a file that holds a view. Two panes become a diff; a choice among passes becomes all of them.
     pub fn view_as_file(&self, request: ViewRequest) -> Result<(String, String)> {
+        let (request, _) = self.resolve(request, &Anchor::default())?;
         let mut passes = vec![request.pass];
         if request.kind == ViewKind::Pass && request.pass.is_none() {
-            passes = (0..self.passes(request.offset, request.run)?.len())
-                .map(Some)
-                .collect();
+            passes = (0..self.passes_of(request)?.len()).map(Some).collect();
         }
         let (mut title, mut extension, mut text) = ("passes".to_owned(), "diff", String::new());
         for &pass in &passes {
@@ -163,4 +282,12 @@ impl Snapshot {
         let action = |(title, request)| Action::new(title, ActionKind::View, Effect::Show(request));
         views.into_iter().map(action).collect()
     }
+}
+
+pub(super) fn digest(view: &View) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    view.panes
+        .iter()
+        .for_each(|pane| pane.text.hash(&mut hasher));
+    hasher.finish()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use wavecheck_engine::{Error, Snapshot, Verdict};
 
-use crate::rig::{Rig, STATEFUL};
+use crate::rig::{REGRESSED, Rig, STATEFUL};
 
 #[test]
 fn a_false_pass_from_slices_is_taken_back_in_the_next_pause_and_slicing_ends() {
@@ -82,4 +82,15 @@ fn a_panic_while_applying_an_edit_costs_only_that_document() {
     rig.replace("%h = fadd", "%h = fmul");
     rig.rest();
     assert_eq!(rig.verdicts, [Verdict::Fail]);
+}
+
+#[test]
+fn a_rebuild_outdates_the_verdict_of_a_closed_test_once() {
+    let mut rig = Rig::committed("cat");
+    rig.close();
+    rig.rest();
+    assert!(rig.outdated.is_empty());
+    rig.link(REGRESSED);
+    rig.pass(Duration::from_secs(10));
+    assert_eq!(rig.outdated, [rig.id.clone()]);
 }

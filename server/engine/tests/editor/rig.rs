@@ -73,6 +73,7 @@ pub struct Rig {
     pub messages: Vec<String>,
     pub answer: Answer,
     pub previews: usize,
+    pub outdated: Vec<DocumentId>,
 }
 
 impl Rig {
@@ -101,6 +102,7 @@ impl Rig {
             messages: Vec::new(),
             answer: Answer::Dismissed,
             previews: 0,
+            outdated: Vec::new(),
         };
         rig.link(filter);
         rig.editor.start();
@@ -307,6 +309,7 @@ impl Rig {
                 done(fits);
             }
             Event::Save(_) => self.write(),
+            Event::Outdated(tests) => self.outdated.extend(tests),
             Event::Preview(_) => self.previews += 1,
         }
     }

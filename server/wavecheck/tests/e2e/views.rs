@@ -186,3 +186,69 @@ fn a_plain_client_gets_files_that_end_with_the_server() {
         });
     }
 }
+
+#[test]
+fn a_preview_is_accepted_only_while_it_is_true() {
+    let sandbox = Sandbox::new();
+    let (mut client, uri) = sandbox.open(Value::Null, &sandbox.stale());
+    let preview = view(&mut client, &uri, json!({ "kind": "preview" }));
+    let accept = json!({ "command": "wavecheck.update", "arguments": [{ "uri": uri, "anchor": preview["anchor"] }] });
+
+    // A document that is opened again has its first version number again.
+    client.close(&uri);
+    client.open(&uri, &sandbox.stale().replace("fsub", "fdiv"));
+    let refusal = client
+        .request("workspace/executeCommand", accept.clone())
+        .unwrap_err();
+    assert!(
+        refusal["message"]
+            .as_str()
+            .unwrap()
+            .contains("since that preview")
+    );
+
+    client.close(&uri);
+    client.open(&uri, &sandbox.stale());
+    client.ask("workspace/executeCommand", accept);
+    assert_eq!(client.buffer(&uri).text, text(&preview, 1));
+}
+
+#[test]
+fn a_client_without_capabilities_gets_only_what_all_understand() {
+    let (sandbox, nothing) = (Sandbox::new(), json!({}));
+    let mut client = Client::declaring(
+        nothing,
+        sandbox.command(&["lsp"]),
+        Encoding::Utf16,
+        Value::Null,
+    );
+    let uri = sandbox.uri("a.ll");
+    client.open(
+        &uri,
+        &sandbox
+            .stale()
+            .replace("-mtriple=amdgcn -mcpu=gfx1100", "-mtriple=x86_64"),
+    );
+    let diagnostics = json!(client.diagnostics(&uri)).to_string();
+    assert!(
+        diagnostics.contains("build with the setting `llvmBin`"),
+        "{diagnostics}"
+    );
+
+    client.close(&uri);
+    client.open(&uri, &sandbox.stale());
+    let mut at = client.on(&uri, "%first.sum");
+    let hover = client.ask("textDocument/hover", at.clone())["contents"].take();
+    let words = hover["value"].as_str().unwrap();
+    assert_eq!(hover["kind"], "plaintext");
+    assert!(
+        words.contains("v_sub_f32") && !words.contains(['`', '*']),
+        "{words}"
+    );
+
+    let symbols = client.ask("textDocument/documentSymbol", at.clone());
+    assert_eq!(symbols[0]["location"]["uri"], uri);
+    at["newName"] = "renamed".into();
+    let edit = client.ask("textDocument/rename", at);
+    assert!(edit["changes"][&uri].is_array() && edit.get("documentChanges").is_none());
+}

@@ -22,9 +22,9 @@ const BASE_BYTES_PER_BYTE: usize = 12;
 
 /// The code of the latest texts, so that all RUN lines share the work on it.
 #[derive(Default)]
-pub(crate) struct Versions(Mutex<VecDeque<(TestFile, Option<Arc<Code>>)>>);
+pub(crate) struct RecentCode(Mutex<VecDeque<(TestFile, Option<Arc<Code>>)>>);
 
-impl Versions {
+impl RecentCode {
     /// `None` if the comments cannot be left out.
     pub fn code(&self, file: &TestFile) -> Option<Arc<Code>> {
         let mut versions = self.0.lock();

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use wavecheck_runner::{Job, Key, Output, Priority, RunError, Runner, Ticket};
 use wavecheck_testfile::TestFile;
 
-use crate::bases::{Base, Bases, Entry, Versions};
+use crate::bases::{Base, Bases, Entry, RecentCode};
 use crate::compilation::{Compilation, Stop, run_whole};
 use crate::flags::Flags;
 use crate::source::Code;
@@ -44,7 +44,7 @@ impl Compiled {
 /// What is remembered about one document. Calls may overlap, also for different versions of its text.
 #[derive(Default)]
 pub struct Incremental {
-    versions: Versions,
+    recent: RecentCode,
     bases: Bases,
     disagreed: AtomicBool,
 }
@@ -106,7 +106,7 @@ impl Incremental {
 
     /// Does now the analysis that the first edit to `file` would wait for. Worth calling when an editor is idle.
     pub fn prepare(&self, file: &TestFile) {
-        if let Some(code) = self.versions.code(file) {
+        if let Some(code) = self.recent.code(file) {
             // A test that cannot be sliced is no error.
             let _ = code.plan();
         }
@@ -158,7 +158,7 @@ impl Incremental {
             _ if job.reads_unknown_files => Err(WholeReason::IncludesFiles),
             _ if !reads(job, file) => Err(WholeReason::OtherInput),
             _ => self
-                .versions
+                .recent
                 .code(file)
                 .ok_or(WholeReason::SignificantComments),
         }

@@ -45,7 +45,7 @@ fn invalid_metadata_is_quoted_with_the_tests_numbers() {
         document.edit("i32 8}", "i32 8, i32 2, i32 5}"),
         whole(WholeReason::ModuleNumbers)
     );
-    assert!(document.expected().stderr.contains_str("!1 = "));
+    assert!(document.expected().stderr.contains_str("overlapping"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use wavecheck_script::RunIndex;
 use wavecheck_testfile::{Language, TestFile};
 
 use crate::block::Block;
-use crate::dataflow::{self, Dataflow, Results};
+use crate::dataflow::{self, Dataflow, ReturnRegisters};
 use crate::{Attention, Concern, Figures, attention, statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -48,7 +48,7 @@ impl Difference {
         (function, language): (&[u8], Language),
         (prefix, runs): (&[u8], Vec<RunIndex>),
         [before, after]: [&Block; 2],
-        results: Results,
+        results: ReturnRegisters,
     ) -> Option<Difference> {
         let (old, new, dataflow, mut attention);
         if language.is_mc() {
@@ -210,7 +210,7 @@ pub fn differences(change: &Change, versions: &[&TestFile]) -> Vec<Difference> {
             (function, file.language()),
             (prefix, runs),
             sides,
-            Results::of(file, change.range.clone()),
+            ReturnRegisters::of(file, change.range.clone()),
         )
     };
     let mut differences: Vec<Difference> =

@@ -11,7 +11,8 @@ mod statement;
 
 pub use attention::{Attention, Concern};
 pub use diff::{
-    Cause, Check, Diff, Edit, FunctionDiff, Group, Note, NoteKind, Occurrence, Versions,
+    Cause, ChangeNote, Check, Diff, FunctionDiff, Group, InstructionEdit, NoteKind, Occurrence,
+    Versions,
 };
 pub use difference::{Difference, Trend, differences};
 pub use figures::Figures;

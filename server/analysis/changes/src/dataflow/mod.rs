@@ -17,7 +17,7 @@ use wavecheck_output::{LineKind, Syntax, registers};
 use crate::block::{Block, Line, shape, variables};
 use effect::{Effect, Flow, Role};
 use pairs::{Pairs, Slots};
-pub(crate) use results::Results;
+pub(crate) use results::ReturnRegisters;
 
 /// Ordered so that the greatest found is the verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +29,7 @@ pub(crate) enum Dataflow {
     Differs(usize),
 }
 
-pub(crate) fn compare(old: &Block, new: &Block, results: Results) -> Dataflow {
+pub(crate) fn compare(old: &Block, new: &Block, results: ReturnRegisters) -> Dataflow {
     let (before, after) = (relevant(old), relevant(new));
     let widths = |line| registers(line).map(|register| register.numbers.len());
     let is_alike = |(old, new): (&&str, &&str)| old == new || shape(old) == shape(new);
@@ -99,7 +99,11 @@ fn follow_variables([old, new]: &[Vec<&str>; 2]) -> Dataflow {
     verdict
 }
 
-fn follow_registers(block: &Block, [old, new]: &[Vec<&str>; 2], results: Results) -> Dataflow {
+fn follow_registers(
+    block: &Block,
+    [old, new]: &[Vec<&str>; 2],
+    results: ReturnRegisters,
+) -> Dataflow {
     let Some(effects) = effect::of_all(block, old) else {
         return Dataflow::Unknown;
     };
@@ -155,7 +159,7 @@ fn step(
     line: usize,
     effect: &Effect,
     operands: &[(Slots, Slots)],
-    results: Results,
+    results: ReturnRegisters,
 ) -> Dataflow {
     let with_roles = || effect.roles.iter().zip(operands);
     let is_swap = |old: &Slots, new: &Slots| {
@@ -179,7 +183,9 @@ fn step(
     let at_boundary = match effect.flow {
         Flow::Return if !are_kept(&[results.certain()]) => Dataflow::Differs(line),
         Flow::Return if !are_kept(&results.possible()) => Dataflow::Unknown,
-        Flow::Call | Flow::TailCall if !are_kept(&Results::arguments()) => Dataflow::Unknown,
+        Flow::Call | Flow::TailCall if !are_kept(&ReturnRegisters::arguments()) => {
+            Dataflow::Unknown
+        }
         _ => Dataflow::Same,
     };
     for (role, (old, new)) in with_roles() {

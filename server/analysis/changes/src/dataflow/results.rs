@@ -13,7 +13,7 @@ const MOST_PASSED: usize = 32;
 
 /// What a function returns in registers, which its checks do not show.
 #[derive(Clone, Copy)]
-pub(crate) struct Results {
+pub(crate) struct ReturnRegisters {
     /// How many registers it takes if its elements are packed, and if each has its own.
     fewest: usize,
     most: usize,
@@ -21,17 +21,17 @@ pub(crate) struct Results {
     is_in_vgprs: bool,
 }
 
-impl Results {
+impl ReturnRegisters {
     /// From the return type of the function that is defined in `range`. In any other place, all is possible.
-    pub fn of(file: &TestFile, range: Range<usize>) -> Results {
+    pub fn of(file: &TestFile, range: Range<usize>) -> ReturnRegisters {
         let function = file
             .items_in(range)
             .iter()
             .find(|item| item.kind() == ItemKind::Function);
         let header = function.map(|it| &file.text()[it.range().start..it.name_range().start]);
         match header.and_then(|header| header.to_str().ok()) {
-            Some(header) if !header.contains('%') => Results::of_header(header),
-            _ => Results {
+            Some(header) if !header.contains('%') => ReturnRegisters::of_header(header),
+            _ => ReturnRegisters {
                 fewest: 0,
                 most: MOST_PASSED,
                 is_in_vgprs: false,
@@ -39,7 +39,7 @@ impl Results {
         }
     }
 
-    fn of_header(header: &str) -> Results {
+    fn of_header(header: &str) -> ReturnRegisters {
         let (mut counts, mut bits, mut most) = (vec![1usize], 0usize, 0usize);
         let words: Vec<&str> = header
             .split_inclusive([' ', ',', '<', '>', '[', ']', '{', '}'])
@@ -74,7 +74,7 @@ impl Results {
                 counts.pop();
             }
         }
-        Results {
+        ReturnRegisters {
             // A result that is too large for registers goes to memory.
             fewest: if most > MOST_PASSED {
                 0

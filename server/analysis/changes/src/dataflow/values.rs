@@ -4,14 +4,14 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Results;
+use super::ReturnRegisters;
 use super::effect::{Effect, Role};
 use super::pairs::Slots;
 use crate::block::shape;
 
 /// A hash for each line, sorted, and then one for the results. Control flow is not followed, so equal answers prove
 /// nothing. They only spare a reviewer a false alarm.
-pub(super) fn computed(lines: &[&str], effects: &[Effect], results: Results) -> Vec<u64> {
+pub(super) fn computed(lines: &[&str], effects: &[Effect], results: ReturnRegisters) -> Vec<u64> {
     let mut held: FxHashMap<usize, u64> = FxHashMap::default();
     let read = |held: &FxHashMap<usize, u64>, slots: &Slots| {
         Vec::from_iter(

@@ -14,7 +14,7 @@ use crate::block::{Block, shape};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase", tag = "kind")]
-pub enum Edit {
+pub enum InstructionEdit {
     /// Each side is an opcode and, if that stayed, the operands that did not.
     Replaced {
         old: String,
@@ -28,21 +28,25 @@ pub enum Edit {
     },
 }
 
-impl Edit {
+impl InstructionEdit {
     /// Such as `s_wait_alu 0x… became s_wait_alu depctr_…`. `quote` is applied to the code.
     pub fn describe(&self, quote: impl Fn(&str) -> String) -> String {
         match self {
-            Edit::Replaced { old, new } if old == new => format!("{} has other values", quote(old)),
-            Edit::Replaced { old, new } => format!("{} became {}", quote(old), quote(new)),
-            Edit::Removed { old } => format!("{} was removed", quote(old)),
-            Edit::Added { new } => format!("{} was added", quote(new)),
+            InstructionEdit::Replaced { old, new } if old == new => {
+                format!("{} has other values", quote(old))
+            }
+            InstructionEdit::Replaced { old, new } => {
+                format!("{} became {}", quote(old), quote(new))
+            }
+            InstructionEdit::Removed { old } => format!("{} was removed", quote(old)),
+            InstructionEdit::Added { new } => format!("{} was added", quote(new)),
         }
     }
 }
 
 /// An edit, with the indices of its checks in the old and the new version.
 pub struct Occurrence {
-    pub edit: Edit,
+    pub edit: InstructionEdit,
     pub old: Option<usize>,
     pub new: Option<usize>,
 }
@@ -160,14 +164,18 @@ pub(super) fn between(old: &Block, new: &Block) -> Vec<Occurrence> {
             true => (at(0, a).against(at(1, b)), at(1, b).against(at(0, a))),
             false => (opcode(0, a), opcode(1, b)),
         };
-        (Edit::Replaced { old, new }, Some(a), Some(b))
+        (InstructionEdit::Replaced { old, new }, Some(a), Some(b))
     });
-    let removed = left[0]
-        .iter()
-        .map(|&a| (Edit::Removed { old: opcode(0, a) }, Some(a), None));
+    let removed = left[0].iter().map(|&a| {
+        (
+            InstructionEdit::Removed { old: opcode(0, a) },
+            Some(a),
+            None,
+        )
+    });
     let added = left[1]
         .iter()
-        .map(|&b| (Edit::Added { new: opcode(1, b) }, None, Some(b)));
+        .map(|&b| (InstructionEdit::Added { new: opcode(1, b) }, None, Some(b)));
     let mut found: Vec<Occurrence> = (replaced.chain(removed).chain(added))
         .map(|(edit, old, new)| Occurrence {
             edit,

@@ -12,8 +12,8 @@ use wavecheck_check::map_in_parallel;
 use wavecheck_script::RunIndex;
 
 pub use checks::Check;
-pub use edit::{Edit, Occurrence};
-pub use test::{Cause, FunctionDiff, Note, NoteKind, Versions};
+pub use edit::{InstructionEdit, Occurrence};
+pub use test::{Cause, ChangeNote, FunctionDiff, NoteKind, Versions};
 
 /// The whole change.
 #[derive(Default)]
@@ -23,14 +23,14 @@ pub struct Diff {
     /// Those that need attention come first, then regressions.
     pub functions: Vec<FunctionDiff>,
     /// All else, by kind and then by test.
-    pub notes: Vec<Note>,
+    pub notes: Vec<ChangeNote>,
     /// The edits that the compiler made more than once, the most frequent first.
     pub groups: Vec<Group>,
 }
 
 /// All the places where one edit was made, with registers and numbers left open.
 pub struct Group {
-    pub edit: Edit,
+    pub edit: InstructionEdit,
     /// Each is an index into [`Diff::functions`], and one into that function's edits.
     pub places: Vec<(usize, usize)>,
     pub tests: usize,
@@ -51,7 +51,7 @@ impl Diff {
             .sort_by_cached_key(|function| function.difference.rank());
         diff.notes.sort_by_key(|note| note.kind);
 
-        let mut places: FxHashMap<&Edit, Vec<(usize, usize)>> = FxHashMap::default();
+        let mut places: FxHashMap<&InstructionEdit, Vec<(usize, usize)>> = FxHashMap::default();
         for (index, function) in diff.functions.iter().enumerate() {
             for (place, occurrence) in function.edits.iter().enumerate() {
                 places

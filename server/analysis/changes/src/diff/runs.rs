@@ -18,12 +18,21 @@ pub(super) fn pair<'a>(old: &'a TestFile, new: &'a TestFile) -> Vec<Pair<'a>> {
     });
     let prefixes = |run: &'a Run| run.prefixes.iter().map(|prefix| &prefix.name);
     let mut pairs = Vec::new();
-    for (needs_request, needs_prefixes) in [(true, true), (true, false), (false, true)] {
+    // The closest likeness goes first. A line that changed may also have gained prefixes.
+    for (needs_request, needs_prefixes) in
+        [(true, true), (true, false), (false, true), (false, false)]
+    {
         after.retain(|(new, wanted)| {
-            let found = before.iter().position(|(old, request)| {
-                (!needs_request || request == wanted)
-                    && (!needs_prefixes || prefixes(old).eq(prefixes(new)))
-            });
+            let found =
+                before
+                    .iter()
+                    .position(|(old, request)| match (needs_request, needs_prefixes) {
+                        (_, true) if !prefixes(old).eq(prefixes(new)) => false,
+                        (true, _) => request == wanted,
+                        (false, _) => {
+                            prefixes(old).all(|prefix| prefixes(new).any(|it| it == prefix))
+                        }
+                    });
             pairs.extend(found.map(|index| Pair {
                 old: before.remove(index).0,
                 new,

@@ -20,7 +20,7 @@ use super::edit::{self, Occurrence};
 use super::runs::{self, Pair};
 use crate::Difference;
 use crate::block::Block;
-use crate::dataflow::Results;
+use crate::dataflow::ReturnRegisters;
 
 /// A test before and after a change. It has no old text if it is new, and no new one if it was deleted.
 #[derive(Clone, Debug)]
@@ -74,7 +74,7 @@ pub enum NoteKind {
 
 /// A change that has no figures.
 #[derive(Clone, Debug, Serialize)]
-pub struct Note {
+pub struct ChangeNote {
     pub kind: NoteKind,
     pub path: String,
     /// In the new version.
@@ -115,7 +115,7 @@ pub(super) fn join_renamed(tests: &mut Vec<Versions>) {
     tests.extend(deleted.into_iter().map(|(_, test)| test));
 }
 
-pub(super) fn compare(versions: &Versions) -> (Vec<FunctionDiff>, Vec<Note>) {
+pub(super) fn compare(versions: &Versions) -> (Vec<FunctionDiff>, Vec<ChangeNote>) {
     let language = Language::of_path(Path::new(&versions.path));
     let parse = |text: &Option<Bytes>| text.clone().map(|text| TestFile::parse(text, language));
     let mut found = Findings {
@@ -161,12 +161,12 @@ pub(super) fn compare(versions: &Versions) -> (Vec<FunctionDiff>, Vec<Note>) {
 struct Findings<'a> {
     path: &'a str,
     functions: Vec<FunctionDiff>,
-    notes: Vec<Note>,
+    notes: Vec<ChangeNote>,
 }
 
 impl Findings<'_> {
-    fn note(&mut self, kind: NoteKind, line: usize, message: String) -> &mut Note {
-        self.notes.push_mut(Note {
+    fn note(&mut self, kind: NoteKind, line: usize, message: String) -> &mut ChangeNote {
+        self.notes.push_mut(ChangeNote {
             kind,
             path: self.path.to_owned(),
             line,
@@ -208,7 +208,7 @@ impl Findings<'_> {
                 continue;
             }
             let results = LazyCell::new(|| {
-                Results::of(new.file, section.map_or(0..0, |it| it.function.clone()))
+                ReturnRegisters::of(new.file, section.map_or(0..0, |it| it.function.clone()))
             });
             let mut lost = Vec::new();
             for ((is_changed, old, new), runs) in by_checks(&pairs, &was.generated, &is.generated) {

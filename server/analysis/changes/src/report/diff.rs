@@ -9,7 +9,7 @@ use wavecheck_check::{count, printable};
 
 use super::page::{Column, Format, Page, Table};
 use super::summary::{self, Directory, MOST_ROWS, Row, choose};
-use crate::{Cause, Check, Diff, FunctionDiff, Group, Note, NoteKind, Trend};
+use crate::{Cause, ChangeNote, Check, Diff, FunctionDiff, Group, NoteKind, Trend};
 
 impl Diff {
     /// With `all`, no table is cut short.
@@ -47,7 +47,7 @@ impl Diff {
         summary::add_tables(&mut page, &rows, directory, most);
         self.add_groups(&mut page, directory, most);
         self.add_edited(&mut page, directory, most / 2);
-        let (grave, mut others): (Vec<&Note>, Vec<&Note>) = self
+        let (grave, mut others): (Vec<&ChangeNote>, Vec<&ChangeNote>) = self
             .notes
             .iter()
             .partition(|note| note.kind <= NoteKind::HandWritten);
@@ -66,7 +66,7 @@ impl Diff {
             let tests = count(minor, "test");
             page.paragraph(&format!("In {tests}, checks of comments, labels or metadata changed and no instruction with them."));
         }
-        if format == Format::Text && !all {
+        if format == Format::Text && !all && (!self.functions.is_empty() || !grave.is_empty()) {
             page.paragraph("`--group N` lists the places of an edit, `--function NAME` shows a diff, and `--all` has every row.");
         }
         page.finish()
@@ -318,7 +318,13 @@ fn columns(others: &[(&'static str, Column)]) -> Vec<(&'static str, Column)> {
     .concat()
 }
 
-fn notes(page: &Page, title: &str, notes: &[&Note], directory: Directory, most: usize) -> Table {
+fn notes(
+    page: &Page,
+    title: &str,
+    notes: &[&ChangeNote],
+    directory: Directory,
+    most: usize,
+) -> Table {
     let chosen = choose(notes, most, |it| {
         (
             &it.path,
@@ -326,7 +332,7 @@ fn notes(page: &Page, title: &str, notes: &[&Note], directory: Directory, most: 
             it.kind as usize,
         )
     });
-    let cells = |note: &&Note| {
+    let cells = |note: &&ChangeNote| {
         // Only this message has text that is not ours.
         let message = if note.kind == NoteKind::RenamedTest {
             page.quote(&note.message)

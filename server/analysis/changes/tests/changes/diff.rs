@@ -121,7 +121,7 @@ fn the_authors_doing_is_kept_apart_from_the_compilers() {
         NOTE,
         &run("-mtriple=amdgpu12.00", "GCN,GFX12"),
         &run("-mtriple=amdgpu9.00", "GCN,GFX9"),
-        &run("-O0", "OPT"),
+        &run("-O0", "OPT,O0"),
         &function(
             "same",
             "ret void",

@@ -5,7 +5,7 @@ use wavecheck_output::FailureKind;
 use wavecheck_runner::{RunOutcome, Stage};
 use wavecheck_script::{Edit, Triple};
 
-use super::place::{command_of, find_argument, find_code};
+use super::place::{command_of, find_argument, find_attribute, find_code};
 use super::{ByRun, failure, of_problem, unknown};
 use crate::{Checked, Diagnostic, Severity, Test};
 
@@ -63,6 +63,7 @@ fn of_stage(test: &Test, run: &RunOutcome, stage: &Stage) -> Diagnostic {
     let (position, function) = (failure.position.as_ref(), failure.function.as_deref());
     let range = argument
         .or_else(|| find_code(test, stage, position, function, &failure.quoted))
+        .or_else(|| find_attribute(test.file(), &failure.message))
         .unwrap_or_else(|| stage.range.clone());
     let message = [&[failure.message.clone()][..], &failure.details]
         .concat()

@@ -68,6 +68,22 @@ pub(super) fn find_code(
     quoted.or_else(|| Some(function?.name_range()))
 }
 
+/// The verifier names an attribute that it rejects, and no function. If the test gives that attribute just one value,
+/// this finds where it first does.
+pub(super) fn find_attribute(file: &TestFile, message: &str) -> Option<Range<usize>> {
+    let name = message.split_once(" attribute")?.0.rsplit(' ').next()?;
+    let key = format!("\"{}\"=\"", name.trim_matches(['\'', '"']));
+    let text = file.text();
+    let lines = file.items().iter().flat_map(Item::code);
+    let mut settings = lines.filter_map(|line| {
+        let start = line.start + text[line.clone()].find(&key)?;
+        let value = start + key.len();
+        Some(start..value + text[value..line.end].find_byte(b'"')? + 1)
+    });
+    let first = settings.next()?;
+    (settings.all(|other| text[other] == text[first.clone()])).then_some(first)
+}
+
 /// The word at a line and column that count from 1.
 fn word_at(text: &[u8], line: usize, column: usize) -> Range<usize> {
     let start = text

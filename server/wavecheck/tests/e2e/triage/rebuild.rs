@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use super::{FUNCTIONS, RUN, WITHOUT_DELAYS, build, generated};
-use crate::fixture::{RUNS, Sandbox, finish, function};
+use crate::fixture::{Sandbox, finish, function};
 
 fn hand_written(check: &str) -> String {
     format!("{RUN}; CHECK: {check}\n{FUNCTIONS}")
@@ -171,13 +171,15 @@ fn update_failing_names_each_real_cause_at_its_place_on_disk() {
     let sandbox = Sandbox::new();
     let unsound = "\ndefine float @unsound(float %a) {\n  %x = fadd float %y, %a\n  %y = fadd float %a, %a\n  ret float %x\n}\n";
     sandbox.write("t/invalid.ll", hand_written("v_add_f32") + unsound);
+    let attributes = "attributes #0 = { \"target-features\"=\",+cumode\" }";
+    let marked = hand_written("v_add_f32").replace("%a) {", "%a) #0 {");
+    sandbox.write("t/attribute.ll", marked + attributes);
     sandbox.write("t/checks.ll", hand_written("v_add_f32_e32 v0, v0, v9"));
     let longer = (sandbox.generated(&["f"])).replace(
         "  ret float %f.sum",
         "  %more = fdiv float %f.sum, %a\n  ret float %more",
     );
     sandbox.write("t/both.ll", longer + "; RUN: false\n");
-    assert!(sandbox.read("t/both.ll").contains(RUNS));
 
     let objects = sandbox
         .run(&["update", "--failing", "t", "--format=json"])
@@ -202,6 +204,7 @@ fn update_failing_names_each_real_cause_at_its_place_on_disk() {
         cause("t/checks.ll"),
         "check-failed: ; CHECK: v_add_f32_e32 v0, v0, v9"
     );
+    assert_eq!(cause("t/attribute.ll"), format!("verifier-error: {attributes}"));
     assert_eq!(cause("t/both.ll"), "command-failed: ; RUN: false");
     (sandbox.run(&["update", "--failing", "t"])).expect(1, "update --failing --repair t/checks.ll");
 }

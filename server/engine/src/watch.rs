@@ -8,7 +8,7 @@ use std::time::Duration;
 use wavecheck_check::Compiler;
 use wavecheck_runner::{Dependency, Key};
 
-use crate::{Engine, Settings, find_tests};
+use crate::{Engine, Result, Settings, find_tests};
 
 /// Files are polled, as a build replaces them and may lie on a network. They must be still for this long, too.
 const POLL: Duration = Duration::from_millis(400);
@@ -49,10 +49,12 @@ impl Watch {
 
     /// Returns when something has changed and come to rest. `waiting` hears each new reason why there is no compiler.
     pub fn wait(&mut self, inputs: &Inputs, waiting: impl Fn(&str)) -> Changed {
-        let is_rebuilt = || !inputs.compilers.iter().all(Compiler::probe_is_current);
-        // A run that could not begin has used no compiler, and may be able to now.
-        while !inputs.compilers.is_empty()
-            && !is_rebuilt()
+        // A run that got no test going has used no compiler, and its engine still has the one that it would have used.
+        let unused = inputs.compilers.is_empty().then(|| self.compiler().ok());
+        let compilers = Vec::from_iter(inputs.compilers.iter().cloned().chain(unused.flatten()));
+        let is_rebuilt =
+            || compilers.is_empty() || !compilers.iter().all(Compiler::probe_is_current);
+        while !is_rebuilt()
             && stamp(&self.paths) == self.tests
             && inputs.dependencies.iter().all(Dependency::is_current)
         {
@@ -60,15 +62,11 @@ impl Watch {
         }
         let (mut changed, mut told) = (Changed::Tests, String::new());
         loop {
-            if inputs.compilers.is_empty() || is_rebuilt() {
+            if is_rebuilt() {
                 (changed, self.engine) = (Changed::Compiler, self.engine.renewed());
             }
             self.tests = stamp(&self.paths);
-            let compiler = find_tests(&self.paths).and_then(|tests| {
-                let compiler = self.engine.compiler(&tests[0].path)?;
-                compiler.runner().toolchain().version()?;
-                Ok(compiler)
-            });
+            let compiler = self.compiler();
             sleep(POLL);
             match compiler {
                 Ok(compiler) if compiler.is_current() && stamp(&self.paths) == self.tests => {
@@ -81,6 +79,13 @@ impl Watch {
                 _ => {}
             }
         }
+    }
+
+    /// That of the first test, if it runs.
+    fn compiler(&self) -> Result<Compiler> {
+        let compiler = self.engine.compiler(&find_tests(&self.paths)?[0].path)?;
+        compiler.runner().toolchain().version()?;
+        Ok(compiler)
     }
 }
 

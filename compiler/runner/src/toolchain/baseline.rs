@@ -40,7 +40,7 @@ pub enum BaselineError {
     #[error("the baseline has no place, since neither HOME nor XDG_STATE_HOME is set")]
     NoPlace,
     #[error(
-        "the embedded compiler is never rebuilt, so it needs no copy; pass `--baseline embedded`, or name a build with `--llvm-bin`"
+        "the embedded compiler is never rebuilt, so it needs no copy; choose your own build with `--llvm-bin` or the setting `llvmBin`"
     )]
     Embedded,
     #[error("the baseline in {} has layout version {version}, and this wavecheck reads only version {LAYOUT}; upgrade wavecheck, or save the baseline again", directory.display())]

@@ -1,12 +1,15 @@
 //! Mends failures from the top of a test down, matching after each mend. It compiles nothing.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
+use bstr::ByteSlice;
 use wavecheck_check::{Matching, Test};
 use wavecheck_filecheck::{self as filecheck, CheckFailure};
 use wavecheck_generate::Rewrite;
-use wavecheck_runner::{Cancelled, Ticket};
+use wavecheck_runner::{Cancelled, SCRATCH, Ticket};
 use wavecheck_script::OffsetMap;
+use wavecheck_testfile::TestFile;
 
 use crate::mends::{Mend, mends};
 
@@ -75,6 +78,9 @@ impl Search<'_> {
             }
             let mut next = attempt.clone();
             next.rewrite.edit(&mend.edits);
+            if !self.is_portable(&mend, next.rewrite.file()) {
+                continue;
+            }
             let next = self.matched(next);
             if let Some(mut next) = next.filter(|next| is_progress(attempt, next, index, &mend)) {
                 next.summaries.push(mend.summary);
@@ -83,6 +89,16 @@ impl Search<'_> {
         }
         successors.sort_by_key(|(rank, _)| *rank);
         Ok(successors.into_iter().rev().map(|(_, it)| it).collect())
+    }
+
+    /// Output may hold this machine's paths, which no other has, or words that lit would take for its own.
+    fn is_portable(&self, mend: &Mend, mended: &TestFile) -> bool {
+        let directory = std::path::absolute(self.test.path()).unwrap_or_default();
+        let directory = directory.parent().filter(|it| it.parent().is_some());
+        let places = directory.into_iter().chain([Path::new(SCRATCH)]);
+        let mut places = places.map(|it| it.as_os_str().as_encoded_bytes());
+        !places.any(|place| mend.edits.iter().any(|edit| edit.text.contains_str(place)))
+            && mended.script().run_lines() == self.test.file().script().run_lines()
     }
 
     /// `None` if FileCheck rejects the checks.

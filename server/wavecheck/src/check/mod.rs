@@ -49,10 +49,9 @@ pub fn run(arguments: &Check) -> Result<Status> {
             Changed::Compiler => "The compiler has changed.",
             Changed::Tests => "A test has changed.",
         });
-        match check(watch.engine(), arguments) {
-            Ok((_, used)) => inputs = used,
-            Err(error) => terminal::error(&format!("{error:#}")),
-        }
+        let ran = check(watch.engine(), arguments);
+        let ran = ran.inspect_err(|error| terminal::error(&format!("{error:#}")));
+        inputs = ran.map(|(_, inputs)| inputs).unwrap_or_default();
     }
 }
 

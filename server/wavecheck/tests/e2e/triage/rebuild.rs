@@ -204,7 +204,10 @@ fn update_failing_names_each_real_cause_at_its_place_on_disk() {
         cause("t/checks.ll"),
         "check-failed: ; CHECK: v_add_f32_e32 v0, v0, v9"
     );
-    assert_eq!(cause("t/attribute.ll"), format!("verifier-error: {attributes}"));
+    assert_eq!(
+        cause("t/attribute.ll"),
+        format!("verifier-error: {attributes}")
+    );
     assert_eq!(cause("t/both.ll"), "command-failed: ; RUN: false");
     (sandbox.run(&["update", "--failing", "t"])).expect(1, "update --failing --repair t/checks.ll");
 }

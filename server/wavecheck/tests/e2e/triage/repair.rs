@@ -143,6 +143,14 @@ fn what_would_change_the_claim_is_left_with_all_else() {
 }
 
 #[test]
+fn no_check_gets_a_path_of_this_machine_or_a_word_of_lit() {
+    for gap in ["%s", "'R'UN:true"] {
+        let runs = format!("; RUN: printf 'one\\n%%s\\ntwo\\n' {gap} | FileCheck %s\n");
+        check_stuck(&runs, "; CHECK: one\n; CHECK-NEXT: two\n", 2);
+    }
+}
+
+#[test]
 fn run_lines_that_share_a_prefix_all_keep_passing() {
     let runs = "\
 ; RUN: llc -mtriple=amdgpu9.00 < %s | FileCheck --check-prefixes=CHECK,GFX9 %s

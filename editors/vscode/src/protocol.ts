@@ -24,7 +24,7 @@ export interface Run {
 }
 
 export interface ViewParams extends TestParams {
-  kind: "assembly" | "output" | "compare" | "preview" | "pass" | "reproducer";
+  kind: "assembly" | "output" | "compare" | "preview" | "pass" | "reproducer" | "explain";
   position?: Position;
   run?: number;
   otherRun?: number;

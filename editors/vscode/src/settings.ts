@@ -15,7 +15,7 @@ const expandHome = (value: string) => (value.startsWith("~/") ? path.join(homedi
 /** VS Code drops an untrusted workspace's own value, but the user's relative path would still point into it. */
 function llvmBin(scope?: vscode.Uri): string | undefined {
   const value = expandHome(configuration(scope).get("llvmBin", ""));
-  if (value === "embedded" || path.isAbsolute(value)) {
+  if (value === "embedded" || value === "baseline" || path.isAbsolute(value)) {
     return value;
   }
   const folder = (scope ?? vscode.workspace.workspaceFolders?.[0]?.uri)?.fsPath;

@@ -179,6 +179,11 @@ impl Engine {
             llvm_bin: "embedded".into(),
         });
         let mut offers: Vec<Offer> = [automatic].into_iter().chain(embedded).collect();
+        offers.extend(crate::SavedBaseline::read().map(|saved| Offer {
+            label: format!("LLVM {} (baseline)", saved.manifest.llvm),
+            detail: format!("the saved copy of {}", saved.manifest.source.display()),
+            llvm_bin: "baseline".into(),
+        }));
         let mut builds = self.new_chooser(None).builds(path);
         if let Location::Directory(current) = self.choose(path).location
             && !builds.contains(&current)

@@ -10,14 +10,15 @@ use wavecheck_engine::{
 };
 
 use crate::documents::Open;
-use crate::extensions::{UpdateParams, ViewParams, read_anchor};
+use crate::extensions::{UpdateParams, UriParams, ViewParams, read_anchor};
 use crate::server::{Server, answer, failure};
 use crate::{to_proto, views};
 
 const UPDATE: &str = "wavecheck.update";
+const SAVE_BASELINE: &str = "wavecheck.saveBaseline";
 const SHOW: &str = "wavecheck.show";
 const REFACTOR: &str = "wavecheck.refactor";
-pub(crate) const ALL: [&str; 3] = [UPDATE, SHOW, REFACTOR];
+pub(crate) const ALL: [&str; 4] = [UPDATE, SAVE_BASELINE, SHOW, REFACTOR];
 
 pub(crate) const ACTION_KINDS: [(ActionKind, CodeActionKind); 3] = [
     (ActionKind::QuickFix, CodeActionKind::QUICKFIX),
@@ -78,6 +79,11 @@ pub(crate) async fn execute(server: &Server, params: ExecuteCommandParams) -> Re
             )?;
             answer(|reply| server.editor.refactor(&text, refactor, reply)).await
         }
+        SAVE_BASELINE => {
+            let UriParams { uri } = argument(params.arguments)?;
+            let open = server.open(&uri)?;
+            answer(|reply| server.editor.save_baseline(&open.id, reply)).await
+        }
         SHOW => views::show(server, argument(params.arguments)?).await,
         unknown => Err(Error::invalid_params(format!("unknown command {unknown}"))),
     }
@@ -125,6 +131,14 @@ fn code_action(open: &Open, action: Action) -> CodeAction {
                     version,
                     refactor,
                 },
+            )),
+        ),
+        Effect::SaveBaseline => (
+            None,
+            Some(command(
+                title,
+                SAVE_BASELINE,
+                serde_json::json!({ "uri": uri }),
             )),
         ),
         Effect::Regenerate => (None, Some(update(title, open, None))),

@@ -177,7 +177,7 @@ local function toolchain(test, args)
     if args[1] then
       return use_toolchain(
         test,
-        ({ auto = '', embedded = 'embedded' })[args[1]] or vim.fs.normalize(vim.fs.abspath(args[1]))
+        ({ auto = '', embedded = 'embedded', baseline = 'baseline' })[args[1]] or vim.fs.normalize(vim.fs.abspath(args[1]))
       )
     end
     vim.ui.select(toolchains, {
@@ -213,7 +213,7 @@ local subcommands = {
     arity = 1,
     run = toolchain,
     complete = function(_, lead)
-      return vim.list_extend({ 'auto', 'embedded' }, vim.fn.getcompletion(lead, 'dir'))
+      return vim.list_extend({ 'auto', 'embedded', 'baseline' }, vim.fn.getcompletion(lead, 'dir'))
     end,
   },
 }

@@ -15,7 +15,7 @@
 ---@field command string
 
 ---@class wavecheck.ViewParams
----@field kind 'assembly'|'output'|'compare'|'preview'|'pass'|'reproducer'
+---@field kind 'assembly'|'output'|'compare'|'preview'|'pass'|'reproducer'|'explain'
 ---@field position? lsp.Position
 ---@field run? integer
 ---@field otherRun? integer

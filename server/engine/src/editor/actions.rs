@@ -37,6 +37,8 @@ pub enum Effect {
     /// For [`Editor::regenerate`].
     Regenerate,
     Show(ViewRequest),
+    /// For [`Editor::save_baseline`].
+    SaveBaseline,
 }
 
 impl Action {
@@ -98,6 +100,7 @@ impl Editor {
                     ..Action::new(GENERATE, ActionKind::QuickFix, effect)
                 }));
                 actions.extend(snapshot.quick_fixes(&lines)?);
+                actions.extend(snapshot.triage_fixes(&lines)?);
             }
             if kinds.contains(&ActionKind::Refactor) {
                 let offers = wavecheck_review::refactors_at(
@@ -115,6 +118,7 @@ impl Editor {
                         Effect::Regenerate,
                     )
                 }));
+                actions.extend(snapshot.baseline_action(span.start));
             }
             if let Some(intent) = intent.as_ref().filter(|_| is_stale) {
                 actions.extend(fix_all(

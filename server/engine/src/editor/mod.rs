@@ -18,6 +18,7 @@ mod request;
 mod revision;
 mod saving;
 mod snapshot;
+mod triage;
 mod verdicts;
 mod views;
 

@@ -21,6 +21,8 @@ pub enum ViewKind {
     Preview,
     Pass,
     Reproducer,
+    /// The function after the pass that makes it differ, from the baseline and from this build.
+    Explain,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -179,6 +181,7 @@ impl Snapshot {
             ViewKind::Compare => insight.compare(offset, run, request.other_run),
             ViewKind::Pass => insight.pass(offset, run, request.pass.unwrap_or(0)),
             ViewKind::Reproducer => insight.reproducer(offset, run),
+            ViewKind::Explain => return Ok((self.explanation(offset, run)?, false)),
             ViewKind::Preview => {
                 return Ok((
                     insight::preview(self.revision.test()?, &self.regenerate(None)?)?,

@@ -1,6 +1,7 @@
 //! The way from a rebuild to a pull request: checking again, explaining, repairing and rebasing.
 
 mod baseline;
+mod editor;
 mod explain;
 mod merge;
 mod rebuild;

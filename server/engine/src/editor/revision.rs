@@ -6,14 +6,14 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use wavecheck_check::{Checked, Diagnostic, Regeneration, Test, hidden_byte_order_mark};
 use wavecheck_insight::Results;
-use wavecheck_review::{Effort, Finding, Linter, Selection};
+use wavecheck_review::{Effort, Finding, Linter, Selection, Since};
 use wavecheck_runner::{Dependency, Ticket};
-use wavecheck_testfile::TestFile;
+use wavecheck_testfile::{Language, TestFile};
 
 use super::TextId;
 use crate::check::explain;
 use crate::error::guarded;
-use crate::{Engine, Result, disk};
+use crate::{Engine, Result, disk, git};
 
 /// The compiler that a run of revisions shares. Whoever needs it first chooses it, since that runs programs.
 pub(super) struct Origin {
@@ -21,6 +21,8 @@ pub(super) struct Origin {
     pub path: PathBuf,
     /// The first version of the test, from which those of later revisions are made.
     pub first: OnceLock<Result<Test>>,
+    /// The test in the last commit, once git has been asked.
+    committed: Mutex<Option<Option<TestFile>>>,
 }
 
 /// Each result is worked out once, by whoever asks first. The methods block, unless they say otherwise.
@@ -52,6 +54,17 @@ impl Origin {
             engine,
             path,
             first: OnceLock::new(),
+            committed: Mutex::default(),
+        })
+    }
+
+    /// `None` outside git, or for a new test. Only `again` notices a commit that was made meanwhile.
+    fn committed(&self, again: bool) -> Option<TestFile> {
+        let known = self.committed.lock().clone().filter(|_| !again);
+        known.unwrap_or_else(|| {
+            let text = git::committed(&self.path).ok().flatten();
+            let file = text.map(|text| TestFile::parse(text, Language::of_path(&self.path)));
+            self.committed.lock().insert(file).clone()
         })
     }
 
@@ -114,6 +127,7 @@ impl Revision {
             engine,
             path,
             first,
+            ..
         } = &*self.origin;
         let make = || {
             disk::check_size(path, self.file.text().len() as u64)?;
@@ -201,6 +215,15 @@ impl Revision {
         ticket: &Ticket,
     ) -> Result<Arc<[Finding]>> {
         let (generated, checked) = (self.regeneration()?.as_ref().ok(), &self.analyze()?.checked);
+        // Style is a matter for the lines that the user is about to commit. Git is asked again in each pause.
+        let committed = self.origin.committed(effort != Effort::Remembered);
+        let selection = &Selection {
+            since: committed.map(|earlier| Since {
+                earlier,
+                spares_warnings: true,
+            }),
+            ..selection.clone()
+        };
         let findings = linter.findings(
             self.test()?,
             generated,

@@ -384,3 +384,17 @@ fn only_changed_lines_are_reported_and_fixed_since_a_revision() {
         .run(&["lint", "--since=nowhere", "tests"])
         .expect(2, "`nowhere` is not a commit");
 }
+
+#[test]
+fn an_editor_shows_hints_only_on_lines_that_differ_from_the_last_commit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", SLOPPY);
+    sandbox.commit();
+    let (mut client, uri) = sandbox.open(json!({ "disabledLints": ["deprecated-triple"] }), SLOPPY);
+    assert_eq!(codes(&client.diagnostics(&uri)), ["dead-prefix"]);
+    client.edit(&uri, SLOPPY.len()..SLOPPY.len(), "declare void @new(i8*)\n");
+    assert_eq!(
+        diagnostic(&mut client, &uri, "typed-pointer")["range"]["start"]["line"],
+        7
+    );
+}

@@ -155,15 +155,6 @@ impl Engine {
         self.first_runner.get()
     }
 
-    /// See [`Toolchain::end_unused_standbys`].
-    pub(crate) fn end_unused_standbys(&self) {
-        let toolchains = self.toolchains.lock();
-        let open = toolchains
-            .values()
-            .filter_map(|toolchain| toolchain.try_lock()?.clone());
-        open.for_each(|toolchain| toolchain.end_unused_standbys());
-    }
-
     /// The compilers that could serve `path`. Runs none of them.
     pub(crate) fn offers(&self, path: &Path) -> Vec<Offer> {
         let automatic = Offer {

@@ -185,9 +185,6 @@ impl Toolchain {
         }
     }
 
-    /// Resident tools end by themselves when they are not used.
-    pub fn end_unused_standbys(&self) {}
-
     /// The names of the `llvm.amdgcn.*` intrinsics. Only the embedded compiler can list them.
     pub fn intrinsics(&self) -> Result<Vec<String>, RunError> {
         let listed = || self.0.launcher.default_pool()?.intrinsics();

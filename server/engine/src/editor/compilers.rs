@@ -68,7 +68,6 @@ impl Editor {
                 self.tell(Severity::Warning, message);
             }
         }
-        self.engine().end_unused_standbys();
         let probes = polls.is_multiple_of(POLLS_FOR_A_PROBE);
         self.expire_verdicts(probes);
         for revision in self.revisions() {

@@ -1,6 +1,7 @@
 // The Testing view: runs tests through the server, marks open ones live, and updates the failing ones.
 
 import { availableParallelism } from "node:os";
+import { extname } from "node:path";
 import * as vscode from "vscode";
 import { type TestFile, testFiles, TestTree } from "./discovery";
 import { fileName, isOutsideWorkspace, openDocument } from "./documents";
@@ -35,14 +36,15 @@ export class Testing {
       (request, token) => this.run(request, token),
       true,
     );
-    const deletions = vscode.workspace.createFileSystemWatcher("**", true, true);
+    const entries = vscode.workspace.createFileSystemWatcher("**", false, true);
     const files = vscode.workspace.createFileSystemWatcher(testFiles, false, false, true);
     subscriptions.push(
       this.controller,
-      deletions,
+      entries,
       files,
-      // A directory that is renamed gives no event for its files.
-      deletions.onDidDelete((uri) => this.tree.remove(uri) && this.discoverSoon()),
+      // A directory that is new or renamed may give no event for its files.
+      entries.onDidCreate(({ path }) => extname(path) === "" && this.discoverSoon()),
+      entries.onDidDelete((uri) => this.tree.remove(uri) && this.discoverSoon()),
       files.onDidCreate((uri) => {
         this.changedOnDisk(uri);
         this.discoverSoon();

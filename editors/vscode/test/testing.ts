@@ -1,7 +1,9 @@
 // Cases for the Testing view.
 
 import assert from "node:assert/strict";
-import { code, configure, Example, scenario, slowBin, trustWorkspace } from "./scenario";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import * as path from "node:path";
+import { code, configure, Example, hold, scenario, slowBin, trustWorkspace } from "./scenario";
 
 scenario("the Testing view runs tests and updates the failing ones, open or not", "testing.ll", async (example) => {
   const closed = new Example("../second/suite/closed.ll");
@@ -70,3 +72,36 @@ scenario("a verdict outlives neither discarded edits nor its compiler", "expiry.
   await configure({ "wavecheck.llvmBin": slowBin });
   await row("expiry.ll", `${passed}.retired`).waitFor();
 });
+
+scenario(
+  "Run All has new and renamed tests, can be cancelled, and opens the first failure",
+  "all.ll",
+  async (example) => {
+    await configure({ "wavecheck.llvmBin": slowBin });
+    await filterTests(example, "moved");
+    const old = new Example("old/moved.ll");
+    await row("old").waitFor();
+    renameSync(path.dirname(old.file), path.join(old.file, "../../renamed"));
+    const added = new Example("added/moved.ll");
+    added.write(added.disk.replace("= xor", "= mul"));
+
+    writeFileSync(hold, "");
+    await code.command("Test: Run All Tests");
+    const working = ":is(.codicon-testing-queued-icon, .codicon-loading, .codicon-modifier-spin)";
+    await row("added", working).waitFor();
+    await code.command("Test: Cancel Test Run");
+    await row("added", `:not(${working}, ${failed})`).waitFor();
+    rmSync(hold);
+
+    await configure({});
+    await code.command("Test: Run All Tests");
+    await row("renamed", failed).waitFor();
+    await row("added", failed).waitFor();
+    await filterTests(example, "added");
+    await row("renamed").waitFor({ state: "detached" });
+    await expand("added");
+    await row("moved.ll", failed).dblclick();
+    const first = added.disk.slice(0, added.disk.indexOf("v_add_f32")).split("\n").length;
+    await code.page.locator(".statusbar-item", { hasText: `Ln ${first},` }).waitFor();
+  },
+);

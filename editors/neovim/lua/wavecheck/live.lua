@@ -78,7 +78,8 @@ function Live:draw()
     if vim.api.nvim_win_is_valid(win) then
       local shown, title = self.view.panes[index], index == 1 and self.view.title or self.view.panes[index].title
       if self.problem then
-        shown, title = { language = shown.language, text = '; ' .. self.problem:gsub('\n', '\n; ') }, 'No output'
+        title = 'No output'
+        shown = { title = title, language = shown.language, text = '; ' .. self.problem:gsub('\n', '\n; '), links = {} }
       end
       pane.fill(win, shown, title, self:warning() or index == #self.wins and self.keys or nil)
       vim.b[vim.api.nvim_win_get_buf(win)].wavecheck_anchor = self.view.anchor

@@ -73,7 +73,8 @@ fn a_save_tries_a_killed_compile_again() {
 
 #[test]
 fn the_user_is_told_when_the_file_cannot_be_made_right() {
-    let mishaps: [(fn(&mut Rig), &str); 3] = [
+    type Mishap = fn(&mut Rig);
+    let mishaps: [(Mishap, &str); 3] = [
         (
             |rig| std::fs::write(rig.path("kill"), "").unwrap(),
             "saved without its new checks",

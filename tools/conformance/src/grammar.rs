@@ -45,9 +45,14 @@ fn parse(suite: &Suite, test: &Test) -> Result<Option<Case>> {
     else {
         return Ok(Some(Ok(())));
     };
+    let triple = if suite.version.major >= 23 {
+        "-mtriple=amdgpu9.00"
+    } else {
+        "-mtriple=amdgcn"
+    };
     let (tool, flags): (_, &[&str]) = match language {
         Language::Ir => ("opt", &["-disable-output", "-disable-verify"]),
-        Language::Mir => ("llc", &["-mtriple=amdgcn", "-run-pass=none", "-o", "-"]),
+        Language::Mir => ("llc", &[triple, "-run-pass=none", "-o", "-"]),
         Language::Assembly | Language::MachineCode => return Ok(None),
     };
     let is_valid = Command::new(suite.llvm_bin.join(tool))

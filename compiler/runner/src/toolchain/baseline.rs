@@ -130,7 +130,7 @@ impl Baseline {
         let source = build.directory().ok_or(BaselineError::Embedded)?;
         let llvm = build.version()?.to_string();
         let _turn = self.take_turn()?;
-        let draft = Draft(self.directory.with_extension("draft"));
+        let draft = NextBaseline(self.directory.with_extension("draft"));
         let (tools, bytes) = draft.fill(build).map_err(|cause| self.unwritable(cause))?;
         if !build.probe_is_current() {
             return Err(BaselineError::Rebuilt.into());
@@ -160,7 +160,7 @@ impl Baseline {
     /// Whether there was one to remove.
     pub fn clear(&self) -> Result<bool, BaselineError> {
         let _turn = self.take_turn()?;
-        drop(Draft(self.directory.with_extension("draft")));
+        drop(NextBaseline(self.directory.with_extension("draft")));
         self.remove().map_err(|cause| self.unwritable(cause))
     }
 
@@ -188,9 +188,9 @@ impl Baseline {
 }
 
 /// The next baseline. It is removed unless it takes the old one's place.
-struct Draft(PathBuf);
+struct NextBaseline(PathBuf);
 
-impl Draft {
+impl NextBaseline {
     /// The names of the tools, and the size of all.
     fn fill(&self, build: &Toolchain) -> io::Result<(Vec<String>, u64)> {
         let _ = fs::remove_dir_all(&self.0);
@@ -245,7 +245,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for NextBaseline {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.0);
     }

@@ -38,18 +38,18 @@ pub struct NewTest {
 pub(crate) type Holds<'a> = &'a dyn Fn(&Recipe, &[u8]) -> Result<bool>;
 
 #[derive(Clone)]
-pub(crate) struct Draft {
+pub(crate) struct Reproducer {
     pub recipe: Recipe,
     pub file: TestFile,
 }
 
-impl Draft {
+impl Reproducer {
     pub fn holds(&self, holds: Holds) -> Result<bool> {
         holds(&self.recipe, self.file.text())
     }
 
     /// Becomes `other` if that holds.
-    pub fn adopt(&mut self, other: Draft, holds: Holds) -> Result<bool> {
+    pub fn adopt(&mut self, other: Reproducer, holds: Holds) -> Result<bool> {
         let is_good = other.holds(holds)?;
         if is_good {
             *self = other;
@@ -57,14 +57,14 @@ impl Draft {
         Ok(is_good)
     }
 
-    pub fn with_text(&self, text: impl Into<bytes::Bytes>) -> Draft {
+    pub fn with_text(&self, text: impl Into<bytes::Bytes>) -> Reproducer {
         let (recipe, file) = (self.recipe.clone(), self.recipe.parse(text));
-        Draft { recipe, file }
+        Reproducer { recipe, file }
     }
 
-    fn with_recipe(&self, recipe: Recipe) -> Draft {
+    fn with_recipe(&self, recipe: Recipe) -> Reproducer {
         let file = self.file.clone();
-        Draft { recipe, file }
+        Reproducer { recipe, file }
     }
 
     /// Puts the whole target on the RUN line, where a reader looks for it, in the compiler's own spelling.

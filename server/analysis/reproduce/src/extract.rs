@@ -4,7 +4,7 @@ use wavecheck_check::{Test, describe_failure};
 use wavecheck_runner::Ticket;
 use wavecheck_script::RunIndex;
 
-use crate::draft::Draft;
+use crate::draft::Reproducer;
 use crate::recipe::{Recipe, slice};
 use crate::{NewTest, Result, pass};
 
@@ -20,7 +20,7 @@ pub fn extract(
     let (recipe, input) = Recipe::first(test, run, ticket)?;
     let draft = match before {
         Some(pass) => pass::test_of(test, &recipe, &input, function, pass, ticket)?,
-        None => Draft {
+        None => Reproducer {
             recipe: recipe.replacing(&["filetype"], &[]),
             file: slice(&input, function)?,
         },

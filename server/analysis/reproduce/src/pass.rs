@@ -6,7 +6,7 @@ use wavecheck_runner::{Output, Ticket};
 use wavecheck_script::{Edit, apply};
 use wavecheck_testfile::{ItemKind, Language, TestFile};
 
-use crate::draft::Draft;
+use crate::draft::Reproducer;
 use crate::recipe::{self, Command, Recipe, slice};
 use crate::symptom::Symptom;
 use crate::{Error, Result};
@@ -63,7 +63,7 @@ pub(crate) fn test_of(
     function: &[u8],
     pass: &str,
     ticket: &Ticket,
-) -> Result<Draft> {
+) -> Result<Reproducer> {
     let refusal = |cause: &str| Error::NotBefore {
         pass: pass.to_owned(),
         cause: cause.to_owned(),
@@ -107,7 +107,7 @@ pub(crate) fn test_of(
     ];
     let in_place = llc.replacing(&["start-before", "start-after"], &span);
     for recipe in [alone.clone(), in_place] {
-        let mut draft = Draft {
+        let mut draft = Reproducer {
             recipe,
             file: file.clone(),
         };

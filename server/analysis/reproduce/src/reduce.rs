@@ -12,7 +12,7 @@ use wavecheck_runner::{Output, Reduction, RunError, Ticket};
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::Language;
 
-use crate::draft::{Draft, Holds};
+use crate::draft::{Holds, Reproducer};
 use crate::recipe::{Command, Recipe, name_of, slice};
 use crate::symptom::Symptom;
 use crate::{Error, NewTest, Result};
@@ -77,7 +77,7 @@ impl Wanted {
 
 /// The failure that is to be kept.
 struct Start {
-    draft: Draft,
+    draft: Reproducer,
     wanted: Wanted,
     failure: Option<Failure>,
 }
@@ -104,7 +104,7 @@ pub fn reduce(
     };
     let message = failure.as_ref().map(|failure| failure.message.clone());
     let smallest = Mutex::new(usize::MAX);
-    let keep = |draft: &Draft| {
+    let keep = |draft: &Reproducer| {
         let (size, mut smallest) = (draft.file.text().len(), smallest.lock());
         if size < *smallest {
             *smallest = size;
@@ -170,7 +170,7 @@ fn start(test: &Test, goal: &Goal, ticket: &Ticket) -> Result<Start> {
     let mut drafts = Vec::new();
     for &run in &runs {
         match Recipe::of(&test, run, ticket) {
-            Ok((recipe, file)) => drafts.push(Draft {
+            Ok((recipe, file)) => drafts.push(Reproducer {
                 recipe: recipe.limited_to(goal.timeout),
                 file,
             }),
@@ -183,7 +183,7 @@ fn start(test: &Test, goal: &Goal, ticket: &Ticket) -> Result<Start> {
         let Command { tool, flags } = draft.recipe.last();
         tool == "llc" && !flags.iter().any(|flag| name_of(flag) == name_of(VERIFY))
     });
-    let verified = unverified.map(|draft| Draft {
+    let verified = unverified.map(|draft| Reproducer {
         recipe: draft.recipe.replacing(&[], &[VERIFY.into()]),
         ..draft.clone()
     });
@@ -241,7 +241,12 @@ fn is_of_input(failure: &Failure) -> bool {
 }
 
 /// Makes the large cuts that need no search: to one function, to one command, and to code without debug information.
-fn narrow(draft: &mut Draft, blamed: Option<String>, holds: Holds, ticket: &Ticket) -> Result<()> {
+fn narrow(
+    draft: &mut Reproducer,
+    blamed: Option<String>,
+    holds: Holds,
+    ticket: &Ticket,
+) -> Result<()> {
     let file = draft.file.clone();
     let names = file
         .functions()
@@ -258,7 +263,7 @@ fn narrow(draft: &mut Draft, blamed: Option<String>, holds: Holds, ticket: &Tick
         && output.status.is_success()
     {
         let file = recipe.parse(output.stdout);
-        draft.adopt(Draft { recipe, file }, holds)?;
+        draft.adopt(Reproducer { recipe, file }, holds)?;
     }
     // This also writes the data layout, without which `llvm-reduce` would give the code other alignments than `llc`.
     if draft.recipe.language == Language::Ir {
@@ -287,7 +292,7 @@ fn narrow(draft: &mut Draft, blamed: Option<String>, holds: Holds, ticket: &Tick
     Ok(())
 }
 
-fn options(draft: &Draft) -> Vec<String> {
+fn options(draft: &Reproducer) -> Vec<String> {
     let mut options = vec!["--skip-verify-interesting-after-counting-chunks".to_owned()];
     match draft.recipe.language {
         // It cannot read MIR without a target, and cannot hand it to another thread.

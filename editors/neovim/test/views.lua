@@ -217,6 +217,25 @@ cases["a message names the editor's command, and no flag"] = function()
   end)
 end
 
+cases["diff fills the quickfix list, which leads to each function's diff, with no test open"] = function()
+  local editor = Editor.open({ committed = true })
+  editor:type(':Wavecheck diff<CR>')
+  editor:wait_for_message('no checks changed')
+  editor:type(':Wavecheck diff nowhere<CR>')
+  editor:wait_for_message('nowhere')
+  local worse = editor:disk():gsub('; GFX9%-NEXT:    v_min', '; GFX9-NEXT:    v_mov_b32_e32 v7, 0\n%0')
+  editor:type(':bwipeout<CR>:lua vim.lsp.get_clients()[1]:stop()<CR>')
+  vim.fn.writefile(vim.split(worse, '\n'), editor.path)
+
+  editor:type(':Wavecheck diff HEAD<CR>')
+  editor:wait_for_window('@clamp_index, GFX9: worse')
+  editor:type('<CR>')
+  local right = editor:wait_for_window('v_mov_b32_e32 v7')
+  same(editor:eval('vim.wo[...].diff', right), true)
+  editor:type('q')
+  same(editor:eval('vim.bo.filetype'), 'qf')
+end
+
 cases['fold hides the checks and no instruction'] = function()
   local editor = Editor.open()
   editor:type(':Wavecheck fold<CR>')

@@ -6,6 +6,7 @@ import { isTest } from "./documents";
 import { reporting } from "./feedback";
 import { Panes } from "./panes";
 import * as protocol from "./protocol";
+import { Review } from "./review";
 import { Server } from "./server";
 import { Testing } from "./testing";
 import { Views } from "./views";
@@ -46,6 +47,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const server = (running = new Server(context));
   const panes = new Panes(subscriptions);
   const views = new Views(server, panes, subscriptions);
+  const review = new Review(server, panes, subscriptions);
   const testing = new Testing(server, subscriptions);
   const compilerItem = new CompilerItem(server, subscriptions);
 
@@ -75,6 +77,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     acceptPreview: (pane) => views.closePreview(pane, true),
     rejectPreview: (pane) => views.closePreview(pane, false),
     updateFailing: () => testing.updateFailing(),
+    review: (resource) => review.start(resource),
     showLog: () => server.log.show(true),
     restart: () => server.start(),
   };
@@ -92,6 +95,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     compilerItem.showFor(placeOf(views, vscode.window.activeTextEditor?.document.uri)?.uri);
   };
   subscriptions.push(
+    vscode.commands.registerCommand("wavecheck.reviewFunction", (params: protocol.FunctionParams) =>
+      reporting(() => review.showFunction(params)),
+    ),
     server.onShow((params) => reporting(() => views.show(params))),
     vscode.window.onDidChangeActiveTextEditor(followEditor),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.sendSettings()),

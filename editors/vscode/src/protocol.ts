@@ -56,6 +56,40 @@ export interface Failure {
   actual?: string | null;
 }
 
+/** Its line counts from 1. */
+export interface Place {
+  path: string;
+  line: number;
+}
+
+/** Its RUN lines count from 1. */
+export interface FunctionPlace extends Place {
+  function: string;
+  runs: [number, ...number[]];
+}
+
+export interface Row extends FunctionPlace {
+  prefix: string;
+  trend: "worse" | "better" | "even" | "renumbered";
+  attention: string[];
+}
+
+export interface Diff {
+  summary: Row[];
+  edited: Row[];
+  groups: { title: string; places: FunctionPlace[] }[];
+  notes: (Place & { function?: string | null; message: string })[];
+}
+
+export interface DiffParams extends TestParams {
+  revisions?: string;
+}
+
+export interface FunctionParams extends DiffParams {
+  function: string;
+  run: number;
+}
+
 export const status = new NotificationType<Status>("wavecheck/status");
 export const save = new NotificationType<TestParams>("wavecheck/save");
 export const show = new NotificationType<ViewParams>("wavecheck/show");
@@ -65,6 +99,10 @@ export const runs = new RequestType<TestParams, Run[], void>("wavecheck/runs");
 export const view = new RequestType<ViewParams, View, void>("wavecheck/view");
 export const passes = new RequestType<Omit<ViewParams, "kind">, { pass: number; name: string }[], void>(
   "wavecheck/passes",
+);
+export const diff = new RequestType<DiffParams, Diff, void>("wavecheck/diff");
+export const diffFunction = new RequestType<FunctionParams, Pick<View, "title" | "panes">, void>(
+  "wavecheck/diffFunction",
 );
 export const checkRanges = new RequestType<TestParams, { startLine: number; endLine: number }[], void>(
   "wavecheck/checkRanges",

@@ -4,3 +4,4 @@ import "./reading";
 import "./views";
 import "./saving";
 import "./testing";
+import "./review";

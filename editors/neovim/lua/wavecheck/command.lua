@@ -202,6 +202,12 @@ local subcommands = {
   preview = view_subcommand('preview', 0),
   reproducer = view_subcommand('reproducer', 1),
   fold = { arity = 0, run = fold },
+  diff = {
+    arity = 1,
+    run = function(test, args)
+      require('wavecheck.review').open(test, args[1])
+    end,
+  },
   log = { arity = 0, run = require('wavecheck.log').open },
   update = {
     arity = 1,

@@ -133,7 +133,7 @@ install_test_tools() {
   export WAVECHECK_TEST_LLVM_BIN=$tools/test-llvm-bin
   [ -n "${WAVECHECK_TEST_LLVM_MAIN_BIN:-}" ] || install_llvm 24
   export WAVECHECK_TEST_LLVM_MAIN_BIN=${WAVECHECK_TEST_LLVM_MAIN_BIN:-$tools/llvm-24-bin}
-  { have chromium && have tmux && have pgrep; } || apt_install chromium tmux procps fonts-dejavu-core
+  { have chromium && have tmux && have pgrep && have gdb; } || apt_install gdb chromium tmux procps fonts-dejavu-core
   conda_install editors nvim=0.12.2 helix=25.07.1
   conda_install code-server code-server=4.114.0
   PATH=$PATH:$tools/editors/bin:$tools/code-server/bin

@@ -11,17 +11,18 @@ use crate::audit::audit;
 use crate::llvm::Llvm;
 use crate::run;
 
-const SOURCES: [&str; 7] = [
-    "aliases", "driver", "entry", "glibc", "llc", "opt", "system",
+const SOURCES: [&str; 8] = [
+    "aliases", "driver", "entry", "glibc", "llc", "opt", "system", "tables",
 ];
 
 /// What Rust calls. Code that these do not reach is dropped.
-const ENTRY_POINTS: [&str; 6] = [
+const ENTRY_POINTS: [&str; 7] = [
     "wavecheck_initialize",
     "wavecheck_prepare",
     "wavecheck_run",
     "wavecheck_is_foreign",
     "wavecheck_intrinsic_name",
+    "wavecheck_print_tables",
     "wavecheck_thread_locals",
 ];
 

@@ -84,12 +84,24 @@ impl Pool {
 
     /// The names of the `llvm.amdgcn.*` intrinsics.
     pub fn intrinsics(&self) -> Result<Vec<String>, Error> {
-        let reply = self.exchange(&[protocol::INTRINSICS], &|| Control::Run)?;
+        Ok(self
+            .list(&[protocol::INTRINSICS])?
+            .lines()
+            .map(String::from)
+            .collect())
+    }
+
+    /// The opcodes, register classes and subregister indices for a GPU, as `shim/tables.cpp` prints them.
+    pub fn machine_tables(&self, gpu: &str) -> Result<String, Error> {
+        self.list(&[protocol::TABLES, gpu.as_bytes()])
+    }
+
+    fn list(&self, message: &[&[u8]]) -> Result<String, Error> {
+        let reply = self.exchange(message, &|| Control::Run)?;
         if reply.status != Status::SUCCESS {
-            return Err(io::Error::other("the worker died while listing intrinsics").into());
+            return Err(io::Error::other("the worker died while listing LLVM's tables").into());
         }
-        let names = String::from_utf8_lossy(&reply.stdout);
-        Ok(names.lines().map(String::from).collect())
+        Ok(String::from_utf8_lossy(&reply.stdout).into_owned())
     }
 
     fn exchange(&self, message: &[&[u8]], control: &dyn Fn() -> Control) -> Result<Reply, Error> {

@@ -15,6 +15,8 @@ pub(crate) const TOOL: &[u8] = b"tool";
 pub(crate) const MERGED: &[u8] = b"merged";
 /// `[INTRINSICS]`: prints the names of the `llvm.amdgcn` intrinsics, one a line.
 pub(crate) const INTRINSICS: &[u8] = b"intrinsics";
+/// `[TABLES, gpu]`: prints the opcodes, register classes and subregister indices, one a line.
+pub(crate) const TABLES: &[u8] = b"tables";
 
 /// `[EXITED, code]`, where the code is one byte.
 pub(crate) const EXITED: &[u8] = b"exited";

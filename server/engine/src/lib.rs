@@ -20,9 +20,11 @@ mod roles;
 mod runs;
 mod save;
 mod settings;
+mod show;
 mod slow;
 mod stale;
 mod suite;
+mod tables;
 mod update;
 mod urgency;
 mod watch;
@@ -41,6 +43,7 @@ pub use reproduce::{Debugger, Destination, Launch, Written, with_llc_flags};
 pub use roles::{embedded_version, filecheck, run_if_internal};
 pub use runs::RunsOutcome;
 pub use settings::{Settings, UpdateOnSave};
+pub use show::{Sight, show};
 pub use stale::StaleFunction;
 pub use suite::{CheckOptions, Suite, SuiteObserver};
 pub use update::{Update, UpdateOptions};
@@ -53,7 +56,9 @@ pub use wavecheck_check::{
     CompilingRun, Diagnostic, Mismatch, Severity, Test, count, name_runs, printable,
 };
 pub use wavecheck_generate::Flags;
-pub use wavecheck_insight::{Action as LensAction, Explanation, Lens, Question, View};
+pub use wavecheck_insight::{
+    Action as LensAction, Explanation, Graph, GraphBlock, Lens, Question, View,
+};
 pub use wavecheck_navigation::{
     CompletionKind, DocumentSymbol, DocumentSymbolKind, FoldKind, Hover, TRIGGER_CHARACTERS,
     TokenType,

@@ -47,6 +47,8 @@ pub enum Command {
     Reduce(crate::reduce::Reduce),
     /// Make a test of one function, or of what one pass does to it
     Extract(crate::extract::Extract),
+    /// Show a function's assembly, passes or control flow
+    Show(crate::show::Show),
     /// Run your build's compiler on one function, under gdb or lldb
     Debug(crate::debug::Debug),
     /// Show which compiler is used and why, and what is missing

@@ -16,6 +16,7 @@ mod patch;
 mod progress;
 mod reduce;
 mod runs;
+mod show;
 mod subject;
 mod terminal;
 mod update;
@@ -75,6 +76,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Runs(arguments) => runs::run(arguments)?,
         Command::Reduce(arguments) => reduce::run(&arguments)?,
         Command::Extract(arguments) => extract::run(&arguments)?,
+        Command::Show(arguments) => show::run(&arguments)?,
         Command::Debug(arguments) => debug::run(&arguments)?,
         Command::Doctor { path, common } => doctor::run(path.as_deref(), common.settings())?,
         Command::Completions { shell } => {

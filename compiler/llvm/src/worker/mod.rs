@@ -83,6 +83,10 @@ impl Worker {
     fn handle(&mut self, message: &[&[u8]]) -> io::Result<Result<u8, String>> {
         let unknown = || io::Error::other("the compiler's worker got an unknown message");
         match *message {
+            [protocol::TABLES, gpu] => {
+                self.llvm.print_tables(gpu);
+                Ok(Ok(0))
+            }
             [protocol::INTRINSICS] => {
                 let names = self.llvm.intrinsics();
                 let own: Vec<_> = names

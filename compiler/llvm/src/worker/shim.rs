@@ -60,6 +60,7 @@ unsafe extern "C" {
     fn wavecheck_prepare(is_opt: bool);
     fn wavecheck_run<'a>(invocation: &Invocation<'a>) -> Ending<'a>;
     fn wavecheck_is_foreign(target: Text) -> bool;
+    fn wavecheck_print_tables(gpu: Text);
     fn wavecheck_intrinsic_name(id: c_uint) -> Text<'static>;
 }
 
@@ -151,6 +152,13 @@ impl Llvm {
     pub(super) fn is_foreign(&self, target: &[u8]) -> bool {
         // SAFETY: LLVM is started, and the text outlives the call.
         unsafe { wavecheck_is_foreign(Text::new(target)) }
+    }
+
+    pub(super) fn print_tables(&mut self, gpu: &[u8]) {
+        self.reset(EmbeddedTool::Llc);
+        self.ready = None;
+        // SAFETY: LLVM is prepared, and the text outlives the call.
+        unsafe { wavecheck_print_tables(Text::new(gpu)) }
     }
 
     pub(super) fn intrinsics(&self) -> impl Iterator<Item = String> {

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod description;
+mod intrinsics;
 mod locate;
 
 use std::fmt;
@@ -185,9 +186,19 @@ impl Toolchain {
         }
     }
 
-    /// The names of the `llvm.amdgcn.*` intrinsics. Only the embedded compiler can list them.
+    /// The names of the `llvm.amdgcn.*` intrinsics. No `llc` lists its own, so for a build they are read from its files.
     pub fn intrinsics(&self) -> Result<Vec<String>, RunError> {
+        if self.directory().is_some() {
+            let unread = |error| RunError::io("read the compiler's intrinsics", error);
+            return intrinsics::in_files(self.0.llc.files()).map_err(unread);
+        }
         let listed = || self.0.launcher.default_pool()?.intrinsics();
+        listed().map_err(|error| RunError::of_launch("llc", error))
+    }
+
+    /// What the embedded compiler prints of its backend's tables for `gpu`.
+    pub fn machine_tables(&self, gpu: &str) -> Result<String, RunError> {
+        let listed = || self.0.launcher.default_pool()?.machine_tables(gpu);
         listed().map_err(|error| RunError::of_launch("llc", error))
     }
 

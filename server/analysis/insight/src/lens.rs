@@ -41,9 +41,13 @@ pub fn lenses(current: &Results, good: &Results, generated: Option<&Generated>) 
         .iter()
         .zip(&current.checked.outcome.runs)
     {
+        let state = match run.lines.is_empty() {
+            true => format!("No RUN line; compiled for {}", current.label(run.index)),
+            false => verdict(outcome).to_owned(),
+        };
         lenses.push(Lens {
             range: line_at(file.text(), run.range.start),
-            title: format!("{} · Show output", verdict(outcome)),
+            title: format!("{state} · Show output"),
             action: Action::ShowOutput(run.index),
         });
     }

@@ -7,6 +7,7 @@
 mod command_text;
 mod counterpart;
 mod explain;
+mod graph;
 mod hover;
 mod isa;
 mod lens;
@@ -17,6 +18,7 @@ mod stores;
 mod view;
 
 pub use explain::{Builds, Explanation, Question};
+pub use graph::{Graph, GraphBlock, Stage};
 pub use hover::{has_output, prefix_hover, run_at, run_hover};
 pub use lens::{Action, Lens, lenses};
 pub use probe::{Pass, ProbeCache, Probes};

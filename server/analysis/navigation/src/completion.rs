@@ -104,7 +104,7 @@ type LazyVocabulary<'a> = dyn Deref<Target = Vocabulary> + 'a;
 type Found = Option<(usize, Vec<Completion>)>;
 
 impl Completion {
-    fn new(label: impl AsRef<[u8]>, kind: CompletionKind) -> Completion {
+    pub(crate) fn new(label: impl AsRef<[u8]>, kind: CompletionKind) -> Completion {
         Completion {
             label: lossy(label.as_ref()),
             kind,

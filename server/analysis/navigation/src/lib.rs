@@ -9,6 +9,7 @@ mod error;
 mod folding;
 mod hover;
 mod invocation;
+mod machine;
 pub mod markdown;
 mod name;
 mod occurrence;
@@ -25,6 +26,7 @@ pub use completion::{
 pub use error::RenameError;
 pub use folding::{Fold, FoldKind, folds};
 pub use hover::{Hover, hover};
+pub use machine::{MachineTables, operand_hover};
 pub use occurrence::Occurrence;
 pub use outline::{DocumentSymbol, DocumentSymbolKind, document_symbols};
 pub use prefix::opens_directive;

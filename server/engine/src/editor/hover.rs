@@ -8,6 +8,7 @@ use wavecheck_runner::Priority;
 
 use super::request::Reply;
 use super::{Editor, Request, Snapshot, TextId};
+use crate::tables::Tables;
 use crate::{Error, Result};
 
 /// How long a hover waits for the probes of a function that is slow to compile. They go on, and serve the next one.
@@ -22,7 +23,7 @@ impl Editor {
     ) -> Request {
         let (editor, reply) = (self.clone(), Reply::new(reply));
         let early = reply.clone();
-        let work = move |snapshot: &Snapshot| {
+        let work = move |snapshot: &Snapshot| -> Result<Option<Hover>> {
             let file = snapshot.file();
             let plain =
                 navigation::hover(file, offset).or_else(|| insight::prefix_hover(file, offset));
@@ -56,7 +57,18 @@ impl Editor {
                 .at(offset, Probes::running(&snapshot.probes, &ticket))?
                 .hover(offset))
         };
-        self.request(text, work, move |hover| reply.send(hover))
+        let with_operand = move |snapshot: &Snapshot| {
+            let (output, file) = (work(snapshot)?, snapshot.file());
+            let Some(mut operand) = navigation::operand_hover(file, offset, Tables::of(file))
+            else {
+                return Ok(output);
+            };
+            operand
+                .markdown
+                .extend(output.map(|output| format!("\n{}", output.markdown)));
+            Ok(Some(operand))
+        };
+        self.request(text, with_operand, move |hover| reply.send(hover))
     }
 }
 

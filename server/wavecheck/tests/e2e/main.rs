@@ -12,6 +12,7 @@ mod limits;
 mod machine;
 mod navigation;
 mod processes;
+mod report;
 mod reproduce;
 mod review;
 mod robustness;

@@ -109,6 +109,49 @@ fn a_file_without_a_run_line_is_compiled_and_stays_unresolved() {
 }
 
 #[test]
+fn show_prints_assembly_passes_and_control_flow() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", REPORT);
+    let show =
+        |more: &[&str]| sandbox.run(&[&["show"], more, &["a.ll", "--function", "fill"]].concat());
+    let assembly = show(&["asm"]);
+    assert!(
+        !assembly
+            .expect(0, "global_store_dword")
+            .expect(0, "VGPRs")
+            .text
+            .contains("v_mul_f32")
+    );
+    show(&["passes"])
+        .expect(0, "(amdgpu-isel)\n@@")
+        .expect(0, "+  SI_LOOP");
+
+    for stage in [&["--source"][..], &["--after", "amdgpu-isel"], &[]] {
+        let graph = &show(&[&["cfg", "--format", "json"], stage].concat()).json()[0];
+        let marks = graph["blocks"].as_array().unwrap().iter().map(|block| {
+            let marks =
+                ["line", "backEdges", "loopDepth", "divergent"].map(|key| block[key].to_string());
+            marks.join(" ")
+        });
+        assert_eq!(
+            marks.collect::<Vec<_>>(),
+            ["11 [] 0 false", "15 [1] 1 true", "24 [] 0 false"],
+            "{graph}"
+        );
+    }
+    show(&["cfg", "--source"]).expect(
+        0,
+        "\n  loop -> back to loop, done  ; 7 instructions, loop header, divergent branch\n",
+    );
+    show(&["cfg", "--format", "dot"]).expect(0, "b1 -> b1 [style=dashed, color=red]");
+    show(&["cfg", "--after", "nonsense"])
+        .expect(2, "not among the passes that change the function: ");
+    sandbox
+        .run(&["show", "asm", "a.ll", "--function", "none"])
+        .expect(2, "no function @none");
+}
+
+#[test]
 fn extract_gives_one_function_with_checks() {
     let sandbox = Sandbox::new();
     let runs = "; RUN: llc -mtriple=amdgpu9.00 < %s\n; RUN: sed s/3.0/5.0/ %s | opt -passes='function(instcombine)' | llc -O1 -o %t\n";

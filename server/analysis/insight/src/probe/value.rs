@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
-use wavecheck_runner::{Blob, Job, Key};
+use wavecheck_runner::{Blob, Job, Key, RunError};
 use wavecheck_script::{CompilerCommand, Edit, apply};
 use wavecheck_testfile::{Item, Language, TestFile, is_name_byte, unquote};
 
@@ -65,6 +65,27 @@ impl Probes<'_> {
             Ok(read(&self.run(runner, &job)?.stderr, function))
         })?;
         Some((*found).as_ref()?.0.contains(&*unquote(&value[1..])))
+    }
+
+    /// For each block of a function of `module`, whether the lanes of a wave may leave it in different ways.
+    pub(crate) fn divergent_branches(
+        &self,
+        results: &Results,
+        compile: &Compile,
+        module: Blob,
+        function: &[u8],
+    ) -> Result<Vec<bool>, RunError> {
+        let Some(job) = analysis(compile, module) else {
+            return Ok(Vec::new());
+        };
+        let report = self.run(results.test.runner(), &job)?.stderr;
+        let blocks = report_on(&report, function)
+            .unwrap_or_default()
+            .split_str("\nTERMINATORS\n")
+            .skip(1);
+        Ok(blocks
+            .map(|rest| rest.trim_ascii_start().starts_with(b"DIVERGENT:"))
+            .collect())
     }
 }
 

@@ -21,6 +21,7 @@ need() {
 #   TEST_EXAMPLES   the stale tests to copy
 #   TEST_PATH       a PATH with no LLVM on it: only the programs named as arguments
 #   TEST_SLOW_BIN   an LLVM whose llc sleeps for as long as the file $TEST_SLOW_BIN/hold exists
+#   TEST_OTHER_BIN  an LLVM whose llc prints each instruction's encoding too
 #   TEST_COMMIT     a program that makes the directory in its argument a git repository, with all in it committed
 prepare_tests() {
   if [[ ! -x ${WAVECHECK_BIN:-} ]]; then
@@ -39,10 +40,10 @@ prepare_tests() {
   export TEST_SCRATCH=$scratch TEST_PATH=$scratch/path TEST_SLOW_BIN=$scratch/slow
   export XDG_CONFIG_HOME=$scratch/config XDG_CACHE_HOME=$scratch/cache
   export XDG_DATA_HOME=$scratch/data XDG_STATE_HOME=$scratch/state
-  export TEST_COMMIT=$scratch/commit
+  export TEST_COMMIT=$scratch/commit TEST_OTHER_BIN=$scratch/other
   unset WAVECHECK_LLVM_BIN WAVECHECK_CACHE_DIR WAVECHECK_LOG
 
-  mkdir "$TEST_PATH" "$TEST_SLOW_BIN"
+  mkdir "$TEST_PATH" "$TEST_SLOW_BIN" "$TEST_OTHER_BIN"
   local program
   for program; do
     ln -s "$(command -v "$program")" "$TEST_PATH/"
@@ -54,6 +55,10 @@ prepare_tests() {
 while [ -e '$TEST_SLOW_BIN/hold' ]; do '$(command -v sleep)' 0.1; done
 exec '$WAVECHECK_TEST_LLVM_BIN/llc' "\$@"
 WRAPPER
+  cat >"$TEST_OTHER_BIN/llc" <<WRAPPER
+#!/bin/sh
+exec '$WAVECHECK_TEST_LLVM_BIN/llc' "\$@" -show-mc-encoding
+WRAPPER
   cat >"$TEST_COMMIT" <<'COMMIT'
 #!/bin/sh -e
 cd "$1"
@@ -62,7 +67,7 @@ git init -q
 git add .
 git -c user.name=test -c user.email=test@example.com commit -qm "Add tests"
 COMMIT
-  chmod +x "$TEST_SLOW_BIN/llc" "$TEST_COMMIT"
+  chmod +x "$TEST_SLOW_BIN/llc" "$TEST_OTHER_BIN/llc" "$TEST_COMMIT"
 }
 
 # Runs each of these functions in a subshell, with a new $directory, and prints the tally.

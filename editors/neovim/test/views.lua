@@ -209,6 +209,32 @@ cases["a new test's error names its first action, Generate checks"] = function()
   editor:wait_for_verdict('pass')
 end
 
+cases['a failing check is explained against the baseline that an action saved'] = function()
+  local editor = Editor.open({ settings = { llvmBin = vim.env.TEST_OTHER_BIN } })
+  local function take(title)
+    editor:eval(
+      [[rawset(vim.ui, 'select', (function(title) return function(items, _, choose)
+        choose(vim.iter(items):find(function(item) return vim.startswith(item.action.title, title) end))
+      end end)(...)) and nil]],
+      title
+    )
+    editor:type('gra')
+  end
+  editor:wait_for_verdict('fail')
+  editor:go_to('RUN: llc')
+  take('Save this build as the baseline')
+  editor:wait_for_message('The baseline is now')
+  editor:type('<CR>:Wavecheck toolchain embedded<CR>')
+  wait('the other compiler', function()
+    return has(editor:eval('vim.b[1].wavecheck_status.compiler'), 'embedded')
+  end)
+  editor:wait_for_verdict('fail')
+  editor:go_to('v_add_f32')
+  take('Explain')
+  local win = editor:wait_for_window('encoding:')
+  same(editor:eval('vim.wo[...].diff', win), true)
+end
+
 cases["a message names the editor's command, and no flag"] = function()
   local editor = Editor.open()
   editor:change('amdgpu9.00', 'x86_64')

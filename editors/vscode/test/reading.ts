@@ -1,6 +1,7 @@
 // Cases for what an open test shows, and for the server and compiler behind it.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import {
@@ -65,6 +66,21 @@ scenario("a new test's error names its first quick fix, Generate checks", "first
   assert.match(await actions.first().innerText(), /^Generate checks/);
   await code.press("Enter");
   await code.waitForVerdict("pass");
+});
+
+scenario("a failing check is explained against the baseline", "explain.ll", async (example) => {
+  const { WAVECHECK_BIN = "", TEST_OTHER_BIN = "" } = process.env;
+  execFileSync(WAVECHECK_BIN, ["baseline", "save", "--llvm-bin", TEST_OTHER_BIN], { stdio: "ignore" });
+  await example.goTo("v_add_f32");
+  await code.press("Control+.");
+  const actions = code.page.locator(".action-widget .monaco-list-row.action");
+  await actions.filter({ hasText: "Explain" }).waitFor();
+  while (!(await actions.and(code.page.locator(".focused")).innerText()).startsWith("Explain")) {
+    await code.press("ArrowDown");
+  }
+  await code.press("Enter");
+  await code.line(code.original, "encoding:").first().waitFor();
+  await code.line(code.modified, "v_sub_f32").waitFor();
 });
 
 scenario("a message names the editor's command, and no flag", "wording.ll", async (example) => {

@@ -177,7 +177,8 @@ local function toolchain(test, args)
     if args[1] then
       return use_toolchain(
         test,
-        ({ auto = '', embedded = 'embedded', baseline = 'baseline' })[args[1]] or vim.fs.normalize(vim.fs.abspath(args[1]))
+        ({ auto = '', embedded = 'embedded', baseline = 'baseline' })[args[1]]
+          or vim.fs.normalize(vim.fs.abspath(args[1]))
       )
     end
     vim.ui.select(toolchains, {

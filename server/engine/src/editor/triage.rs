@@ -7,6 +7,7 @@ use wavecheck_generate::Options;
 use wavecheck_insight::View;
 use wavecheck_runner::Baseline;
 use wavecheck_script::RunIndex;
+use wavecheck_testfile::line_at;
 
 use super::{Action, ActionKind, Editor, Effect, Snapshot, TextId, ViewKind, ViewRequest};
 use crate::check::remedy_for_conflicts;
@@ -70,7 +71,7 @@ impl Snapshot {
             .runner()
             .toolchain()
             .directory()?;
-        wavecheck_insight::run_at(self.file(), offset)?;
+        wavecheck_insight::run_at(self.file(), line_at(self.file().text(), offset).end)?;
         let title = "Save this build as the baseline";
         let is_other = !build.starts_with(Baseline::for_user().ok()?.directory());
         is_other.then(|| Action::new(title, ActionKind::Refactor, Effect::SaveBaseline))

@@ -13,7 +13,7 @@ fn a_failing_check_is_explained_against_the_baseline_that_an_action_saved() {
     let settings = json!({ "llvmBin": build(&sandbox, "bin", "") });
     let (mut client, uri) = sandbox.open(settings, &text);
     assert!(errors(&mut client, &uri).is_empty());
-    let on_run_line = json!({ "line": 1, "character": 3 });
+    let on_run_line = json!({ "line": 1, "character": 0 });
     let range = json!({ "start": on_run_line, "end": on_run_line });
     take_action(&mut client, &uri, &range, "Save this build as the baseline");
     sandbox.run(&["baseline", "show"]).expect(0, "copied from");

@@ -135,10 +135,10 @@ scenario("each folder of a workspace can have its own compiler", "../second/own.
   }
 });
 
-scenario("the log has the jobs, and shows only on request", "log.ll", async () => {
+scenario("the log tells of the test, and shows only on request", "log.ll", async () => {
   const log = code.page.locator(".output-view");
   assert(!(await log.isVisible()));
   await code.command("wavecheck: Show Log");
-  await code.line(log, "-mtriple=amdgpu").waitFor();
+  await code.line(log, "log.ll").waitFor();
   await code.command("View: Toggle Panel Visibility");
 });

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import { code, configure, Example, hold, scenario, slowBin, trustWorkspace } from "./scenario";
+import { waitFor } from "./workbench";
 
 scenario("the Testing view runs tests and updates the failing ones, open or not", "testing.ll", async (example) => {
   const closed = new Example("../second/suite/closed.ll");
@@ -50,7 +51,10 @@ const row = (name: string, icon = "") =>
 const [passed, failed] = [".codicon-testing-passed-icon", ".codicon-testing-failed-icon"];
 
 async function expand(directory: string): Promise<void> {
-  await row(directory).waitFor();
+  // The filter takes effect a moment after the last key.
+  const directories = code.page.locator('.test-explorer .monaco-list-row[aria-level="1"]');
+  await waitFor("the filter", async () => (await directories.count()) === 1);
+  await row(directory).first().waitFor();
   await code.page.locator(".test-explorer .monaco-list").focus();
   await code.press("Home", "ArrowRight");
 }

@@ -104,7 +104,10 @@ export class Workbench {
     page.setDefaultTimeout(timeout);
     await page.goto(`${url}?workspace=${encodeURIComponent(workspace)}`);
     await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
-    return new Workbench(server, browser, page);
+    const workbench = new Workbench(server, browser, page);
+    // Cases go by this item to tell whether the workspace is trusted yet.
+    await workbench.restrictedMode.waitFor();
+    return workbench;
   }
 
   /** The language server, which is the one process below code-server with the argument `lsp`. */

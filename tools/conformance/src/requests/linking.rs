@@ -118,7 +118,7 @@ pub fn figure<'a>(links: impl Iterator<Item = &'a Link> + Clone) -> Figure {
         "{linked} of {all} ({:.1}%) show their own assembly for some RUN line",
         percent(linked, all)
     );
-    let verdict = if percent(linked, all) >= WANTED_PERCENT {
+    let verdict = if all == 0 || percent(linked, all) >= WANTED_PERCENT {
         Ok(())
     } else {
         Err(summary.clone())

@@ -3,7 +3,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { require('wavecheck.install').server() or 'wavecheck', 'lsp' },
-  filetypes = { 'llvm', 'mir' },
+  filetypes = { 'llvm', 'mir', 'llvm_mc' },
   capabilities = { experimental = { wavecheck = true, wavecheckChooseCompiler = '`:Wavecheck toolchain`' } },
   settings = { wavecheck = vim.empty_dict() },
 

@@ -46,6 +46,15 @@ cases['a stale test is diagnosed, hovered, edited and written with checks that p
   same(editor:eval('vim.diagnostic.get(1, { severity = vim.diagnostic.severity.ERROR })'), {})
 end
 
+cases['a test of llvm-mc is regenerated, and other text is not taken for one'] = function()
+  local editor = Editor.open({ example = 'encode.s', settings = { llvmBin = vim.env.WAVECHECK_TEST_LLVM_BIN } })
+  editor:type(':write<CR>')
+  editor:wait_for_file('v_xor_b32_e32')
+  assert(editor:file_passes())
+  editor:type(':edit notes.txt<CR>')
+  same(editor:eval('vim.bo.filetype'), 'text')
+end
+
 cases['a MIR test is regenerated'] = function()
   local editor = Editor.open({ example = 'select.mir' })
   editor:type(':write<CR>')

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { fileName } from "./documents";
 
 export const testFiles = "**/*.{ll,mir}";
+const mcTestFiles = ["**/test/MC/AMDGPU/*.s", "**/test/MC/Disassembler/AMDGPU/*.txt"];
 // lit keeps what tests read and write in these.
 const excluded = "**/{Inputs,Output}/**";
 
@@ -16,6 +17,9 @@ export class TestTree {
       const find = (pattern: string) =>
         vscode.workspace.findFiles(new vscode.RelativePattern(folder, pattern), excluded);
       const amdgpu = await find(`**/AMDGPU/${testFiles}`);
+      for (const pattern of mcTestFiles) {
+        (await find(pattern)).forEach((uri) => this.add(uri));
+      }
       for (const uri of amdgpu.length > 0 ? amdgpu : await find(testFiles)) {
         this.add(uri);
       }

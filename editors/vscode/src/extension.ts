@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { chooseCompiler, CompilerItem } from "./compiler";
-import { isTest } from "./documents";
+import { isTest, recognizeMcTests } from "./documents";
 import { reporting } from "./feedback";
 import { Panes } from "./panes";
 import * as protocol from "./protocol";
@@ -45,6 +45,7 @@ async function foldChecks(server: Server, uri: string): Promise<void> {
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const { subscriptions } = context;
   const server = (running = new Server(context));
+  recognizeMcTests(subscriptions);
   const panes = new Panes(subscriptions);
   const views = new Views(server, panes, subscriptions);
   const review = new Review(server, panes, subscriptions);
@@ -54,7 +55,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const inTest = (action: (place: Place) => Promise<void>) => async (resource?: vscode.Uri) => {
     const place = placeOf(views, resource);
     if (!place) {
-      throw new Error("Open a .ll or .mir test first.");
+      throw new Error("Open a test first.");
     }
     // A view outlives its test's tab, and the server knows only open documents.
     await vscode.workspace.openTextDocument(vscode.Uri.parse(place.uri));
@@ -100,6 +101,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ),
     server.onShow((params) => reporting(() => views.show(params))),
     vscode.window.onDidChangeActiveTextEditor(followEditor),
+    // A document that gets another language is opened anew, in the same editor.
+    vscode.workspace.onDidOpenTextDocument(followEditor),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.sendSettings()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendSettings()),
     vscode.workspace.onDidChangeConfiguration(async (event) => {

@@ -22,7 +22,7 @@ export class Example {
     this.file = path.join(folder, place);
     this.name = path.basename(place);
     mkdirSync(path.dirname(this.file), { recursive: true });
-    const original = this.name.endsWith(".mir") ? "select.mir" : "scale.ll";
+    const original = { ".mir": "select.mir", ".s": "encode.s" }[path.extname(place)] ?? "scale.ll";
     copyFileSync(path.join(environment("TEST_EXAMPLES"), original), this.file);
   }
 

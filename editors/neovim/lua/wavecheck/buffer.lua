@@ -83,10 +83,10 @@ vim.api.nvim_create_autocmd('LspDetach', {
 })
 
 ---Runs when the current buffer gets one of our file types.
----@param language string its tree-sitter language
+---@param language? string its tree-sitter language
 function M.open(language)
   local buf = vim.api.nvim_get_current_buf()
-  if wanted('highlight') then
+  if language and wanted('highlight') then
     require('wavecheck.parsers').highlight(buf, language)
   end
   local problem = require('wavecheck.install').problem()

@@ -1,0 +1,3 @@
+" Colours a test of llvm-mc as assembly. The server colours its directives.
+
+runtime! syntax/asm.vim

@@ -128,7 +128,7 @@ impl<'a> Destination<'a> {
         }
         let file = TestFile::parse(new.text.clone().into(), new.language);
         let test = Test::new(&written.path, file, self.test.compiler().clone());
-        let generated = wavecheck_review::regenerate(&test, &Default::default(), ticket);
+        let generated = test.regenerate(&Default::default(), ticket);
         let lack = match generated.and_then(|generated| test.admit_regeneration(generated, ticket))
         {
             Err(NotRegenerated::Cancelled) => return Err(Error::Outdated),

@@ -381,7 +381,8 @@ pub(crate) fn shown(line: &Line) -> String {
 fn syntax_of(file: &TestFile) -> Syntax {
     match file.language() {
         Language::Ir => Syntax::Ir,
-        _ => Syntax::Mir,
+        Language::Mir => Syntax::Mir,
+        Language::Assembly | Language::MachineCode => Syntax::Assembly,
     }
 }
 

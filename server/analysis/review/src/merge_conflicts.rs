@@ -2,19 +2,11 @@
 
 use std::ops::Range;
 
-use wavecheck_check::{Diagnostic, Regeneration, Severity, Test, printable};
-use wavecheck_generate::{BothSides, Options, resolve_conflicts};
-use wavecheck_runner::Ticket;
+use wavecheck_check::{Diagnostic, Regeneration, Severity, printable};
+use wavecheck_generate::{BothSides, resolve_conflicts};
+
 use wavecheck_script::Edit;
 use wavecheck_testfile::{TestFile, line_at};
-
-pub fn regenerate(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
-    test.regenerate(options, ticket)
-}
-
-pub fn refresh(test: &Test, options: &Options, ticket: &Ticket) -> Regeneration {
-    test.refresh(options, ticket)
-}
 
 /// An error at each conflict that regenerating cannot resolve.
 pub fn unresolvable_conflicts(file: &TestFile) -> Vec<Diagnostic> {

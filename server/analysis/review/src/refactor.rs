@@ -98,7 +98,7 @@ impl Refactor {
             Refactor::RepairPrefixes => {
                 let repaired = repair_prefixes(test, &options, ticket)?;
                 let is_mended = repaired.conflicts.is_empty()
-                    || repaired != crate::regenerate(test, &options, ticket)?;
+                    || repaired != test.regenerate(&options, ticket)?;
                 Some(repaired)
                     .filter(|_| is_mended)
                     .ok_or(NotRefactored::Unmendable)?

@@ -182,7 +182,10 @@ impl Snapshot {
         let regenerate = changes
             .filter(|change| touches(&change.range))
             .find_map(|change| {
-                let title = format!("Regenerate the checks of @{}", change.function.as_ref()?);
+                let title = format!(
+                    "Regenerate the checks of {}",
+                    self.file().language().mention(change.function.as_ref()?)
+                );
                 Some(Action {
                     is_preferred: true,
                     ..Action::new(

@@ -16,7 +16,7 @@ impl Snapshot {
             ..Options::default()
         };
         let test = self.revision.test()?.whole();
-        let generated = wavecheck_review::regenerate(&test, &options, &self.ticket)?;
+        let generated = test.regenerate(&options, &self.ticket)?;
         Ok(test.admit_regeneration(generated, &self.ticket)?)
     }
 }

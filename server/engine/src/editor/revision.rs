@@ -153,7 +153,7 @@ impl Revision {
     /// What regenerating would change, if the test has a generator's note.
     pub fn regeneration(&self) -> Result<&Regeneration> {
         let test = self.test()?;
-        let regenerate = || wavecheck_review::refresh(test, &Default::default(), &self.ticket);
+        let regenerate = || test.refresh(&Default::default(), &self.ticket);
         Ok(self.regeneration.get_or_init(regenerate))
     }
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
-import { code, configure, Example, hold, scenario, trustWorkspace, useSlowCompiler } from "./scenario";
+import { code, configure, type Example, hold, scenario, useSlowCompiler } from "./scenario";
 import { environment } from "./workbench";
 
 scenario("a save regenerates, and one undo takes back only the checks", "save.ll", async (example) => {
@@ -29,19 +29,10 @@ scenario("a MIR test is regenerated", "save.mir", async (example) => {
   assert(example.passes);
 });
 
-scenario("a test of llvm-mc is regenerated", "beside.ll", async (other) => {
-  await trustWorkspace(other);
-  await configure({ "wavecheck.llvmBin": environment("WAVECHECK_TEST_LLVM_BIN") });
-  try {
-    await code.closeEditors();
-    const example = new Example("save.s");
-    await example.open();
-    await code.press("Control+s");
-    await example.waitOnDisk("v_xor_b32_e32");
-    assert(example.passes);
-  } finally {
-    await configure({});
-  }
+scenario("a test of llvm-mc is regenerated", "save.s", async (example) => {
+  await code.press("Control+s");
+  await example.waitOnDisk("v_xor_b32_e32");
+  assert(example.passes);
 });
 
 scenario("a save keeps the checks of committed code, and offers to replace them", "git/kept.ll", async (example) => {

@@ -49,7 +49,7 @@ prepare_tests() {
     ln -s "$(command -v "$program")" "$TEST_PATH/"
   done
 
-  ln -s "$WAVECHECK_TEST_LLVM_BIN"/{FileCheck,opt} "$TEST_SLOW_BIN/"
+  ln -s "$WAVECHECK_TEST_LLVM_BIN"/{FileCheck,llvm-mc,opt} "$TEST_SLOW_BIN/"
   cat >"$TEST_SLOW_BIN/llc" <<WRAPPER
 #!/bin/sh
 while [ -e '$TEST_SLOW_BIN/hold' ]; do '$(command -v sleep)' 0.1; done

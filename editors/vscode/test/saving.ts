@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
-import { code, configure, type Example, hold, scenario, useSlowCompiler } from "./scenario";
+import { code, configure, Example, hold, scenario, useSlowCompiler } from "./scenario";
 import { environment } from "./workbench";
 
 scenario("a save regenerates, and one undo takes back only the checks", "save.ll", async (example) => {
@@ -26,12 +26,6 @@ scenario("a save regenerates, and one undo takes back only the checks", "save.ll
 scenario("a MIR test is regenerated", "save.mir", async (example) => {
   await code.press("Control+s");
   await example.waitOnDisk("V_OR_B32");
-  assert(example.passes);
-});
-
-scenario("a test of llvm-mc is regenerated", "save.s", async (example) => {
-  await code.press("Control+s");
-  await example.waitOnDisk("v_xor_b32_e32");
   assert(example.passes);
 });
 
@@ -119,4 +113,15 @@ scenario("typing after a slow save keeps the checks to the file, with no conflic
   await code.press("Control+s");
   await example.waitOnDisk("; typed");
   await example.waitOnDisk("v_and_b32");
+});
+
+scenario("a test of llvm-mc is regenerated", "beside.ll", async (other) => {
+  // The embedded compiler of a plain build has no llvm-mc.
+  await useSlowCompiler(other);
+  await code.closeEditors();
+  const example = new Example("save.s");
+  await example.open();
+  await code.press("Control+s");
+  await example.waitOnDisk("v_xor_b32_e32");
+  assert(example.passes);
 });

@@ -36,6 +36,9 @@ return {
       require('wavecheck.buffer').set_status(vim.uri_to_bufnr(status.uri), status)
     end,
     ['wavecheck/outdated'] = function() end,
+    ['wavecheck/debug'] = function(_, params)
+      require('wavecheck.debug').start(vim.uri_to_bufnr(params.uri), params)
+    end,
     ['wavecheck/show'] = function(_, params)
       require('wavecheck.command').show(vim.uri_to_bufnr(params.uri), params)
     end,

@@ -5,7 +5,7 @@ package.path = vim.fs.dirname(vim.fs.abspath(arg[0])) .. '/?.lua;' .. package.pa
 local Editor = require('editor')
 
 local passed, failed = 0, 0
-for _, suite in ipairs({ 'saving', 'views', 'installation' }) do
+for _, suite in ipairs({ 'saving', 'views', 'report', 'installation' }) do
   for name, case in vim.spairs(require(suite)) do
     if name:find(arg[1] or '', 1, true) then
       local ok, problem = xpcall(case, debug.traceback)

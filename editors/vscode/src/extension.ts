@@ -2,8 +2,10 @@
 
 import * as vscode from "vscode";
 import { chooseCompiler, CompilerItem } from "./compiler";
+import { debug } from "./debug";
 import { isTest, recognizeMcTests } from "./documents";
 import { reporting } from "./feedback";
+import { showGraph } from "./graph";
 import { Panes } from "./panes";
 import * as protocol from "./protocol";
 import { Review } from "./review";
@@ -70,6 +72,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     showOutput: show("output"),
     showPasses: show("pass"),
     extractReproducer: show("reproducer"),
+    showGraph: inTest((place) => showGraph(server, { ...place, kind: "graph" })),
+    showSourceGraph: inTest((place) => showGraph(server, { ...place, kind: "sourceGraph" })),
+    extractFunction: inTest((place) => server.execute("extract", place)),
+    reduceFailure: inTest(({ uri }) => server.execute("reduce", { uri })),
+    stopReduction: inTest(({ uri }) => server.execute("stopReducing", { uri })),
+    debugCompiler: inTest((place) => debug(server, place)),
     foldChecks: inTest(({ uri }) => foldChecks(server, uri)),
     chooseCompiler: inTest(({ uri }) => chooseCompiler(server, uri)),
     chooseRun: inTest((place) => views.showAnotherRun(place)),
@@ -99,6 +107,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("wavecheck.reviewFunction", (params: protocol.FunctionParams) =>
       reporting(() => review.showFunction(params)),
     ),
+    server.onDebug((params) => reporting(() => debug(server, params))),
     server.onShow((params) => reporting(() => views.show(params))),
     vscode.window.onDidChangeActiveTextEditor(followEditor),
     // A document that gets another language is opened anew, in the same editor.

@@ -24,7 +24,7 @@ export interface Run {
 }
 
 export interface ViewParams extends TestParams {
-  kind: "assembly" | "output" | "compare" | "preview" | "pass" | "reproducer" | "explain";
+  kind: "assembly" | "output" | "compare" | "preview" | "pass" | "reproducer" | "graph" | "sourceGraph" | "explain";
   position?: Position;
   run?: number;
   otherRun?: number;
@@ -47,6 +47,18 @@ export interface View {
   anchor: string;
   range?: Range | null;
   panes: [Pane] | [Pane, Pane];
+  graph?: GraphBlock[];
+}
+
+export interface GraphBlock {
+  title: string;
+  code: string[];
+  successors: number[];
+  backEdges: number[];
+  loopDepth: number;
+  loopHeader: boolean;
+  divergent: boolean;
+  line: number | null;
 }
 
 export interface Failure {
@@ -92,6 +104,7 @@ export interface FunctionParams extends DiffParams {
 
 export const status = new NotificationType<Status>("wavecheck/status");
 export const save = new NotificationType<TestParams>("wavecheck/save");
+export const debug = new NotificationType<ViewParams>("wavecheck/debug");
 export const show = new NotificationType<ViewParams>("wavecheck/show");
 export const outdated = new NotificationType<{ uris: string[] }>("wavecheck/outdated");
 
@@ -104,6 +117,11 @@ export const diff = new RequestType<DiffParams, Diff, void>("wavecheck/diff");
 export const diffFunction = new RequestType<FunctionParams, Pick<View, "title" | "panes">, void>(
   "wavecheck/diffFunction",
 );
+export const debuggee = new RequestType<
+  Omit<ViewParams, "kind">,
+  { program: string; args: string[]; cwd: string; terminal: string[] | null },
+  void
+>("wavecheck/debuggee");
 export const checkRanges = new RequestType<TestParams, { startLine: number; endLine: number }[], void>(
   "wavecheck/checkRanges",
 );

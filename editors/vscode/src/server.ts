@@ -49,6 +49,8 @@ export class Server implements vscode.Disposable {
   readonly onOutdated = this.expiries.event;
   readonly onStop = this.stops.event;
   readonly onStatus = this.statuses.event;
+  private readonly debugs = new vscode.EventEmitter<protocol.ViewParams>();
+  readonly onDebug = this.debugs.event;
   readonly onShow = this.shows.event;
 
   readonly log = vscode.window.createOutputChannel("wavecheck", { log: true });
@@ -86,6 +88,7 @@ export class Server implements vscode.Disposable {
     );
     client.registerFeature(extensions);
     client.onNotification(protocol.status, (status) => this.statuses.fire({ ...status, uri: normalUri(status.uri) }));
+    client.onNotification(protocol.debug, (params) => this.debugs.fire({ ...params, uri: normalUri(params.uri) }));
     client.onNotification(protocol.show, (params) => this.shows.fire({ ...params, uri: normalUri(params.uri) }));
     client.onNotification(protocol.save, ({ uri }) => saves.save(uri));
     client.onNotification(protocol.outdated, ({ uris }) => this.expiries.fire(uris.map(normalUri)));
@@ -117,7 +120,11 @@ export class Server implements vscode.Disposable {
 
   /** Regenerates a test's checks; with a preview's anchor, only if that gives what the preview showed. */
   async update(params: protocol.TestParams & { anchor?: string }): Promise<void> {
-    await this.request(lsp.ExecuteCommandRequest.type, { command: "wavecheck.update", arguments: [params] });
+    await this.execute("update", params);
+  }
+
+  async execute(command: string, params: protocol.TestParams): Promise<void> {
+    await this.request(lsp.ExecuteCommandRequest.type, { command: `wavecheck.${command}`, arguments: [params] });
   }
 
   async dispose(): Promise<void> {

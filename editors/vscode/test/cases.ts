@@ -5,3 +5,4 @@ import "./views";
 import "./saving";
 import "./testing";
 import "./review";
+import "./report";

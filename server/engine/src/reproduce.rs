@@ -259,7 +259,9 @@ impl Launch {
                 names.join(" or ")
             ))
         })?;
-        let mut command = Command::new(path);
+        let mut command = Command::new(&path);
+        // In a small terminal, gdb would wait for a key in the middle of its banner.
+        command.args(path.ends_with("gdb").then_some("-q"));
         command
             .args(options)
             .arg(separator)

@@ -126,7 +126,7 @@ pub(crate) fn of_server(peer: Peer) -> ServerCapabilities {
             file_operations: None,
         }),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: commands::ALL.map(String::from).into(),
+            commands: commands::all().map(String::from).collect(),
             ..Default::default()
         }),
         ..Default::default()

@@ -6,11 +6,12 @@ use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 use wavecheck_engine::{
-    self as engine, Action, ActionKind, Effect, Lens, LensAction, Refactor, ViewKind,
+    self as engine, Action, ActionKind, Effect, Errand, Lens, LensAction, Refactor, ViewKind,
 };
 
 use crate::documents::Open;
 use crate::extensions::{UpdateParams, UriParams, ViewParams, read_anchor};
+use crate::reproduce;
 use crate::server::{Server, answer, failure};
 use crate::{to_proto, views};
 
@@ -18,7 +19,12 @@ const UPDATE: &str = "wavecheck.update";
 const SAVE_BASELINE: &str = "wavecheck.saveBaseline";
 const SHOW: &str = "wavecheck.show";
 const REFACTOR: &str = "wavecheck.refactor";
-pub(crate) const ALL: [&str; 4] = [UPDATE, SAVE_BASELINE, SHOW, REFACTOR];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static str> {
+    [UPDATE, SAVE_BASELINE, SHOW, REFACTOR]
+        .into_iter()
+        .chain(reproduce::COMMANDS.map(|(_, name)| name))
+}
 
 pub(crate) const ACTION_KINDS: [(ActionKind, CodeActionKind); 3] = [
     (ActionKind::QuickFix, CodeActionKind::QUICKFIX),
@@ -85,7 +91,12 @@ pub(crate) async fn execute(server: &Server, params: ExecuteCommandParams) -> Re
             answer(|reply| server.editor.save_baseline(&open.id, reply)).await
         }
         SHOW => views::show(server, argument(params.arguments)?).await,
-        unknown => Err(Error::invalid_params(format!("unknown command {unknown}"))),
+        other => match reproduce::COMMANDS.iter().find(|(_, name)| *name == other) {
+            Some(&(errand, _)) => {
+                reproduce::execute(server, errand, argument(params.arguments)?).await
+            }
+            None => Err(Error::invalid_params(format!("unknown command {other}"))),
+        },
     }
 }
 
@@ -142,6 +153,10 @@ fn code_action(open: &Open, action: Action) -> CodeAction {
             )),
         ),
         Effect::Regenerate => (None, Some(update(title, open, None))),
+        Effect::Errand(errand, request) => (
+            None,
+            Some(errand_command(title, errand, ViewParams::of(open, request))),
+        ),
         Effect::Show(request) => (
             None,
             Some(command(title, SHOW, ViewParams::of(open, request))),
@@ -167,6 +182,13 @@ pub(crate) fn code_lens(open: &Open, lens: Lens) -> CodeLens {
         |kind, run| ViewParams::of(open, engine::ViewRequest::new(kind, lens.range.start, run));
     let command = match lens.action {
         LensAction::ShowOutput(run) => command(lens.title, SHOW, view(ViewKind::Output, Some(run))),
+        LensAction::Debug(run) => {
+            let place = ViewParams {
+                position: None,
+                ..view(ViewKind::Assembly, Some(run))
+            };
+            errand_command(lens.title, Errand::Debug, place)
+        }
         LensAction::ShowAssembly => command(lens.title, SHOW, view(ViewKind::Assembly, None)),
         LensAction::Regenerate { function } => update(lens.title, open, Some(function)),
     };
@@ -175,6 +197,11 @@ pub(crate) fn code_lens(open: &Open, lens: Lens) -> CodeLens {
         command: Some(command),
         data: None,
     }
+}
+
+fn errand_command(title: String, errand: Errand, params: ViewParams) -> Command {
+    let name = reproduce::COMMANDS.iter().find(|(own, _)| *own == errand);
+    command(title, name.map_or("", |(_, name)| name), params)
 }
 
 fn update(title: String, open: &Open, function: Option<String>) -> Command {

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::sync::oneshot;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
-use wavecheck_engine::{Answer, Event, Severity, Task, ViewKind, ViewRequest};
+use wavecheck_engine::{Answer, DocumentId, Event, Severity, Task, ViewKind, ViewRequest};
 
 use crate::client::Client;
 use crate::extensions::{Outdated, Save, Status, UriParams, UrisParams, ViewParams};
@@ -23,16 +22,19 @@ pub(crate) enum Outgoing {
     Then(Task),
 }
 
-/// Dropping a document's entry ends its progress.
-type Compiling = HashMap<Url, oneshot::Sender<()>>;
+/// By title and document. An entry takes messages, and dropping it ends its progress.
+type Work = HashMap<(&'static str, DocumentId), UnboundedSender<String>>;
+
+const COMPILING: &str = "Compiling";
+const REDUCING: &str = "Reducing";
 
 pub(crate) async fn send_all(server: Server, mut queue: UnboundedReceiver<Outgoing>) {
-    let mut compiling = Compiling::new();
+    let mut work = Work::new();
     while let Some(outgoing) = queue.recv().await {
         match outgoing {
-            Outgoing::Event(event) => _ = send(&server, event, &mut compiling).await,
+            Outgoing::Event(event) => _ = send(&server, event, &mut work).await,
             Outgoing::Closed(uri) => {
-                compiling.remove(&uri);
+                work.remove(&(COMPILING, uri.as_str().into()));
                 server
                     .client
                     .publish_diagnostics(uri, Vec::new(), None)
@@ -45,7 +47,7 @@ pub(crate) async fn send_all(server: Server, mut queue: UnboundedReceiver<Outgoi
 }
 
 /// Never waits for the client's answer. `None` if the event is about a text that the client no longer has.
-async fn send(server: &Server, event: Event, compiling: &mut Compiling) -> Option<()> {
+async fn send(server: &Server, event: Event, work: &mut Work) -> Option<()> {
     let (client, peer) = (server.client.clone(), server.peer());
     match event {
         Event::Diagnostics { text, diagnostics } => {
@@ -75,16 +77,25 @@ async fn send(server: &Server, event: Event, compiling: &mut Compiling) -> Optio
                 client.send_notification::<Status>(status).await;
             }
             if verdict.is_some() {
-                compiling.remove(&open.uri);
+                work.remove(&(COMPILING, text.document));
                 if peer.has_lens_refresh {
                     tokio::spawn(async move { client.code_lens_refresh().await });
                 }
             } else if peer.has_progress {
-                compiling
-                    .entry(open.uri.clone())
-                    .or_insert_with(|| show_progress(client, &open.uri));
+                work.entry((COMPILING, text.document.clone()))
+                    .or_insert_with(|| show_progress(client, COMPILING, &text.document));
             }
         }
+        Event::Reducing { document, message } => match message.filter(|_| peer.has_progress) {
+            Some(message) => {
+                let start = || show_progress(client, REDUCING, &document);
+                _ = work
+                    .entry((REDUCING, document.clone()))
+                    .or_insert_with(start)
+                    .send(message);
+            }
+            None => _ = work.remove(&(REDUCING, document)),
+        },
         Event::Notice { severity, message } => {
             client.show_message(message_type(severity), message).await
         }
@@ -168,20 +179,19 @@ fn message_type(severity: Severity) -> MessageType {
     }
 }
 
-/// Shows that a document is being compiled, until the result is dropped.
-fn show_progress(client: Client, uri: &Url) -> oneshot::Sender<()> {
+/// Shows work on a document, with each message that is sent to the result, until that is dropped.
+fn show_progress(client: Client, title: &str, document: &DocumentId) -> UnboundedSender<String> {
     static NEXT_TOKEN: AtomicU32 = AtomicU32::new(0);
 
-    let (running, finished) = oneshot::channel();
+    let (running, mut messages) = unbounded_channel();
     let token = NumberOrString::String(format!(
         "wavecheck/{}",
         NEXT_TOKEN.fetch_add(1, Ordering::Relaxed)
     ));
     let begin = WorkDoneProgressBegin {
-        title: "Compiling".into(),
-        message: uri
-            .to_file_path()
-            .ok()
+        title: title.into(),
+        message: (Url::parse(document).ok())
+            .and_then(|uri| uri.to_file_path().ok())
             .and_then(|path| Some(path.file_name()?.display().to_string())),
         ..Default::default()
     };
@@ -201,7 +211,13 @@ fn show_progress(client: Client, uri: &Url) -> oneshot::Sender<()> {
             .is_ok()
         {
             report(WorkDoneProgress::Begin(begin)).await;
-            let _ = finished.await;
+            while let Some(message) = messages.recv().await {
+                let step = WorkDoneProgressReport {
+                    message: Some(message),
+                    ..Default::default()
+                };
+                report(WorkDoneProgress::Report(step)).await;
+            }
             report(WorkDoneProgress::End(Default::default())).await;
         }
     });

@@ -187,6 +187,8 @@ pub(crate) struct View {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
     pub panes: Vec<Pane>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub graph: Option<Vec<wavecheck_engine::GraphBlock>>,
 }
 
 #[derive(Serialize)]

@@ -14,6 +14,7 @@ mod extensions;
 mod handlers;
 mod input;
 mod navigate;
+mod reproduce;
 mod server;
 mod settings;
 mod text;

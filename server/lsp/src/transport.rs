@@ -38,6 +38,7 @@ pub fn serve(launch: wavecheck_engine::Settings) -> io::Result<ExitCode> {
             .custom_method("wavecheck/updateFailing", explorer::update_failing)
             .custom_method("wavecheck/diff", crate::diff::diff)
             .custom_method("wavecheck/diffFunction", crate::diff::function)
+            .custom_method("wavecheck/debuggee", crate::reproduce::debuggee)
             .custom_method("wavecheck/runs", views::runs)
             .custom_method("wavecheck/view", views::view)
             .custom_method("wavecheck/passes", views::passes)

@@ -1,6 +1,6 @@
 //! Serves views, and shows them in temporary files to a client without the extensions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
@@ -51,6 +51,7 @@ pub(crate) async fn view(server: &Server, params: ViewParams) -> Result<View> {
     let view = server.request(&uri, move |snapshot, open| {
         let step = params.step.unwrap_or(0) as isize;
         let HeldView {
+            graph,
             view,
             is_stale,
             anchor,
@@ -70,6 +71,7 @@ pub(crate) async fn view(server: &Server, params: ViewParams) -> Result<View> {
             anchor: serde_json::json!(anchor).to_string(),
             range: view.range.map(|range| open.text.range(&range)),
             panes: panes.collect(),
+            graph: graph.map(|graph| graph.describe(|offset| open.text.line(offset) as usize)),
         })
     });
     view.await
@@ -90,8 +92,13 @@ pub(crate) async fn show(server: &Server, params: ViewParams) -> Result<()> {
             ))
         })
     });
-    let path = path.await?;
-    let request = Url::from_file_path(&path).map(|uri| ShowDocumentParams {
+    open_file(server, &path.await?, "The view").await;
+    Ok(())
+}
+
+/// Has the client open a file, or else says where `what` is.
+pub(crate) async fn open_file(server: &Server, path: &Path, what: &str) {
+    let request = Url::from_file_path(path).map(|uri| ShowDocumentParams {
         uri,
         external: None,
         take_focus: Some(true),
@@ -102,10 +109,9 @@ pub(crate) async fn show(server: &Server, params: ViewParams) -> Result<()> {
         Err(()) => false,
     };
     if !is_shown {
-        let message = format!("The view is in {}", path.display());
+        let message = format!("{what} is in {}", path.display());
         server.client.show_message(MessageType::INFO, message).await;
     }
-    Ok(())
 }
 
 /// Each view gets a new file, since an editor does not read one again that it has open.

@@ -130,7 +130,7 @@ local function view_subcommand(kind, arity)
             return server.complain(('no RUN line is called %s. There are: %s'):format(arg, table.concat(words, ' ')))
           end
         end
-        local default = kind ~= 'compare' and runs[1] and runs[1].run or nil
+        local default = kind ~= 'compare' and not (anchor and kind == 'graph') and runs[1] and runs[1].run or nil
         M.show(
           test,
           { kind = kind, position = position, anchor = anchor, run = named[1] or default, otherRun = named[2] }
@@ -194,6 +194,21 @@ local function toolchain(test, args)
   end)
 end
 
+---The function of the view in the current window, with its RUN line and pass, or else the one at the cursor.
+---@param test integer
+---@return table
+local function place(test)
+  local anchor, win = vim.b.wavecheck_anchor, pane.window_of(test)
+  return { anchor = anchor, position = not anchor and win and server.cursor(win) or nil }
+end
+
+---@param test integer
+---@param args string[]
+local function reduce(test, args)
+  local command = args[1] == 'stop' and 'wavecheck.stopReducing' or 'wavecheck.reduce'
+  server.request(test, command, { pattern = args[1] }, function() end)
+end
+
 ---@type table<string, wavecheck.Subcommand>
 local subcommands = {
   asm = view_subcommand('assembly', 1),
@@ -202,6 +217,21 @@ local subcommands = {
   passes = view_subcommand('pass', 1),
   preview = view_subcommand('preview', 0),
   reproducer = view_subcommand('reproducer', 1),
+  cfg = view_subcommand('graph', 1),
+  sourcecfg = view_subcommand('sourceGraph', 1),
+  reduce = { arity = 1, run = reduce },
+  extract = {
+    arity = 0,
+    run = function(test)
+      server.request(test, 'wavecheck.extract', place(test), function() end)
+    end,
+  },
+  debug = {
+    arity = 0,
+    run = function(test)
+      require('wavecheck.debug').start(test, place(test))
+    end,
+  },
   fold = { arity = 0, run = fold },
   diff = {
     arity = 1,

@@ -15,7 +15,7 @@
 ---@field command string
 
 ---@class wavecheck.ViewParams
----@field kind 'assembly'|'output'|'compare'|'preview'|'pass'|'reproducer'|'explain'
+---@field kind 'assembly'|'output'|'compare'|'preview'|'pass'|'reproducer'|'graph'|'sourceGraph'|'explain'
 ---@field position? lsp.Position
 ---@field run? integer
 ---@field otherRun? integer
@@ -36,6 +36,7 @@
 ---@field anchor string
 ---@field range? lsp.Range
 ---@field panes wavecheck.Pane[]
+---@field graph? { line: integer? }[]
 
 local M = {}
 

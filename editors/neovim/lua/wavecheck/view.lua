@@ -57,6 +57,16 @@ local function open_live_diff(test, kind, view)
   end)
 end
 
+---@param live wavecheck.Live a graph, which has a line for each block
+local function go_to_block(live)
+  local line, win = (live.view.graph[vim.fn.line('.')] or {}).line, pane.window_of(live.test)
+  if type(line) ~= 'number' or not win then
+    return server.complain(win and 'the compiler added this block' or 'no window shows the test')
+  end
+  vim.api.nvim_set_current_win(win)
+  vim.cmd.normal({ (line + 1) .. 'G', bang = true })
+end
+
 ---@param view wavecheck.View
 local function open_reproducer(view)
   vim.cmd.new()
@@ -78,7 +88,13 @@ function M.open(test, params)
       open_live_diff(test, params.kind, view)
     else
       vim.cmd('rightbelow vnew')
-      Live.new(test, params.kind, view, { pane.claim(test, params.kind) })
+      local hint = view.graph and '<CR> goes to the block' or nil
+      local live = Live.new(test, params.kind, view, { pane.claim(test, params.kind) }, hint)
+      if view.graph then
+        vim.keymap.set('n', '<CR>', function()
+          go_to_block(live)
+        end, { buffer = true, desc = 'Go to the block' })
+      end
     end
   end)
 end

@@ -23,6 +23,7 @@ pub struct Lens {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     ShowOutput(RunIndex),
+    Debug(RunIndex),
     /// Of the function that the lens is on.
     ShowAssembly,
     Regenerate {
@@ -50,6 +51,15 @@ pub fn lenses(current: &Results, good: &Results, generated: Option<&Generated>) 
             title: format!("{state} · Show output"),
             action: Action::ShowOutput(run.index),
         });
+        if current.compile(run.index).is_some()
+            && current.test.runner().toolchain().directory().is_some()
+        {
+            lenses.push(Lens {
+                range: line_at(file.text(), run.range.start),
+                title: "Debug".to_owned(),
+                action: Action::Debug(run.index),
+            });
+        }
     }
 
     let changes = generated.iter().flat_map(|generated| &generated.changes);

@@ -26,7 +26,7 @@ pub use completion::{
 pub use error::RenameError;
 pub use folding::{Fold, FoldKind, folds};
 pub use hover::{Hover, hover};
-pub use machine::{MachineTables, operand_hover};
+pub use machine::{MachineTables, machine_completions, operand_hover};
 pub use occurrence::Occurrence;
 pub use outline::{DocumentSymbol, DocumentSymbolKind, document_symbols};
 pub use prefix::opens_directive;

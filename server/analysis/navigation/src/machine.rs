@@ -1,13 +1,13 @@
-//! Hover in machine code, from the backend's tables.
+//! Completion and hover in machine code, from the backend's tables.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
-use wavecheck_testfile::{ItemKind, TestFile, Token, TokenKind};
+use wavecheck_testfile::{ItemKind, TestFile, Token, TokenKind, line_at};
 
-use crate::Hover;
 use crate::markdown::code_span;
+use crate::{Completion, CompletionKind, Completions, Hover};
 
 /// LLVM's tables give each operand the number of its name, and have no words for the numbers. These opcodes' operands
 /// are well known, and lend their names to all that have the same numbers.
@@ -27,6 +27,8 @@ const KNOWN_OPERANDS: [&str; 10] = [
 /// What the backend knows of one GPU's machine code.
 #[derive(Default)]
 pub struct MachineTables {
+    classes: Vec<String>,
+    subregisters: Vec<String>,
     /// Each with its operands as they were printed.
     opcodes: BTreeMap<String, String>,
     names: FxHashMap<String, &'static str>,
@@ -45,8 +47,10 @@ impl MachineTables {
         let mut tables = MachineTables::default();
         for (kind, rest) in printed.lines().filter_map(|line| line.split_once(' ')) {
             let (name, operands) = rest.split_once(' ').unwrap_or((rest, ""));
-            if kind == "opcode" {
-                tables.opcodes.insert(name.to_owned(), operands.to_owned());
+            match kind {
+                "class" => tables.classes.push(name.to_owned()),
+                "subregister" => tables.subregisters.push(name.to_owned()),
+                _ => _ = tables.opcodes.insert(name.to_owned(), operands.to_owned()),
             }
         }
         for known in KNOWN_OPERANDS.map(|known| Vec::from_iter(known.split(' '))) {
@@ -100,6 +104,58 @@ fn in_machine_code(file: &TestFile, offset: usize) -> bool {
         .and_then(|it| it.body_range())
         .is_some_and(|body| body.start <= offset)
         && !is_comment
+}
+
+/// An opcode, a register's class or a subregister index. `tables` is read only for those, so it may be lazy.
+pub fn machine_completions(
+    file: &TestFile,
+    offset: usize,
+    tables: impl Deref<Target = MachineTables>,
+) -> Option<Completions> {
+    let text =
+        Some(file.text()).filter(|text| offset <= text.len() && in_machine_code(file, offset))?;
+    let line = str::from_utf8(&text[line_at(text, offset).start..offset]).ok()?;
+    let before = line.trim_end_matches(|it: char| it.is_ascii_alphanumeric() || it == '_');
+    let (typed, word) = (
+        &line[before.len()..],
+        before.rsplit([' ', ',', '(']).next()?,
+    );
+    let is_register = word.starts_with('%')
+        && !wavecheck_testfile::is_machine_namespace(word[1..].split('.').next()?.as_bytes());
+    let names = |names: &[String], kind| {
+        names
+            .iter()
+            .map(|name| Completion::new(name, kind))
+            .collect()
+    };
+    let flags = before.rsplit(" = ").next()?;
+    let items = match word.chars().last() {
+        Some(':') if is_register => names(&tables.classes, CompletionKind::Type),
+        Some('.') if is_register || word == "%subreg." => {
+            names(&tables.subregisters, CompletionKind::Value)
+        }
+        // Only flags, which are in lower case, stand between the results and the opcode.
+        None if typed.starts_with(|it: char| it.is_ascii_uppercase())
+            && flags
+                .chars()
+                .all(|it| it.is_ascii_lowercase() || " -\t".contains(it)) =>
+        {
+            let alike = tables
+                .opcodes
+                .keys()
+                .filter(|opcode| opcode.starts_with(&typed[..1]));
+            let described = alike.map(|opcode| Completion {
+                detail: Some(tables.signature(opcode)),
+                ..Completion::new(opcode, CompletionKind::Function)
+            });
+            described.collect()
+        }
+        _ => return None,
+    };
+    Some(Completions {
+        range: offset - typed.len()..offset,
+        items,
+    })
 }
 
 /// The role and register class of the operand at `offset`, or all the operands of the opcode there.

@@ -7,7 +7,7 @@ use wavecheck_review::Refactor;
 use wavecheck_script::Edit;
 use wavecheck_testfile::line_at;
 
-use super::{Editor, Request, Snapshot, TextId, ViewRequest};
+use super::{Editor, Errand, Request, Snapshot, TextId, ViewRequest};
 use crate::Result;
 
 pub(super) const GENERATE: &str = "Generate checks";
@@ -37,6 +37,8 @@ pub enum Effect {
     /// For [`Editor::regenerate`].
     Regenerate,
     Show(ViewRequest),
+    /// For the function and the RUN line of the request.
+    Errand(Errand, ViewRequest),
     /// For [`Editor::save_baseline`].
     SaveBaseline,
 }
@@ -81,6 +83,7 @@ impl Editor {
             .contains(&ActionKind::FixAll)
             .then(|| self.intent(text))
             .flatten();
+        let editor = self.clone();
         let work = move |snapshot: &Snapshot| {
             if !snapshot.has_compiler()? {
                 return Ok(Vec::new());
@@ -119,6 +122,9 @@ impl Editor {
                     )
                 }));
                 actions.extend(snapshot.baseline_action(span.start));
+            }
+            if kinds.contains(&ActionKind::Refactor) {
+                actions.extend(editor.errands(snapshot, span.start)?);
             }
             if let Some(intent) = intent.as_ref().filter(|_| is_stale) {
                 actions.extend(fix_all(

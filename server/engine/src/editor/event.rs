@@ -59,6 +59,11 @@ pub enum Event {
     Save(DocumentId),
     /// Show what regenerating the whole test would change.
     Preview(DocumentId),
+    /// How far the reduction of a document has come. `None` ends it.
+    Reducing {
+        document: DocumentId,
+        message: Option<String>,
+    },
     /// The compiler that gave the last verdict on these tests is no longer theirs.
     Outdated(Vec<DocumentId>),
 }

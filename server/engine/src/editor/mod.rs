@@ -14,6 +14,7 @@ mod follow_up;
 mod hover;
 mod lane;
 mod live;
+mod reproduce;
 mod request;
 mod revision;
 mod saving;
@@ -40,6 +41,7 @@ pub use event::{Answer, CompilerStatus, DocumentId, Event, TextId};
 pub use explorer::Updated;
 use follow_up::FollowUp;
 use lane::Lane;
+pub use reproduce::Errand;
 pub use request::Request;
 pub use snapshot::Snapshot;
 pub use views::{HeldView, ViewKind, ViewRequest};
@@ -81,6 +83,8 @@ struct State {
     judged: Vec<verdicts::Judged>,
     /// The builds and the notices that the user has heard of.
     told: HashSet<String>,
+    reductions: HashMap<DocumentId, wavecheck_runner::Ticket>,
+    launches: Vec<Arc<crate::Launch>>,
 }
 
 impl Editor {
@@ -105,6 +109,8 @@ impl Editor {
                 when_saved: Vec::new(),
                 judged: Vec::new(),
                 told: HashSet::new(),
+                reductions: HashMap::new(),
+                launches: Vec::new(),
             }),
         }))
     }

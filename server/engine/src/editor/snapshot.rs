@@ -19,6 +19,7 @@ use wavecheck_testfile::TestFile;
 
 use super::actions::{GENERATE, lacks_checks};
 use super::revision::{Analysis, Revision};
+use crate::tables::Tables;
 use crate::{Error, Result};
 
 pub struct Snapshot {
@@ -59,7 +60,11 @@ impl Snapshot {
     }
 
     pub fn runs(&self) -> Vec<CompilingRun> {
-        wavecheck_check::compiling_runs(self.file())
+        let is_bare = self.file().script().runs().is_empty();
+        let implied = is_bare
+            .then(|| self.revision.test().ok()?.implied(&self.ticket))
+            .flatten();
+        wavecheck_check::compiling_runs(implied.as_ref().map_or(self.file(), |it| it.test.file()))
     }
 
     pub fn prepare_rename(&self, offset: usize) -> Result<Option<Range<usize>>> {
@@ -74,7 +79,8 @@ impl Snapshot {
             let known = test.and_then(|test| self.probes.vocabulary(test.runner(), &ticket).ok());
             Vocabulary::clone(&known.unwrap_or_default())
         });
-        navigation::completions(self.file(), offset, vocabulary)
+        navigation::machine_completions(self.file(), offset, Tables::of(self.file()))
+            .unwrap_or_else(|| navigation::completions(self.file(), offset, vocabulary))
     }
 }
 

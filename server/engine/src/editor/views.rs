@@ -3,8 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
-use wavecheck_insight::{self as insight, Probes, Syntax, View};
+use wavecheck_insight::{self as insight, Probes, Stage, Syntax, View};
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::TestFile;
 
@@ -21,6 +20,10 @@ pub enum ViewKind {
     Preview,
     Pass,
     Reproducer,
+    /// Of the output, or after `pass`.
+    Graph,
+    #[serde(rename = "sourceGraph")]
+    SourceGraph,
     /// The function after the pass that makes it differ, from the baseline and from this build.
     Explain,
 }
@@ -53,6 +56,8 @@ pub struct HeldView {
     /// It is of the last good output.
     pub is_stale: bool,
     pub anchor: Anchor,
+    /// What the pane of a graph says, for a client that can draw it.
+    pub graph: Option<insight::Graph>,
 }
 
 impl Snapshot {
@@ -65,7 +70,8 @@ impl Snapshot {
     ) -> Result<HeldView> {
         let (mut request, mut held) = self.resolve(request, anchor)?;
         let mut title = None;
-        if request.kind == ViewKind::Pass {
+        let has_pass = request.pass.is_some() || anchor.pass.is_some();
+        if request.kind == ViewKind::Pass || request.kind == ViewKind::Graph && has_pass {
             let insight = self.latest(Probes::running(&self.probes, &self.ticket))?;
             let names = insight.pass_arguments(request.offset, request.run)?;
             let start = match (request.pass, &anchor.pass) {
@@ -100,7 +106,12 @@ impl Snapshot {
         {
             view.title = format!("@{}: {title}", wavecheck_check::printable(&function.name()));
         }
+        let is_graph = matches!(request.kind, ViewKind::Graph | ViewKind::SourceGraph);
         Ok(HeldView {
+            graph: is_graph
+                .then(|| self.graph(request))
+                .transpose()?
+                .map(|(_, graph)| graph),
             view,
             is_stale,
             anchor: held,
@@ -110,6 +121,34 @@ impl Snapshot {
     /// The names of the passes that change the function.
     pub fn passes(&self, request: ViewRequest, anchor: &Anchor) -> Result<Vec<String>> {
         self.passes_of(self.resolve(request, anchor)?.0)
+    }
+
+    /// `request` with the function, the RUN line and any pass of the view that `anchor` is of.
+    pub(super) fn subject(&self, request: ViewRequest, anchor: &Anchor) -> Result<ViewRequest> {
+        if anchor.function.is_none() && anchor.run.is_none() {
+            return Ok(request);
+        }
+        let (mut request, _) = self.resolve(request, anchor)?;
+        if let (None, Some(pass)) = (request.pass, &anchor.pass) {
+            request.pass = Some(
+                pass.find(
+                    &self
+                        .latest(Probes::running(&self.probes, &self.ticket))?
+                        .pass_arguments(request.offset, request.run)?,
+                )
+                .ok_or(insight::ViewError::NoSuchPass)?,
+            );
+        }
+        Ok(request)
+    }
+
+    fn graph(&self, request: ViewRequest) -> Result<(View, insight::Graph)> {
+        let stage = match request.kind {
+            ViewKind::SourceGraph => Stage::Source,
+            _ => request.pass.map_or(Stage::Output, Stage::AfterPass),
+        };
+        let insight = self.latest(Probes::running(&self.probes, &self.ticket))?;
+        Ok(insight.graph(request.offset, request.run, stage)?)
     }
 
     fn passes_of(&self, request: ViewRequest) -> Result<Vec<String>> {
@@ -142,6 +181,10 @@ impl Snapshot {
             )
         });
         let mut held = anchor.clone();
+        // The RUN line that such a file implies needs no holding.
+        if current.is_empty() && held.run.is_none() {
+            return Ok((request, held));
+        }
         if let (
             None,
             None,
@@ -180,6 +223,7 @@ impl Snapshot {
             ViewKind::Output => insight.output(run),
             ViewKind::Compare => insight.compare(offset, run, request.other_run),
             ViewKind::Pass => insight.pass(offset, run, request.pass.unwrap_or(0)),
+            ViewKind::Graph | ViewKind::SourceGraph => Ok(self.graph(request)?.0),
             ViewKind::Reproducer => insight.reproducer(offset, run),
             ViewKind::Explain => return Ok((self.explanation(offset, run)?, false)),
             ViewKind::Preview => {
@@ -202,22 +246,13 @@ impl Snapshot {
         let (mut title, mut extension, mut text) = ("passes".to_owned(), "diff", String::new());
         for &pass in &passes {
             let (view, is_stale) = self.view(ViewRequest { pass, ..request })?;
-            match &view.panes[..] {
-                [old, new] => {
-                    let diff = TextDiff::from_lines(&old.text, &new.text);
-                    text += &diff
-                        .unified_diff()
-                        .header(&old.title, &new.title)
-                        .to_string()
-                }
-                panes => panes.iter().for_each(|pane| {
-                    text += &pane.text;
-                    extension = match pane.syntax {
-                        Syntax::Assembly => "s",
-                        Syntax::Ir => "ll",
-                        Syntax::Mir => "mir",
-                    };
-                }),
+            text += &view.text();
+            if let [pane] = &view.panes[..] {
+                extension = match pane.syntax {
+                    Syntax::Assembly => "s",
+                    Syntax::Ir => "ll",
+                    Syntax::Mir => "mir",
+                };
             }
             if passes.len() == 1 {
                 title = view.title;
@@ -270,6 +305,14 @@ impl Snapshot {
             views.push((
                 format!("Show passes: {}", first.label),
                 view(ViewKind::Pass, Some(first.run)),
+            ));
+            views.push((
+                format!("Show control flow: {}", first.label),
+                view(ViewKind::Graph, Some(first.run)),
+            ));
+            views.push((
+                "Show control flow as written".to_owned(),
+                view(ViewKind::SourceGraph, None),
             ));
             views.push((
                 "Show reproducer".to_owned(),

@@ -290,6 +290,7 @@ impl Rig {
 
     fn receive(&mut self, event: Event) {
         match event {
+            Event::Reducing { .. } => {}
             Event::Status { text, verdict, .. } => self
                 .verdicts
                 .extend(verdict.filter(|_| Some(text) == self.current)),

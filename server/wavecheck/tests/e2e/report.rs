@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wavecheck_lsp_client::Client;
 
 use crate::fixture::{Sandbox, diagnostic, errors, llvm_bin, take_action};
-use crate::reproduce::REPORT;
+use crate::reproduce::{REPORT, crashing};
 
 fn hover(client: &mut Client, uri: &str, text: &str) -> String {
     let place = client.on(uri, text);
@@ -34,6 +34,12 @@ fn a_report_is_live_and_gets_a_run_line() {
         lenses.contains("No RUN line; compiled for gfx900") && lenses.contains("VGPRs"),
         "{lenses}"
     );
+    let position = client.on(&uri, "xor i32")["position"].take();
+    let graph = client.ask(
+        "wavecheck/view",
+        json!({ "uri": uri, "kind": "graph", "position": position }),
+    );
+    assert_eq!(graph["graph"][1]["line"], 14);
     client.replace(&uri, "= xor", "= oops");
     assert_eq!(errors(&mut client, &uri), ["syntax-error: oops"]);
 
@@ -56,6 +62,82 @@ fn a_report_is_live_and_gets_a_run_line() {
             format!("; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu={gpu} < %s | FileCheck %s\n");
         assert_eq!(client.buffer(&uri).find(&line).start, 0);
     }
+}
+
+#[test]
+fn actions_reduce_extract_and_debug() {
+    let sandbox = Sandbox::new();
+    let (mut client, uri) = sandbox.open(json!({ "llvmBin": llvm_bin() }), &crashing());
+    let range = diagnostic(&mut client, &uri, "compiler-crash")["range"].take();
+    sandbox.write("a-reduced.ll", "mine");
+    take_action(&mut client, &uri, &range, "Reduce this failure");
+    assert_eq!(
+        client.next("window/showDocument")["uri"],
+        sandbox.uri("a-reduced-2.ll")
+    );
+    assert_eq!(sandbox.read("a-reduced.ll"), "mine");
+    assert!(
+        sandbox
+            .run_line("a-reduced-2.ll")
+            .text
+            .contains("Cannot select")
+    );
+
+    let other = client.buffer(&uri).range(client.buffer(&uri).find("fmul"));
+    take_action(&mut client, &uri, &other, "Extract @other");
+    sandbox.run_line("a-other.ll").expect(0, "");
+
+    // Away from any function, the one that fails is debugged.
+    take_action(&mut client, &uri, &other, "Debug the compile of @other");
+    let asked = client.next("wavecheck/debug");
+    for (place, wanted, unwanted) in [
+        (asked, "@other", "@fill"),
+        (json!({ "uri": uri }), "@fill", "@other"),
+    ] {
+        let debuggee = client.ask("wavecheck/debuggee", place);
+        let input =
+            std::fs::read_to_string(format!("{}/input.ll", debuggee["cwd"].as_str().unwrap()))
+                .unwrap();
+        assert!(
+            input.contains(wanted) && !input.contains(unwanted),
+            "{input}"
+        );
+    }
+}
+
+#[test]
+fn a_reduction_that_is_stopped_keeps_its_best() {
+    let sandbox = Sandbox::new();
+    let bin = sandbox.wrap_llc("bin", "");
+    let stuck = "#!/bin/sh\n[ \"$1\" = --version ] && exit\nexec sleep 600\n";
+    let draft = sandbox.write("draft", stuck);
+    assert!(
+        std::process::Command::new("install")
+            .arg(draft)
+            .arg(sandbox.path("bin/llvm-reduce"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let (mut client, uri) = sandbox.open(json!({ "llvmBin": bin }), &crashing());
+    let range = diagnostic(&mut client, &uri, "compiler-crash")["range"].take();
+    let reduce = json!({ "command": "wavecheck.reduce", "arguments": [{ "uri": uri }] });
+    let _pending = client.send("workspace/executeCommand", reduce);
+    crate::processes::wait_for("the slice", || {
+        let text = std::fs::read_to_string(sandbox.path("a-reduced.ll")).ok()?;
+        (text.contains("@fill") && !text.contains("@other")).then_some(())
+    });
+    take_action(&mut client, &uri, &range, "Stop reducing");
+    assert_eq!(
+        client.next("window/showDocument")["uri"],
+        sandbox.uri("a-reduced.ll")
+    );
+    assert!(
+        sandbox
+            .run_line("a-reduced.ll")
+            .text
+            .contains("Cannot select")
+    );
 }
 
 #[test]
@@ -98,7 +180,12 @@ body: |
 
     let ir = sandbox.uri("b.ll");
     client.open(&ir, REPORT);
-    let completions = [(&ir, "kitem.id.x(),", "llvm.amdgcn.readfirstlane")];
+    let completions = [
+        (&uri, "DD_CO_U32", "V_ADD_F32_e64"),
+        (&uri, "reg_64", "vreg_128"),
+        (&uri, "ub0,", "sub2_sub3"),
+        (&ir, "kitem.id.x(),", "llvm.amdgcn.readfirstlane"),
+    ];
     for (uri, place, wanted) in completions {
         let place = client.on(uri, place);
         let items = client.ask("textDocument/completion", place).to_string();

@@ -9,6 +9,7 @@ mod doctor;
 mod explain;
 mod extract;
 mod filecheck;
+mod help;
 mod lint;
 mod manual;
 mod next;
@@ -26,7 +27,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use arguments::{Arguments, Command};
 
@@ -54,7 +55,8 @@ fn main() -> ExitCode {
         Some(first) => wavecheck_engine::run_if_internal(first),
         None => {}
     }
-    run(Arguments::parse_from(arguments).command).unwrap_or_else(|error| {
+    let arguments = Arguments::from_arg_matches(&help::command().get_matches_from(arguments));
+    run(arguments.unwrap_or_else(|error| error.exit()).command).unwrap_or_else(|error| {
         terminal::error(&format!("{error:#}"));
         ExitCode::from(Status::Trouble as u8)
     })

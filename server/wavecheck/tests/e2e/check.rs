@@ -201,6 +201,10 @@ fn completions_and_the_manual_cover_the_subcommands() {
     sandbox
         .run(&["completions", "bash"])
         .expect(0, "--xunit-xml-output");
+    sandbox
+        .run(&["--help"])
+        .expect(0, "Turn a bug into a test:\n  reduce ")
+        .expect(0, "\n  doctor ");
     sandbox.run(&["man"]).expect(0, "WAVECHECK UPDATE");
 }
 

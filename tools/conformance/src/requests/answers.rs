@@ -59,7 +59,7 @@ pub(super) fn ask(opened: &mut Opened, offsets: &[usize]) -> Answers {
             answers.send(opened, "wavecheck/view", offset, kind.into(), true);
         }
         if turn < COSTLY_POSITIONS {
-            answers.send(opened, "wavecheck/passes", offset, Value::Null, true);
+            answers.send(opened, "wavecheck/passes", offset, "pass".into(), true);
             for kind in ["pass", "output", "preview"] {
                 answers.send(opened, "wavecheck/view", offset, kind.into(), true);
             }

@@ -80,7 +80,9 @@ fn lenses_have_verdicts_resources_and_staleness() {
     });
     expect![[r#"
         ; RUN: llc -: Fails · Show output -> ShowOutput(RunIndex(0))
+        ; RUN: llc -: Debug -> Debug(RunIndex(0))
         ; RUN: llc -: Fails · Show output -> ShowOutput(RunIndex(1))
+        ; RUN: llc -: Debug -> Debug(RunIndex(1))
         ; RUN: true: Passes · Show output -> ShowOutput(RunIndex(2))
         define amdgp: Show assembly · SGPRs 0–4, VGPRs 1, occupancy 10–16, code size 4 B -> ShowAssembly
         define amdgp: Regenerate stale checks -> Regenerate { function: "f" }

@@ -8,9 +8,8 @@ use wavecheck_output::{FlowBlock, flow};
 use wavecheck_script::RunIndex;
 use wavecheck_testfile::{Item, TestFile, unquote};
 
-use crate::results::Compile;
-use crate::view::nearest_function;
-use crate::{Insight, Pane, Syntax, View, ViewError, counterpart};
+use crate::view::{Subject, nearest_function};
+use crate::{Insight, Pane, Syntax, View, ViewError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -34,7 +33,11 @@ impl Insight<'_> {
         run: Option<RunIndex>,
         stage: Stage,
     ) -> Result<(View, Graph), ViewError> {
-        let (function, compiled, compile) = self.compiled_at(offset, run)?;
+        let Subject {
+            function,
+            compiled,
+            compile,
+        } = self.subject(offset, run)?;
         let pane = |view: View| {
             view.panes
                 .into_iter()
@@ -98,28 +101,6 @@ impl Insight<'_> {
     /// The function that a view at `offset` is of.
     pub fn function_at(file: &TestFile, offset: usize) -> Result<&Item, ViewError> {
         nearest_function(file, offset).ok_or(ViewError::NoFunction)
-    }
-
-    fn compiled_at(
-        &self,
-        offset: usize,
-        run: Option<RunIndex>,
-    ) -> Result<(&Item, &Item, &Compile), ViewError> {
-        let function = Insight::function_at(self.file, offset)?;
-        let compiled = counterpart::function(self.results.test.file(), function);
-        let compiled =
-            compiled.ok_or_else(|| ViewError::NotCompiled(printable(&function.name())))?;
-        let compiles = self
-            .results
-            .compiles()
-            .iter()
-            .filter(|it| run.is_none_or(|run| run == it.run));
-        let compile = compiles.min_by_key(|compile| compile.function(&function.name()).is_none());
-        Ok((
-            function,
-            compiled,
-            compile.ok_or(run.map_or(ViewError::NoCompile, ViewError::NotACompile))?,
-        ))
     }
 }
 

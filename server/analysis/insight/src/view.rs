@@ -71,10 +71,10 @@ pub enum ViewError {
 }
 
 /// A function in the current text and in the version that the results are of, with one RUN line.
-struct Subject<'a> {
-    function: &'a Item,
-    compiled: &'a Item,
-    compile: &'a Compile,
+pub(crate) struct Subject<'a> {
+    pub function: &'a Item,
+    pub compiled: &'a Item,
+    pub compile: &'a Compile,
 }
 
 impl Insight<'_> {
@@ -251,7 +251,11 @@ impl Insight<'_> {
             .passes(self.results, subject.compile, subject.compiled)
     }
 
-    fn subject(&self, offset: usize, run: Option<RunIndex>) -> Result<Subject<'_>, ViewError> {
+    pub(crate) fn subject(
+        &self,
+        offset: usize,
+        run: Option<RunIndex>,
+    ) -> Result<Subject<'_>, ViewError> {
         let function = nearest_function(self.file, offset).ok_or(ViewError::NoFunction)?;
         let name = function.name();
         let compiled = counterpart::function(self.results.test.file(), function)

@@ -62,16 +62,6 @@ pub(crate) fn leaves_definition(file: &TestFile, range: &Range<usize>) -> bool {
     })
 }
 
-/// Deletes a word, with the blanks before it.
-pub(crate) fn removal(text: &[u8], word: Range<usize>) -> Edit {
-    let blanks = text[..word.start]
-        .iter()
-        .rev()
-        .take_while(|byte| matches!(byte, b' ' | b'\t'))
-        .count();
-    Edit::delete(word.start - blanks..word.end)
-}
-
 /// Deletes the items of a flag's list whose index `is_gone` picks, and the flag if none is left.
 pub(crate) fn removal_of_items(
     text: &[u8],
@@ -85,7 +75,7 @@ pub(crate) fn removal_of_items(
         .collect();
     match kept.len() {
         count if count == flag.items().count() => None,
-        0 => Some(removal(text, flag.range.clone())),
+        0 => Some(Edit::delete_word(text, flag.range.clone())),
         _ => Some(Edit::replace(flag.value_range.clone(), kept.join(","))),
     }
 }
@@ -166,7 +156,7 @@ pub(crate) fn set_prefixes(text: &[u8], run: &Run, prefixes: &[String]) -> Optio
     );
     let mut edits: Vec<Edit> = own
         .iter()
-        .map(|flag| removal(text, flag.range.clone()))
+        .map(|flag| Edit::delete_word(text, flag.range.clone()))
         .collect();
     match own.first() {
         _ if rest.is_empty() => {}
@@ -206,7 +196,9 @@ pub(crate) fn set_arch(
         "mtriple" => Edit::replace(kept.value_range.clone(), triple),
         _ => Edit::replace(kept.range.clone(), format!("-mtriple={triple}")),
     };
-    let removals = others.iter().map(|flag| removal(text, flag.range.clone()));
+    let removals = others
+        .iter()
+        .map(|flag| Edit::delete_word(text, flag.range.clone()));
     (flags.iter().all(|flag| is_verbatim(text, flag)))
         .then(|| removals.chain([replacement]).collect())
 }
@@ -223,6 +215,6 @@ pub(crate) fn removal_of_directives(text: &[u8], block: Range<usize>) -> Edit {
         }
         Edit::delete(lines)
     } else {
-        removal(text, line.start + code.len()..block.end)
+        Edit::delete_word(text, line.start + code.len()..block.end)
     }
 }

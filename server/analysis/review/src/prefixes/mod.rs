@@ -19,7 +19,7 @@ use wavecheck_runner::Ticket;
 use wavecheck_script::{Edit, RunIndex};
 use wavecheck_testfile::TestFile;
 
-use crate::run_line::{addition, prefixes_of, removal, set_prefixes, whole_lines};
+use crate::run_line::{addition, prefixes_of, set_prefixes, whole_lines};
 
 pub(crate) use new_lines::for_new_gpu;
 pub use repair::repair_prefixes;
@@ -178,7 +178,7 @@ impl<'a> Regenerator<'a> {
         });
         rewrite.edit(
             &flags
-                .map(|flag| removal(file.text(), flag.range))
+                .map(|flag| Edit::delete_word(file.text(), flag.range))
                 .collect::<Vec<_>>(),
         );
 

@@ -10,8 +10,8 @@ use wavecheck_testfile::{Language, TestFile, line_ending};
 use crate::NotRefactored;
 use crate::prefixes::gpu::Gpu;
 use crate::run_line::{
-    addition, is_verbatim, is_written_in, may_be_gcn, prefixes_of, removal, selects_instructions,
-    set_arch, set_prefixes, whole_lines,
+    addition, is_verbatim, is_written_in, may_be_gcn, prefixes_of, selects_instructions, set_arch,
+    set_prefixes, whole_lines,
 };
 
 const TRUE16: &str = "real-true16";
@@ -110,7 +110,8 @@ impl<'a> Lines<'a> {
             let generation = self.cpu(line.run).and_then(|cpu| Gpu::new(&cpu).generation);
             if like.is_none() && generation != gpu.generation {
                 let features = line.command.flags().filter(|flag| flag.name == "mattr");
-                edits.extend(features.map(|flag| removal(self.file().text(), flag.range)));
+                edits
+                    .extend(features.map(|flag| Edit::delete_word(self.file().text(), flag.range)));
             }
             let copy = self.copy(line.run, &edits)?;
             // Without their features, two lines may have become one.

@@ -10,7 +10,7 @@ use std::ops::Range;
 use wavecheck_script::{Command, Edit, Flag, Run};
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, is_written_in, removal, removal_of_items};
+use crate::run_line::{commands, is_written_in, removal_of_items};
 
 pub(super) const LINT: Lint = Lint {
     code: "duplicate-flag",
@@ -115,7 +115,7 @@ fn repeats(text: &[u8], run: &Run, command: &Command) -> Vec<Repeat> {
             written: flag.to_string(),
             range: flag.range.clone(),
             overridden_by,
-            deletion: Some(removal(text, flag.range.clone())),
+            deletion: Some(Edit::delete_word(text, flag.range.clone())),
         });
     }
     // In a `DEFINE:`, the flag may have its effect on other RUN lines.

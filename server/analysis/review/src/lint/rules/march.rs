@@ -11,7 +11,7 @@ use wavecheck_check::nearest;
 use wavecheck_script::{Architecture, Command, Edit, RedirectKind, Target, Triple};
 
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{compilers, is_verbatim, is_written_in, removal};
+use crate::run_line::{compilers, is_verbatim, is_written_in};
 
 pub(super) const LINT: Lint = Lint {
     code: "march",
@@ -70,7 +70,7 @@ fn march(subject: &Subject) -> Option<Finding> {
         is_written_in(run, &flag.range)
             && target.triple.map(Triple::architecture) == target.architecture()
     });
-    let deletions = redundant.map(|(.., flag)| removal(subject.text, flag.range.clone()));
+    let deletions = redundant.map(|(.., flag)| Edit::delete_word(subject.text, flag.range.clone()));
     Some(
         hint.with_safe_fix("Use `-mtriple`", replacements)
             .with_fix("Remove `-march`", deletions),

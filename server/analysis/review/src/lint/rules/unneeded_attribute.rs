@@ -15,7 +15,7 @@ use wavecheck_tidy::attributes;
 
 use crate::lint::proof::{Prover, Unproved, only_compilers_read, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, removal};
+use crate::run_line::commands;
 
 pub(super) const LINT: Lint = Lint {
     code: "unneeded-attribute",
@@ -131,7 +131,7 @@ fn deletions(file: &TestFile, gone: &[Candidate]) -> Vec<Edit> {
             edits.extend(
                 places
                     .iter()
-                    .map(|&(_, ordinal)| removal(text, all[ordinal].clone())),
+                    .map(|&(_, ordinal)| Edit::delete_word(text, all[ordinal].clone())),
             );
             continue;
         }
@@ -144,7 +144,7 @@ fn deletions(file: &TestFile, gone: &[Candidate]) -> Vec<Edit> {
         edits.extend(
             symbols
                 .filter(|symbol| symbol.name(text) == name)
-                .map(|symbol| removal(text, symbol.range)),
+                .map(|symbol| Edit::delete_word(text, symbol.range)),
         );
     }
     edits

@@ -15,7 +15,7 @@ use wavecheck_testfile::TestFile;
 
 use crate::lint::proof::{Prover, Unproved, removable};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, compilers, is_written_in, removal, removal_of_items};
+use crate::run_line::{commands, compilers, is_written_in, removal_of_items};
 
 pub(super) const LINT: Lint = Lint {
     code: "unneeded-flag",
@@ -294,7 +294,7 @@ fn deletions(file: &TestFile, gone: &[&Candidate]) -> Vec<Edit> {
             "mattr" => removal_of_items(file.text(), &flag, |_, feature| {
                 is_gone(flag.name, Some(feature))
             }),
-            name => is_gone(name, flag.value).then(|| removal(file.text(), flag.range)),
+            name => is_gone(name, flag.value).then(|| Edit::delete_word(file.text(), flag.range)),
         }));
     }
     edits

@@ -6,11 +6,12 @@
 //!
 //! Fix: a quick fix removes it from every RUN line. `--fix` never deletes flags.
 
+use wavecheck_script::Edit;
 use wavecheck_testfile::Language;
 
 use crate::lint::proof::{Prover, Unproved};
 use crate::lint::{Finding, Lint, Rule, Subject};
-use crate::run_line::{commands, removal};
+use crate::run_line::commands;
 
 pub(super) const LINT: Lint = Lint {
     code: "verify-machineinstrs",
@@ -34,7 +35,9 @@ fn prove(subject: &Subject, prover: &Prover) -> Result<Vec<Finding>, Unproved> {
         places.clone(),
         "`-verify-machineinstrs` is unwanted in a `.ll` test, unless the verifier is what it tests",
     );
-    let deletions = places.into_iter().map(|place| removal(subject.text, place));
+    let deletions = places
+        .into_iter()
+        .map(|place| Edit::delete_word(subject.text, place));
     Ok(Vec::from_iter(hint.map(|hint| {
         hint.with_fix("Remove `-verify-machineinstrs`", deletions)
     })))

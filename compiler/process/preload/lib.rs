@@ -7,9 +7,10 @@
 mod libc;
 #[path = "../src/resident/message.rs"]
 mod message;
+mod pages;
 
 use core::ffi::{c_char, c_int, c_void};
-use core::{mem, ptr, slice};
+use core::{mem, ptr};
 
 use libc::*;
 use message::*;
@@ -21,9 +22,8 @@ type Start = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usi
 const SOCKET: c_int = 1;
 /// What a shell answers when it cannot start a program.
 const CANNOT_START: c_int = 126;
-const LARGE_PAGE: usize = 2 << 20;
-/// A segment is copied into large pages if its size is in this range. A larger one would cost too much memory.
-const WORTH_COPYING: core::ops::Range<usize> = 4 * LARGE_PAGE..512 << 20;
+/// A process that has waited this long for its run has time to spare, as it has in an editor.
+const IDLE_MILLISECONDS: c_int = 20;
 
 static mut MAIN: Option<Main> = None;
 
@@ -73,36 +73,58 @@ unsafe extern "C" fn serve(_: c_int, _: Strings, _: Strings) -> c_int {
     loop {
         let (mut request, mut control) = (Request::default(), Descriptors::default());
         let descriptors = receive(&mut request, &mut control);
-        let parent = getpid();
         // SAFETY: the process has one thread, and owns the descriptors that it was sent.
         unsafe {
             match (request.kind, descriptors) {
                 (FORK_WORKER, &[socket]) => {
                     while waitpid(-1, &mut 0, WNOHANG) > 0 {}
-                    match fork() {
-                        0 => require(dup2(socket, SOCKET) >= 0 && dup2(socket, 2) >= 0),
-                        worker => answer(worker),
+                    let worker = fork();
+                    if worker == 0 {
+                        require(dup2(socket, SOCKET) >= 0 && dup2(socket, 2) >= 0);
+                        close(socket);
+                        return work();
                     }
                     close(socket);
+                    answer(worker);
                 }
-                (RUN, [_, _, _, _, ..]) => {
-                    let job = fork();
-                    if job == 0 {
-                        return enter_main(&request, descriptors, parent);
-                    }
-                    // Both set the group, so that it holds before either goes on.
-                    setpgid(job, request.group);
-                    descriptors
-                        .iter()
-                        .for_each(|&descriptor| _ = close(descriptor));
-                    answer(job);
-                    let mut status = 0;
-                    require(job > 0 && waitpid(job, &mut status, 0) == job);
-                    answer(status);
+                (USE_LARGE_PAGES, []) => {
+                    pages::use_large_pages();
+                    answer(0);
                 }
-                (USE_LARGE_PAGES, []) => answer(dl_iterate_phdr(copy_into_large_pages, 0)),
                 _ => require(false),
             }
+        }
+    }
+}
+
+/// Forks the process for each run before that is asked for, and answers with its status.
+unsafe fn work() -> c_int {
+    // SAFETY: the process has one thread, and the page is shared only with a child that it waits for.
+    unsafe {
+        let (access, kind) = (PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS);
+        let (is_asked, worker) = (mmap(0, 1, access, kind, -1, 0), getpid());
+        require(is_asked != MAP_FAILED);
+        loop {
+            is_asked.write_volatile(0);
+            let run = fork();
+            if run == 0 {
+                require(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == worker);
+                if poll(&mut Poll::reading(SOCKET), 1, IDLE_MILLISECONDS) == 0 {
+                    pages::fault_in();
+                }
+                let (mut request, mut control) = (Request::default(), Descriptors::default());
+                let descriptors = receive(&mut request, &mut control);
+                require(request.kind == RUN && setpgid(0, request.group) == 0);
+                answer(getpid());
+                is_asked.write_volatile(1);
+                munmap(is_asked, 1);
+                return enter_main(&request, descriptors);
+            }
+            let mut status = 0;
+            // The status of a process that ended before its run would be taken for the answer to the next request.
+            require(run > 0 && waitpid(run, &mut status, 0) == run);
+            require(is_asked.read_volatile() == 1);
+            answer(status);
         }
     }
 }
@@ -137,14 +159,12 @@ fn receive<'a>(request: &mut Request, control: &'a mut Descriptors) -> &'a [c_in
 }
 
 /// Makes this process what a fresh one would be at the start of `main`, and calls that.
-unsafe fn enter_main(request: &Request, descriptors: &[c_int], parent: c_int) -> c_int {
+unsafe fn enter_main(request: &Request, descriptors: &[c_int]) -> c_int {
     let &[stdin, stdout, stderr, strings, ref ruleset @ ..] = descriptors else {
         _exit(CANNOT_START)
     };
     // SAFETY: the file holds as many strings as the request says, and `table` has room for them and two nulls.
     unsafe {
-        require(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent);
-        require(setpgid(0, request.group) == 0);
         // These fail only when the limit is lower already.
         setrlimit(RLIMIT_CORE, &[0; 2]);
         setrlimit(RLIMIT_FSIZE, &[request.largest_file; 2]);
@@ -183,49 +203,4 @@ unsafe fn enter_main(request: &Request, descriptors: &[c_int], parent: c_int) ->
             main(request.arguments as c_int, arguments, environ)
         })
     }
-}
-
-/// A fork does not copy the page tables of a mapped file, so each job would fault the program's code in again, 64 KiB at
-/// a time. Those of anonymous memory are copied, and in large pages there are few.
-extern "C" fn copy_into_large_pages(object: &Object, _: usize, _: usize) -> c_int {
-    // SAFETY: the loader describes its segments truly, and each is replaced by the same bytes with the same access.
-    unsafe {
-        for segment in slice::from_raw_parts(object.segments, object.segment_count.into()) {
-            if segment.kind != PT_LOAD
-                || segment.flags & PF_W != 0
-                || !WORTH_COPYING.contains(&segment.size)
-            {
-                continue;
-            }
-            let start = (object.base + segment.address).next_multiple_of(LARGE_PAGE);
-            let size =
-                (object.base + segment.address + segment.size - start) / LARGE_PAGE * LARGE_PAGE;
-            let room = mmap(
-                0,
-                size + LARGE_PAGE,
-                PROT_READ | PROT_WRITE,
-                MAP_PRIVATE | MAP_ANONYMOUS,
-                -1,
-                0,
-            );
-            if room == MAP_FAILED {
-                continue;
-            }
-            let copy = room.map_addr(|address| address.next_multiple_of(LARGE_PAGE));
-            let access = PROT_READ
-                | if segment.flags & PF_X != 0 {
-                    PROT_EXEC
-                } else {
-                    0
-                };
-            if madvise(copy, size, MADV_HUGEPAGE) == 0 {
-                ptr::copy_nonoverlapping(ptr::with_exposed_provenance(start), copy, size);
-                if mprotect(copy, size, access) == 0 {
-                    require(mremap(copy, size, size, MREMAP_TO_ADDRESS, start) != MAP_FAILED);
-                }
-            }
-            munmap(room, size + LARGE_PAGE);
-        }
-    }
-    0
 }

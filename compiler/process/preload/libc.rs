@@ -7,10 +7,13 @@ pub const RTLD_NEXT: isize = -1;
 pub const PROT_READ: c_int = 1;
 pub const PROT_WRITE: c_int = 2;
 pub const PROT_EXEC: c_int = 4;
+pub const MAP_SHARED: c_int = 1;
 pub const MAP_PRIVATE: c_int = 2;
 pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MAP_FAILED: *mut u8 = usize::MAX as *mut u8;
 pub const MADV_HUGEPAGE: c_int = 14;
+pub const MADV_POPULATE_READ: c_int = 22;
+pub const MADV_POPULATE_WRITE: c_int = 23;
 pub const MREMAP_TO_ADDRESS: c_int = 3;
 pub const MSG_WAITALL: c_int = 0x100;
 pub const WNOHANG: c_int = 1;
@@ -22,6 +25,7 @@ pub const RLIMIT_FSIZE: c_int = 1;
 pub const RLIMIT_CORE: c_int = 4;
 pub const SYS_LANDLOCK_RESTRICT_SELF: c_long = 446;
 pub const PT_LOAD: u32 = 1;
+pub const PT_GNU_RELRO: u32 = 0x6474_e552;
 pub const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
 
@@ -67,6 +71,24 @@ pub struct Segment {
     pub alignment: usize,
 }
 
+/// `struct pollfd`.
+#[repr(C)]
+pub struct Poll(c_int, [i16; 2]);
+
+impl Poll {
+    pub fn reading(descriptor: c_int) -> Poll {
+        Poll(descriptor, [1, 0])
+    }
+}
+
+/// `struct mallinfo`, in bytes.
+#[repr(C)]
+pub struct Heap {
+    pub size: c_int,
+    _others: [c_int; 8],
+    pub unused_at_end: c_int,
+}
+
 unsafe extern "C" {
     pub static mut environ: *mut *mut c_char;
     pub static mut program_invocation_name: *mut c_char;
@@ -88,6 +110,7 @@ unsafe extern "C" {
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fork() -> c_int;
     pub fn madvise(start: *mut u8, size: usize, advice: c_int) -> c_int;
+    pub fn mallinfo() -> Heap;
     pub fn mmap(
         at: usize,
         size: usize,
@@ -99,8 +122,10 @@ unsafe extern "C" {
     pub fn mprotect(start: *mut u8, size: usize, access: c_int) -> c_int;
     pub fn mremap(start: *mut u8, size: usize, new_size: usize, flags: c_int, ...) -> *mut u8;
     pub fn munmap(start: *mut u8, size: usize) -> c_int;
+    pub fn poll(events: &mut Poll, count: usize, milliseconds: c_int) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
+    pub fn sbrk(increment: isize) -> usize;
     pub fn strlen(string: *const c_char) -> usize;
     pub fn syscall(number: c_long, ...) -> c_long;
     pub fn write(descriptor: c_int, bytes: *const c_void, count: usize) -> isize;

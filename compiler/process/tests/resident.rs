@@ -157,6 +157,35 @@ fn every_run_gives_the_bytes_and_status_of_a_fresh_process() {
 }
 
 #[test]
+fn a_run_that_was_made_ready_long_before_is_the_same() {
+    let held = Held::build("", &[]);
+    held.resident.as_ref().unwrap().warm(2);
+    thread::sleep(Duration::from_millis(200));
+    let confinement = Confinement::default();
+    let fresh = confinement.run(held.command("print"), b"", false, &|| Control::Run);
+    let forked = held.run("print", &confinement, Control::Run);
+    assert_eq!(forked.unwrap().unwrap(), fresh.unwrap());
+}
+
+#[test]
+fn a_process_that_is_killed_while_it_waits_for_its_run_is_replaced() {
+    let held = Held::build("", &[]);
+    let children = |id: &str| fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
+    let worker = children(&held.loader().unwrap());
+    let waiting = loop {
+        match children(worker.trim()).trim().parse() {
+            Ok(id) => break rustix::process::Pid::from_raw(id).unwrap(),
+            Err(_) => thread::yield_now(),
+        }
+    };
+    rustix::process::kill_process(waiting, rustix::process::Signal::KILL).unwrap();
+    let confinement = Confinement::default();
+    let fresh = confinement.run(held.command("print"), b"", false, &|| Control::Run);
+    let forked = held.run("print", &confinement, Control::Run);
+    assert_eq!(forked.unwrap().unwrap(), fresh.unwrap());
+}
+
+#[test]
 fn a_run_that_is_stopped_costs_nothing_else() {
     let held = Held::build("", &[]);
     let loader = held.loader();

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use crate::cache::record;
 use crate::policy::{self, Kind, Permit};
 use crate::repository::Repository;
@@ -205,9 +207,14 @@ impl Runner {
 
     /// Loads the tools of `jobs`, which are about to be run again on other text.
     pub fn stand_by<'a>(&self, jobs: impl Iterator<Item = &'a Job>) {
-        let tools = jobs.filter_map(|job| self.tool(&job.tool).ok());
-        let residents = tools.filter_map(|tool| self.toolchain.launcher().residents.of(&tool));
-        residents.for_each(|resident| resident.warm());
+        let mut counts = FxHashMap::<&str, usize>::default();
+        jobs.for_each(|job| *counts.entry(&job.tool).or_default() += 1);
+        for (name, count) in counts {
+            let (tool, residents) = (self.tool(name), &self.toolchain.launcher().residents);
+            if let Some(resident) = tool.ok().and_then(|tool| residents.of(&tool)) {
+                resident.warm(count.min(2 * self.slots()));
+            }
+        }
     }
 
     pub(crate) fn kind(&self, tool: &str) -> Result<Kind, Refusal> {

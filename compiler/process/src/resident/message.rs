@@ -8,7 +8,7 @@ pub const READY: i32 = 0x7761_7665;
 pub const FORK_WORKER: u32 = 0;
 /// Moves the program's code into large pages.
 pub const USE_LARGE_PAGES: u32 = 1;
-/// Forks a process that enters `main`. The answers are its process id, and then its wait status.
+/// Has a worker's waiting process enter `main`. The answers are its process id, and then its wait status.
 ///
 /// With it come the three standard streams, a file of strings, and a Landlock ruleset if there is one. The strings
 /// are the working directory, the arguments and the variables, each ending with a NUL.

@@ -5,6 +5,7 @@
 
 mod message;
 
+use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{self, IoSlice, Read};
 use std::mem::MaybeUninit;
@@ -14,7 +15,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 use std::{fs, slice, thread};
@@ -45,7 +46,8 @@ pub struct Resident {
     variables: Vec<(&'static str, &'static str)>,
     /// `None` once the program has proved unfit to be held.
     origin: Mutex<Option<Weak<Origin>>>,
-    idle: Mutex<Vec<Worker>>,
+    /// The first has had the most time to get its next process ready.
+    idle: Mutex<VecDeque<Worker>>,
     runs: AtomicUsize,
 }
 
@@ -53,14 +55,14 @@ pub struct Resident {
 struct Origin {
     child: Child,
     socket: Mutex<UnixStream>,
-    /// Goes up when the process changes so that new workers are better than old ones.
-    generation: AtomicUsize,
+    /// From then on, new workers are better than old ones.
+    has_large_pages: AtomicBool,
     _lifeline: Lifeline,
 }
 
 struct Worker {
     socket: UnixStream,
-    generation: usize,
+    has_large_pages: bool,
     origin: Arc<Origin>,
 }
 
@@ -86,12 +88,23 @@ impl Resident {
         }))
     }
 
-    /// Gets a worker ready, unless one is.
-    pub fn warm(&self) {
-        if self.idle.lock().is_empty() {
-            let worker = self.new_worker();
-            self.idle.lock().extend(worker);
+    /// Gets ready for `runs` at once that somebody will wait for. It takes a while, and leaves a worker for each.
+    pub fn warm(&self, runs: usize) {
+        let Some(origin) = self.origin() else {
+            return;
+        };
+        origin.use_large_pages();
+        self.idle.lock().retain(Worker::is_current);
+        while self.idle.lock().len() < runs
+            && let Some(worker) = self.new_worker()
+        {
+            self.idle.lock().push_back(worker);
         }
+    }
+
+    fn origin(&self) -> Option<Arc<Origin>> {
+        let known = self.origin.lock().as_ref()?.upgrade();
+        known.or_else(|| Some(self.new_worker()?.origin))
     }
 
     /// Does what [`Confinement::run`] does with a `command` from [`command`] that goes by `name`.
@@ -105,7 +118,7 @@ impl Resident {
         control: &dyn Fn() -> Control,
     ) -> Option<Result<Reply, Error>> {
         let (worker, mut watch) = loop {
-            let idle = self.idle.lock().pop();
+            let idle = self.idle.lock().pop_front();
             let was_idle = idle.is_some();
             let worker = idle.or_else(|| self.new_worker())?;
             match worker.start(confinement, name, command, stdin, merge_stderr) {
@@ -130,15 +143,12 @@ impl Resident {
     }
 
     fn release(&self, worker: Worker) {
-        if self.runs.fetch_add(1, Ordering::Relaxed) + 1 == RUNS_BEFORE_LARGE_PAGES
-            && has_large_pages()
-        {
+        if self.runs.fetch_add(1, Ordering::Relaxed) + 1 == RUNS_BEFORE_LARGE_PAGES {
             let origin = worker.origin.clone();
             // Without this thread, runs are only slower.
             let _ = thread::Builder::new().spawn(move || origin.use_large_pages());
         }
-        let successor = match worker.generation == worker.origin.generation.load(Ordering::Relaxed)
-        {
+        let successor = match worker.is_current() {
             true => Some(worker),
             false => worker.origin.fork_worker().ok(),
         };
@@ -177,7 +187,7 @@ impl Resident {
         let origin = Origin {
             child,
             socket: Mutex::new(socket),
-            generation: AtomicUsize::new(0),
+            has_large_pages: AtomicBool::new(false),
             _lifeline: lifeline,
         };
         // A fork would lack whatever the program prints before `main`, and any thread that it starts.
@@ -203,24 +213,20 @@ impl Origin {
         )?;
         Ok(Worker {
             socket,
-            generation: self.generation.load(Ordering::Relaxed),
+            has_large_pages: self.has_large_pages.load(Ordering::Relaxed),
             origin: self.clone(),
         })
     }
 
     fn use_large_pages(&self) {
         let socket = self.socket.lock();
-        if ask(
-            &socket,
-            Request {
-                kind: message::USE_LARGE_PAGES,
-                ..Request::default()
-            },
-            &[],
-        )
-        .is_ok()
-        {
-            self.generation.fetch_add(1, Ordering::Relaxed);
+        let request = Request {
+            kind: message::USE_LARGE_PAGES,
+            ..Request::default()
+        };
+        if !self.has_large_pages.load(Ordering::Relaxed) && system_has_large_pages() {
+            let is_done = ask(&socket, request, &[]).is_ok();
+            self.has_large_pages.store(is_done, Ordering::Relaxed);
         }
     }
 }
@@ -233,6 +239,10 @@ impl Drop for Origin {
 }
 
 impl Worker {
+    fn is_current(&self) -> bool {
+        self.has_large_pages == self.origin.has_large_pages.load(Ordering::Relaxed)
+    }
+
     fn start(
         &self,
         confinement: &Confinement,
@@ -319,7 +329,7 @@ fn answer(mut socket: &UnixStream) -> io::Result<i32> {
 }
 
 /// In small pages, a copy of the code would only make each fork slower.
-fn has_large_pages() -> bool {
+fn system_has_large_pages() -> bool {
     fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled")
         .is_ok_and(|modes| !modes.contains("[never]"))
 }

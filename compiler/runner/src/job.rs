@@ -39,6 +39,8 @@ pub struct Job {
 pub struct Origin {
     pub test: Option<Arc<str>>,
     pub run: Option<RunIndex>,
+    /// It stands under `not --crash`.
+    pub expects_crash: bool,
 }
 
 impl Hash for Origin {

@@ -45,14 +45,14 @@ pub struct Resident {
     program: PathBuf,
     variables: Vec<(&'static str, &'static str)>,
     /// `None` once the program has proved unfit to be held.
-    origin: Mutex<Option<Weak<Origin>>>,
+    zygote: Mutex<Option<Weak<Zygote>>>,
     /// The first has had the most time to get its next process ready.
     idle: Mutex<VecDeque<Worker>>,
     runs: AtomicUsize,
 }
 
 /// The process that is held before `main`. Its workers are in its group, and keep it alive.
-struct Origin {
+struct Zygote {
     child: Child,
     socket: Mutex<UnixStream>,
     /// From then on, new workers are better than old ones.
@@ -63,7 +63,7 @@ struct Origin {
 struct Worker {
     socket: UnixStream,
     has_large_pages: bool,
-    origin: Arc<Origin>,
+    zygote: Arc<Zygote>,
 }
 
 impl Resident {
@@ -82,7 +82,7 @@ impl Resident {
             // The loader finds `$ORIGIN` from this path as it stands.
             program: files.first()?.canonicalize().ok()?,
             variables: variables.to_vec(),
-            origin: Mutex::new(Some(Weak::new())),
+            zygote: Mutex::new(Some(Weak::new())),
             idle: Mutex::default(),
             runs: AtomicUsize::new(0),
         }))
@@ -90,10 +90,10 @@ impl Resident {
 
     /// Gets ready for `runs` at once that somebody will wait for. It takes a while, and leaves a worker for each.
     pub fn warm(&self, runs: usize) {
-        let Some(origin) = self.origin() else {
+        let Some(zygote) = self.zygote() else {
             return;
         };
-        origin.use_large_pages();
+        zygote.use_large_pages();
         self.idle.lock().retain(Worker::is_current);
         while self.idle.lock().len() < runs
             && let Some(worker) = self.new_worker()
@@ -102,9 +102,9 @@ impl Resident {
         }
     }
 
-    fn origin(&self) -> Option<Arc<Origin>> {
-        let known = self.origin.lock().as_ref()?.upgrade();
-        known.or_else(|| Some(self.new_worker()?.origin))
+    fn zygote(&self) -> Option<Arc<Zygote>> {
+        let known = self.zygote.lock().as_ref()?.upgrade();
+        known.or_else(|| Some(self.new_worker()?.zygote))
     }
 
     /// Does what [`Confinement::run`] does with a `command` from [`command`] that goes by `name`.
@@ -144,34 +144,34 @@ impl Resident {
 
     fn release(&self, worker: Worker) {
         if self.runs.fetch_add(1, Ordering::Relaxed) + 1 == RUNS_BEFORE_LARGE_PAGES {
-            let origin = worker.origin.clone();
+            let zygote = worker.zygote.clone();
             // Without this thread, runs are only slower.
-            let _ = thread::Builder::new().spawn(move || origin.use_large_pages());
+            let _ = thread::Builder::new().spawn(move || zygote.use_large_pages());
         }
         let successor = match worker.is_current() {
             true => Some(worker),
-            false => worker.origin.fork_worker().ok(),
+            false => worker.zygote.fork_worker().ok(),
         };
         self.idle.lock().extend(successor);
     }
 
     fn new_worker(&self) -> Option<Worker> {
-        let mut known = self.origin.lock();
+        let mut known = self.zygote.lock();
         if let Some(worker) = known
             .as_ref()?
             .upgrade()
-            .and_then(|origin| origin.fork_worker().ok())
+            .and_then(|zygote| zygote.fork_worker().ok())
         {
             return Some(worker);
         }
         self.runs.store(0, Ordering::Relaxed);
-        let worker = self.start().and_then(|origin| origin.fork_worker()).ok();
-        *known = worker.as_ref().map(|worker| Arc::downgrade(&worker.origin));
+        let worker = self.start().and_then(|zygote| zygote.fork_worker()).ok();
+        *known = worker.as_ref().map(|worker| Arc::downgrade(&worker.zygote));
         worker
     }
 
     /// The loader is the program that runs, since a file that is being executed cannot be overwritten, as by `cp`.
-    fn start(&self) -> io::Result<Arc<Origin>> {
+    fn start(&self) -> io::Result<Arc<Zygote>> {
         let (socket, theirs) = socket_pair()?;
         let mut command = command(&self.loader, &self.loader);
         (command
@@ -184,22 +184,22 @@ impl Resident {
         let (lifeline, child) = on_spawning_thread(move || {
             Lifeline::around(|group| command.process_group(group).spawn())
         })?;
-        let origin = Origin {
+        let zygote = Zygote {
             child,
             socket: Mutex::new(socket),
             has_large_pages: AtomicBool::new(false),
             _lifeline: lifeline,
         };
         // A fork would lack whatever the program prints before `main`, and any thread that it starts.
-        let is_quiet = answer(&origin.socket.lock())? == message::READY;
-        if !is_quiet || fs::read_dir(format!("/proc/{}/task", origin.child.id()))?.count() != 1 {
+        let is_quiet = answer(&zygote.socket.lock())? == message::READY;
+        if !is_quiet || fs::read_dir(format!("/proc/{}/task", zygote.child.id()))?.count() != 1 {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        Ok(Arc::new(origin))
+        Ok(Arc::new(zygote))
     }
 }
 
-impl Origin {
+impl Zygote {
     fn fork_worker(self: &Arc<Self>) -> io::Result<Worker> {
         let (socket, theirs) = socket_pair()?;
         let own = self.socket.lock();
@@ -214,7 +214,7 @@ impl Origin {
         Ok(Worker {
             socket,
             has_large_pages: self.has_large_pages.load(Ordering::Relaxed),
-            origin: self.clone(),
+            zygote: self.clone(),
         })
     }
 
@@ -231,7 +231,7 @@ impl Origin {
     }
 }
 
-impl Drop for Origin {
+impl Drop for Zygote {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
@@ -240,7 +240,7 @@ impl Drop for Origin {
 
 impl Worker {
     fn is_current(&self) -> bool {
-        self.has_large_pages == self.origin.has_large_pages.load(Ordering::Relaxed)
+        self.has_large_pages == self.zygote.has_large_pages.load(Ordering::Relaxed)
     }
 
     fn start(

@@ -108,10 +108,9 @@ impl Launcher {
         config: &Config,
         slot: &Slot,
     ) -> Result<Output, RunError> {
-        let resident = self
-            .residents
-            .of(tool)
-            .filter(|_| config.keeps_tools_resident);
+        // A crash would be run again in a fresh process.
+        let may_fork = config.keeps_tools_resident && !job.origin.expects_crash;
+        let resident = self.residents.of(tool).filter(|_| may_fork);
         let mut attempts = resident.iter().map(Some).chain([None]);
         let result = attempts.find_map(|resident| {
             self.attempt(job, permit, tool, resident, config.limits, slot)

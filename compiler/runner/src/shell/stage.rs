@@ -76,6 +76,10 @@ impl Shell<'_> {
         let mut job = Job {
             cwd: self.cwd.clone(),
             env: self.environment(&wrappers)?,
+            origin: Origin {
+                expects_crash: matches!(wrappers.last(), Some(Wrapper::Not { crash: true, .. })),
+                ..Origin::default()
+            },
             ..Job::new(tool.as_str(), [""; 0], Blob::default())
         };
         let mut places = Places {
@@ -200,10 +204,8 @@ impl Shell<'_> {
         ticket: &Ticket,
     ) -> Result<Output, Problem> {
         let runner = self.context.runner;
-        job.origin = Origin {
-            test: Some(self.context.source.path.clone()),
-            run,
-        };
+        job.origin.test = Some(self.context.source.path.clone());
+        job.origin.run = run;
         let kind = runner
             .kind(&job.tool)
             .map_err(|refusal| RunError::from(refusal).at(places.tool))?;

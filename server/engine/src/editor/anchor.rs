@@ -98,8 +98,8 @@ impl Held {
     pub fn follow(&self, new: &[String]) -> Option<usize> {
         self.find(new).or_else(|| {
             let edited = most_like(self.all.get(self.index)?, new, &self.all)?;
-            let origin = most_like(&new[edited], &self.all, new)?;
-            (self.all[origin] == self.all[self.index]).then_some(edited)
+            let setup = most_like(&new[edited], &self.all, new)?;
+            (self.all[setup] == self.all[self.index]).then_some(edited)
         })
     }
 

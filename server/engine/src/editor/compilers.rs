@@ -35,7 +35,7 @@ impl Editor {
 
     /// The compilers that could serve the document.
     pub fn offers(&self, snapshot: &Snapshot) -> Vec<Offer> {
-        self.engine().offers(&snapshot.revision.origin.path)
+        self.engine().offers(&snapshot.revision.setup.path)
     }
 
     fn revisions(&self) -> Vec<Arc<Revision>> {
@@ -61,7 +61,7 @@ impl Editor {
             let mut documents = state
                 .documents
                 .values_mut()
-                .filter(|document| document.current.origin.path == path);
+                .filter(|document| document.current.setup.path == path);
             if documents.any(|document| {
                 !document.is_settled && !std::mem::replace(&mut document.is_named_as_slow, true)
             }) {
@@ -71,7 +71,7 @@ impl Editor {
         let probes = polls.is_multiple_of(POLLS_FOR_A_PROBE);
         self.expire_verdicts(probes);
         for revision in self.revisions() {
-            if revision.origin.is_outdated(probes) || revision.has_changed_inputs() {
+            if revision.setup.is_outdated(probes) || revision.has_changed_inputs() {
                 self.restart(&revision, true);
             }
         }

@@ -12,7 +12,7 @@ use wavecheck_review::Linter;
 use wavecheck_runner::{Priority, Ticket};
 use wavecheck_testfile::{Language, TestFile};
 
-use super::revision::{Origin, Revision};
+use super::revision::{Revision, Setup};
 use super::{DocumentId, Lane, Task, TextId};
 use crate::Engine;
 use crate::save::{History, Intent};
@@ -61,7 +61,7 @@ impl Document {
         let ticket = Ticket::new(Priority::Foreground);
         Document {
             history: History::new(file.clone()),
-            current: Revision::new(TextId::new(id), file, Origin::new(engine, path), &ticket),
+            current: Revision::new(TextId::new(id), file, Setup::new(engine, path), &ticket),
             changed_at: now,
             pause: ticket.child(Priority::Background),
             ticket,
@@ -87,7 +87,7 @@ impl Document {
         if !file.has_same_code(&old.file) {
             self.cancel(Priority::Cursor);
         }
-        self.advance(TextId::new(&old.text.document), file, old.origin.clone());
+        self.advance(TextId::new(&old.text.document), file, old.setup.clone());
         self.changed_at = now;
         std::mem::take(&mut self.waiting)
     }
@@ -95,11 +95,11 @@ impl Document {
     /// Discards the results for the current text. With an `engine`, the compiler is chosen anew.
     pub fn restart(&mut self, engine: Option<Arc<Engine>>) {
         let old = self.current.clone();
-        let origin = engine.map_or(old.origin.clone(), |engine| {
-            Origin::new(engine, old.origin.path.clone())
+        let setup = engine.map_or(old.setup.clone(), |engine| {
+            Setup::new(engine, old.setup.path.clone())
         });
         self.cancel(Priority::Foreground);
-        self.advance(old.text.clone(), old.file.clone(), origin);
+        self.advance(old.text.clone(), old.file.clone(), setup);
     }
 
     pub fn forget_seen_failure(&mut self) {
@@ -132,9 +132,9 @@ impl Document {
         self.is_analyzing = Arc::default();
     }
 
-    fn advance(&mut self, text: TextId, file: TestFile, origin: Arc<Origin>) {
+    fn advance(&mut self, text: TextId, file: TestFile, setup: Arc<Setup>) {
         std::mem::replace(&mut self.pause, self.ticket.child(Priority::Background)).cancel();
-        self.current = Revision::new(text, file, origin, &self.ticket);
+        self.current = Revision::new(text, file, setup, &self.ticket);
         self.is_settled = false;
     }
 }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use wavecheck_check::{Severity, hidden_byte_order_mark};
 use wavecheck_runner::{Priority, Ticket};
 
-use super::revision::Origin;
+use super::revision::Setup;
 use super::{DocumentId, Editor, Event};
 use crate::disk::Modified;
 use crate::error::guarded;
@@ -37,21 +37,21 @@ impl Editor {
         if let Some((_, intent)) = intent {
             let follow_up = FollowUp {
                 saved: Arc::new(Saved {
-                    path: revision.origin.path.clone(),
+                    path: revision.setup.path.clone(),
                     text: revision.file.text().clone(),
                     intent,
                 }),
                 ticket: Ticket::new(Priority::Foreground),
                 unsaved: None,
             };
-            let (id, origin) = (id.clone(), revision.origin.clone());
+            let (id, setup) = (id.clone(), revision.setup.clone());
             let (saved, ticket) = (follow_up.saved.clone(), follow_up.ticket.clone());
             state
                 .follow_ups
                 .insert(id.clone(), follow_up)
                 .inspect(|older| older.ticket.cancel());
             self.spawn(Duration::ZERO, move |editor| {
-                editor.follow_up(id, saved, origin, ticket, Tries::default())
+                editor.follow_up(id, saved, setup, ticket, Tries::default())
             });
         } else if state
             .follow_ups
@@ -145,18 +145,18 @@ impl Editor {
         &self,
         id: DocumentId,
         saved: Arc<Saved>,
-        origin: Arc<Origin>,
+        setup: Arc<Setup>,
         ticket: Ticket,
         mut tries: Tries,
     ) {
-        let known = origin.first.get().and_then(|test| test.as_ref().ok());
+        let known = setup.first.get().and_then(|test| test.as_ref().ok());
         let result = guarded(saved.path.display(), || {
             saved.try_to_correct(&self.engine(), known, &mut tries, &ticket)
         });
         match result {
             _ if ticket.is_cancelled() => {}
             Ok(None) => self.spawn(RETRY, move |editor| {
-                editor.follow_up(id, saved, origin, ticket, tries)
+                editor.follow_up(id, saved, setup, ticket, tries)
             }),
             Ok(Some(correction)) => self.deliver(id, saved, correction),
             Err(cause) => {

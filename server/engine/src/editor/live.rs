@@ -86,7 +86,7 @@ impl Editor {
                 .and_then(|test| test.provenance().accident());
             if accident.is_some_and(|accident| accident.is_interruption) && retries.next().is_some()
             {
-                let engine = revision.origin.is_outdated(false).then(|| self.engine());
+                let engine = revision.setup.is_outdated(false).then(|| self.engine());
                 if self
                     .if_current(&revision, |document| document.restart(engine))
                     .is_ok()
@@ -132,11 +132,7 @@ impl Editor {
             ),
         };
         if let Some(test) = revision.known_test() {
-            self.note_verdict(
-                &revision.text.document,
-                test,
-                revision.origin.engine.clone(),
-            );
+            self.note_verdict(&revision.text.document, test, revision.setup.engine.clone());
         }
         let waiting = self.if_current(revision, |document| {
             document.remember(revision);
@@ -163,7 +159,7 @@ impl Editor {
     /// All that is to be shown for `revision`, with the findings so far.
     fn diagnostics(&self, revision: &Arc<Revision>) -> Result<Vec<Diagnostic>> {
         let snapshot = self.snapshot_of(revision)?;
-        match guarded(revision.origin.path.display(), || snapshot.diagnostics()) {
+        match guarded(revision.setup.path.display(), || snapshot.diagnostics()) {
             Err(Error::Because(cause)) => {
                 let first_line = line_at(revision.file.text(), 0);
                 Ok(vec![Diagnostic::new(

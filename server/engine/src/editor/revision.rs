@@ -15,8 +15,8 @@ use crate::check::explain;
 use crate::error::guarded;
 use crate::{Engine, Result, disk, git};
 
-/// The compiler that a run of revisions shares. Whoever needs it first chooses it, since that runs programs.
-pub(super) struct Origin {
+/// The path and the compiler that a run of revisions shares. Whoever needs that first chooses it, since that runs programs.
+pub(super) struct Setup {
     pub engine: Arc<Engine>,
     pub path: PathBuf,
     /// The first version of the test, from which those of later revisions are made.
@@ -29,7 +29,7 @@ pub(super) struct Origin {
 pub(super) struct Revision {
     pub text: TextId,
     pub file: TestFile,
-    pub origin: Arc<Origin>,
+    pub setup: Arc<Setup>,
     pub ticket: Ticket,
     is_whole: bool,
     test: OnceLock<Result<Test>>,
@@ -48,9 +48,9 @@ pub(super) struct Analysis {
     pub has_hidden_mark: bool,
 }
 
-impl Origin {
-    pub fn new(engine: Arc<Engine>, path: PathBuf) -> Arc<Origin> {
-        Arc::new(Origin {
+impl Setup {
+    pub fn new(engine: Arc<Engine>, path: PathBuf) -> Arc<Setup> {
+        Arc::new(Setup {
             engine,
             path,
             first: OnceLock::new(),
@@ -81,13 +81,8 @@ impl Origin {
 }
 
 impl Revision {
-    pub fn new(
-        text: TextId,
-        file: TestFile,
-        origin: Arc<Origin>,
-        ticket: &Ticket,
-    ) -> Arc<Revision> {
-        Arc::new(Revision::blank(text, file, origin, ticket, false))
+    pub fn new(text: TextId, file: TestFile, setup: Arc<Setup>, ticket: &Ticket) -> Arc<Revision> {
+        Arc::new(Revision::blank(text, file, setup, ticket, false))
     }
 
     /// The same text, to be analyzed from whole compiles.
@@ -95,7 +90,7 @@ impl Revision {
         Arc::new(Revision::blank(
             self.text.clone(),
             self.file.clone(),
-            self.origin.clone(),
+            self.setup.clone(),
             ticket,
             true,
         ))
@@ -104,14 +99,14 @@ impl Revision {
     fn blank(
         text: TextId,
         file: TestFile,
-        origin: Arc<Origin>,
+        setup: Arc<Setup>,
         ticket: &Ticket,
         is_whole: bool,
     ) -> Revision {
         Revision {
             text,
             file,
-            origin,
+            setup,
             ticket: ticket.clone(),
             is_whole,
             test: OnceLock::new(),
@@ -123,12 +118,12 @@ impl Revision {
 
     /// The test with its compiler, or why there is no compiler.
     pub fn test(&self) -> Result<&Test> {
-        let Origin {
+        let Setup {
             engine,
             path,
             first,
             ..
-        } = &*self.origin;
+        } = &*self.setup;
         let make = || {
             disk::check_size(path, self.file.text().len() as u64)?;
             let first = first.get_or_init(|| engine.test(path, self.file.clone()));
@@ -147,7 +142,7 @@ impl Revision {
 
     /// The same, if the compiler has been chosen. This never waits.
     pub fn known_test(&self) -> Option<&Test> {
-        self.origin.first.get().and_then(|_| self.test().ok())
+        self.setup.first.get().and_then(|_| self.test().ok())
     }
 
     /// What regenerating would change, if the test has a generator's note.
@@ -177,7 +172,7 @@ impl Revision {
         };
         let analysis = self
             .analysis
-            .get_or_init(|| guarded(self.origin.path.display(), analyze));
+            .get_or_init(|| guarded(self.setup.path.display(), analyze));
         analysis.as_ref().map_err(Clone::clone)
     }
 
@@ -216,7 +211,7 @@ impl Revision {
     ) -> Result<Arc<[Finding]>> {
         let (generated, checked) = (self.regeneration()?.as_ref().ok(), &self.analyze()?.checked);
         // Style is a matter for the lines that the user is about to commit. Git is asked again in each pause.
-        let committed = self.origin.committed(effort != Effort::Remembered);
+        let committed = self.setup.committed(effort != Effort::Remembered);
         let selection = &Selection {
             since: committed.map(|earlier| Since {
                 earlier,

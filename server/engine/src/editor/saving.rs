@@ -57,7 +57,7 @@ impl Editor {
         let intent = self.document_at(text, |document| {
             let revision = &document.current;
             Intent::new(
-                revision.origin.path.clone(),
+                revision.setup.path.clone(),
                 revision.file.clone(),
                 document.history.clone(),
                 policy,
@@ -81,8 +81,7 @@ impl Editor {
             let mut revision = snapshot.revision.clone();
             // What a killed compile or another build gave must not be written, and deserves another try.
             if !has_looked.swap(true, Ordering::Relaxed) {
-                let is_outdated =
-                    revision.origin.is_outdated(true) || revision.has_changed_inputs();
+                let is_outdated = revision.setup.is_outdated(true) || revision.has_changed_inputs();
                 if is_outdated || revision.may_be_accident() {
                     editor.restart(&revision, is_outdated);
                     return Err(Error::Outdated);

@@ -78,7 +78,7 @@ impl Snapshot {
     }
 
     pub(super) fn explanation(&self, offset: usize, run: Option<RunIndex>) -> Result<View> {
-        let baseline = self.revision.origin.engine.baseline(None)?;
+        let baseline = self.revision.setup.engine.baseline(None)?;
         let test = self.revision.test()?;
         explain::compare(test, &baseline, &self.ticket, |it| it.view(offset, run))
     }
@@ -89,8 +89,8 @@ impl Editor {
     pub fn save_baseline(&self, text: &TextId, reply: impl FnOnce(Result<()>) + Send + 'static) {
         let editor = self.clone();
         let work = move |snapshot: &Snapshot| {
-            let origin = &snapshot.revision.origin;
-            let saved = origin.engine.save_baseline(&origin.path)?;
+            let setup = &snapshot.revision.setup;
+            let saved = setup.engine.save_baseline(&setup.path)?;
             let (llvm, source) = (&saved.manifest.llvm, saved.manifest.source.display());
             let news = format!("The baseline is now a copy of LLVM {llvm} in {source}.");
             editor.tell(Severity::Information, news);

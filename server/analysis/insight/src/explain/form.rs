@@ -125,7 +125,7 @@ impl Form {
             &blanked(other),
             deadline,
         );
-        // Equal lines are the best witnesses. Of a line that changed, only the result is likely to be the same thing.
+        // Equal lines are the best evidence. Of a line that changed, only the result is likely to be the same thing.
         operations.sort_by_key(|operation| !matches!(operation, DiffOp::Equal { .. }));
         let (mut renamings, mut taken) = (FxHashMap::default(), FxHashSet::default());
         for operation in operations {

@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::{BString, ByteSlice};
 use wavecheck_script::{Run, RunIndex};
-use wavecheck_testfile::{Directive, Suffix, TestFile};
+use wavecheck_testfile::{Directive, Item, Suffix, TestFile};
 
 use super::{GeneratedTest, IR_SCRIPT};
+
+/// What wavecheck itself writes for the address of a metadata node.
+const ADDRESS: &str = "<0x{{[0-9a-f]+}}>";
 
 pub struct Census {
     /// How often each hand-written directive occurs.
@@ -30,7 +33,9 @@ impl Census {
         for (index, directive) in directives.iter().enumerate() {
             let prefix = &text[directive.prefix.clone()];
             let pattern = &text[directive.pattern.clone()];
-            let function = file.checked_item_at(directive.range.start);
+            let at = directive.range.start;
+            let function =
+                (file.checked_item_at(at)).or_else(|| one_line_function_above(&file, at));
             let is_next =
                 |other: Option<&Directive>| other.is_some_and(|other| other.suffix == Suffix::Next);
             let ends_block =
@@ -43,7 +48,8 @@ impl Census {
             } else {
                 function.is_none() && !checks_at_end
                     || directive.suffix == Suffix::Plain && ends_block
-                    || pattern.contains_str("{{") && !pattern.ends_with(b"  $}}")
+                    || pattern.replace(ADDRESS, "").contains_str("{{")
+                        && !pattern.ends_with(b"  $}}")
             };
             let lists_unused_prefix = pattern == b"{{.*}}";
             let is_foreign = !owned.contains(prefix)
@@ -93,6 +99,14 @@ impl Census {
             run.0 + 1
         ))
     }
+}
+
+/// The scripts put the checks of such a function right below it.
+fn one_line_function_above(file: &TestFile, offset: usize) -> Option<&Item> {
+    let above = file.functions().rfind(|it| it.range().end <= offset)?;
+    let mut between = file.text()[above.range().end..offset].lines().skip(1);
+    let is_one_line = above.text().lines().count() == 1;
+    (is_one_line && between.all(|line| line.trim_start().starts_with(b";"))).then_some(above)
 }
 
 /// The prefixes of the RUN lines that pipe one of the tools straight into FileCheck.

@@ -165,3 +165,24 @@ fn a_verifier_error_keeps_the_operand_what_was_expected_and_the_count() {
         "{details:?}"
     );
 }
+
+#[test]
+fn a_command_under_not_is_told_what_was_expected_of_it() {
+    let too_large = "@lds = addrspace(3) global [100000 x i32] poison\ndefine amdgpu_kernel void @f() {\n  store volatile i32 1, ptr addrspace(3) @lds\n  ret void\n}\n";
+    for (not, code, start) in [
+        (
+            "not",
+            NOTHING,
+            "`llc` succeeds, although `not` expects it to fail",
+        ),
+        (
+            "not --crash",
+            too_large,
+            "`llc` failed without the crash that `not --crash` expects: ",
+        ),
+    ] {
+        let run = format!("{not} llc -mtriple=amdgpu9.00 < %s");
+        let (error, _) = only(&main_branch(), &run, code);
+        assert!(error.message.starts_with(start), "{}", error.message);
+    }
+}

@@ -79,10 +79,14 @@ fn of_stage(test: &Test, run: &RunOutcome, stage: &Stage) -> Diagnostic {
             );
         }
         FailureKind::Other | FailureKind::UnknownTriple => {
+            let how = match stage.job.origin.expects_crash {
+                true => "failed without the crash that `not --crash` expects",
+                false => "failed",
+            };
             return error(
                 "command-failed",
                 range,
-                format!("`{tool}` failed: {message}"),
+                format!("`{tool}` {how}: {message}"),
             );
         }
         FailureKind::Flag => unknown::intended_flag(test, tool, &failure),

@@ -16,7 +16,7 @@ const SLOWDOWN: f64 = 10.0;
 
 const LLC: &str = r#"#!/bin/sh
 case "$1" in
---version) echo 'LLVM version 23.0.0' ;;
+--version) echo 'LLVM version 23.0.0'; echo '  Default target: x86_64-unknown-linux-gnu' ;;
 *) sleep "${1#-seconds=}"; echo done ;;
 esac
 "#;
@@ -47,10 +47,10 @@ pub fn many_processors(rig: &Rig) -> Result<()> {
     let bin = TempDir::new()?;
     fs::write(bin.path().join("llc"), LLC)?;
     fs::set_permissions(bin.path().join("llc"), fs::Permissions::from_mode(0o755))?;
-    symlink(
-        rig.user_bin().join("FileCheck"),
-        bin.path().join("FileCheck"),
-    )?;
+    // lit's configuration looks for all three.
+    for tool in ["FileCheck", "count", "not"] {
+        symlink(rig.user_bin().join(tool), bin.path().join(tool))?;
+    }
 
     let stage = Stage::of(&replays)?;
     let lit = time(&mut rig.lit(&stage, bin.path(), JOBS)?)?;
